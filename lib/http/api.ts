@@ -1,0 +1,100 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { z } from "zod";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { log, redact } from "../runtime/log.ts";
+
+const DEFAULT_MAX_BODY_BYTES = 2 * 1024 * 1024;
+
+export type HttpEnv = { Bindings: { remoteAddress: string } };
+
+/** Answered as `{"detail": message}`. */
+export class HttpError extends Error {
+  constructor(
+    readonly status: ContentfulStatusCode,
+    message: string,
+    readonly headers: Record<string, string> = {},
+  ) {
+    super(message);
+  }
+}
+
+export interface RouteSpec<Query = unknown, Body = unknown> {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  /** With `:name` for a parameter. */
+  path: string;
+  summary: string;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  /** The status of a success; 200 if not given. */
+  status?: 200 | 201 | 202 | 204;
+  /** The status of a request that does not fit its schemas; 422 if not given. */
+  invalidStatus?: 400 | 422;
+  maxBodyBytes?: number;
+}
+
+export interface RouteRequest<Query, Body> {
+  query: Query;
+  body: Body;
+  params: Record<string, string>;
+  context: Context<HttpEnv>;
+}
+
+/** A role's routes. The schemas that check requests also describe them in /api/openapi.json. */
+export class Api {
+  readonly app: Hono<HttpEnv> = new Hono<HttpEnv>();
+  readonly routes: RouteSpec[] = [];
+
+  constructor() {
+    this.app.notFound((context) => context.json({ detail: `there is no ${context.req.path} here` }, 404));
+    this.app.onError((error, context) => {
+      if (error instanceof HttpError) {
+        return context.json({ detail: error.message }, error.status, error.headers);
+      }
+      const outage = error instanceof Failure;
+      const request = `${context.req.method} ${context.req.path}`;
+      log.warnRarely(`${request} failed: ${outage ? messageOf(error) : error.stack}`, request);
+      return context.json({ detail: redact(messageOf(error)) }, outage ? 503 : 500);
+    });
+  }
+
+  /** The handler returns a Response, or a value to send as JSON. A `Failure` that it throws is a 503. */
+  route<Query = undefined, Body = undefined>(
+    spec: RouteSpec<Query, Body>,
+    handle: (request: RouteRequest<Query, Body>) => unknown,
+  ): void {
+    this.routes.push(spec);
+    const maxSize = spec.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
+    const limit = bodyLimit({
+      maxSize,
+      onError: () => {
+        throw new HttpError(413, `the body is over the limit of ${maxSize} bytes`);
+      },
+    });
+    this.app.on(spec.method, spec.path, limit, async (context) => {
+      const invalidStatus = spec.invalidStatus ?? 422;
+      const query = spec.query && checked(spec.query, context.req.query(), invalidStatus);
+      const body = spec.body && checked(spec.body, await readJson(context), invalidStatus);
+      const result = await handle({ query: query!, body: body!, params: context.req.param(), context });
+      if (result instanceof Response) return result;
+      return spec.status === 204 ? context.body(null, 204) : context.json(result ?? {}, spec.status ?? 200);
+    });
+  }
+}
+
+async function readJson(context: Context<HttpEnv>): Promise<unknown> {
+  const text = await context.req.text();
+  try {
+    return text.trim() === "" ? undefined : JSON.parse(text);
+  } catch (error) {
+    throw new HttpError(400, `the body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function checked<Value>(schema: z.ZodType<Value>, input: unknown, status: 400 | 422): Value {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const { path, message } = result.error.issues[0];
+  throw new HttpError(status, path.length > 0 ? `${path.join(".")}: ${message}` : message);
+}

@@ -1,0 +1,131 @@
+import type { SourceTag } from "./frame.ts";
+
+export const FLIGHT_FORMAT_VERSION = 1;
+
+export interface Position {
+  timestamp: string;
+  latitude: number;
+  longitude: number;
+  /** Barometric, in feet. */
+  altitude: number | null;
+  on_ground?: true;
+}
+
+export interface Velocity {
+  timestamp: string;
+  /** Ground speed, in knots. */
+  velocity: number | null;
+  /** Ground track, in degrees. */
+  heading: number | null;
+  /** Feet a minute, negative down. */
+  vertical_speed: number | null;
+}
+
+/** Flat. The broadcast fields come from the tracker, the others from reference data; unknown ones are absent. */
+export interface Aircraft {
+  icao_hex: string;
+  wake_turbulence_category?: "light" | "medium" | "heavy";
+  /** As broadcast: "A3", "B1". */
+  emitter_category?: string;
+  adsb_version?: number;
+  registration?: string;
+  type_designator?: string;
+  manufacturer?: string;
+  manufacturer_model?: string;
+  military?: boolean;
+  country?: string;
+  powerplant?: { count?: number; type?: string };
+  /** The names of the watch lists that hold it. */
+  watchlists?: string[];
+  data_sources?: string[];
+  [other: string]: unknown;
+}
+
+export interface Operator {
+  airline_designator: string;
+  name?: string;
+  country?: string;
+  callsign?: string;
+}
+
+/** A frame stores the index, from 1. */
+export const EMERGENCIES = [
+  "general",
+  "medical",
+  "minimum_fuel",
+  "no_communications",
+  "unlawful_interference",
+  "downed",
+] as const;
+export type Emergency = (typeof EMERGENCIES)[number];
+
+export type EndReason = "silence" | "turnaround" | "size_cap" | "handover" | "end_of_recording";
+
+/** What one processor saw of a flight in one stretch. */
+export interface Segment {
+  id: string;
+  first_message: string;
+  last_message: string;
+  total_messages: number;
+  /** The frames counted: for each receiver stream, ranges [from, to) of sequence numbers. */
+  frames?: Record<string, [number, number][]>;
+  /** The turnaround or size cap on either side, across which nothing is stitched. */
+  not_before?: string;
+  not_after?: string;
+  /** The silence that ended a flight where this segment was made. */
+  ttl_seconds?: number;
+}
+
+/** A flight record without its tracks. */
+export interface FlightSummary {
+  _id: string;
+  format_version: number;
+  first_message: string;
+  last_message: string;
+  total_messages: number;
+  receiver_sources: SourceTag[];
+  receivers: string[];
+  force_archive: boolean;
+  aircraft: Aircraft;
+  ident: string | null;
+  operator: Operator | null;
+  squawk: string | null;
+  squawks: string[];
+  /** The latest emergency that was declared, even if it was withdrawn. */
+  emergency: Emergency | null;
+  origin: string | null;
+  destination: string | null;
+  matched_rules: string[];
+  segments: Segment[];
+  /** Null while the flight is in progress. */
+  end_reason: EndReason | null;
+}
+
+export interface FlightRecord extends FlightSummary {
+  positions: Position[];
+  velocities: Velocity[];
+}
+
+/** A flight in progress, with its latest values. `_id` is provisional. */
+export interface LiveFlight extends FlightSummary {
+  icao_hex: string;
+  latitude: number | null;
+  longitude: number | null;
+  position_at: string | null;
+  altitude: number | null;
+  on_ground: boolean;
+  velocity: number | null;
+  heading: number | null;
+  vertical_speed: number | null;
+}
+
+export function summaryOf(record: FlightRecord): FlightSummary {
+  const { positions: _positions, velocities: _velocities, ...summary } = record;
+  return summary;
+}
+
+export function flightKey(flight: FlightSummary): string {
+  const day = flight.first_message.slice(0, 10).replaceAll("-", "/");
+  const ident = flight.ident?.replace(/[^A-Za-z0-9]/g, "") || "unknown";
+  return `flights/${day}/${flight.aircraft.icao_hex}_${ident}_${flight._id}.json.gz`;
+}

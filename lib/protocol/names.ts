@@ -1,0 +1,16 @@
+/** Names in RabbitMQ and Redis. They are public: other programs depend on them. */
+
+export const FRAMES_EXCHANGE = "skyfollower-adsb";
+/** The alternate exchange and its queue, which hold frames published while no processor is bound. */
+export const UNROUTABLE = "skyfollower-adsb-unroutable";
+export const ARCHIVE_QUEUE = "archive";
+export const FLIGHT_TTL_KEY = "config:flight_ttl_seconds";
+
+/** A processor's queue, heartbeat key, service, container and data folder. */
+export function processorName(id: number): string {
+  return `skyfollower-message-processor-${id}`;
+}
+
+export function stitchPointerKey(icaoHex: string): string {
+  return `archive:last_segment:${icaoHex}`;
+}

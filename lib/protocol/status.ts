@@ -1,0 +1,92 @@
+import type { SourceTag } from "./frame.ts";
+
+export type RoleName =
+  | "standalone"
+  | "receiver"
+  | "processor"
+  | "archiver"
+  | "agent"
+  | "relay"
+  | "store"
+  | "bridge";
+
+export interface DependencyStatus {
+  name: string;
+  available: boolean;
+  /** When `available` last changed. */
+  since: string;
+  /** Why it is unavailable, and what to do. */
+  detail: string | null;
+}
+
+export interface FeedStatus {
+  /** host:port */
+  address: string;
+  tag: SourceTag;
+  state: "connecting" | "connected" | "down";
+  since: string;
+  format: "beast" | "avr" | "dump978" | null;
+  frames: number;
+  last_frame_at: string | null;
+  /** What is wrong, and what to try. */
+  detail: string | null;
+}
+
+export interface SpoolStatus {
+  /** The file's name. */
+  name: string;
+  /** What `depth` counts: "frames", "flights", "alerts". */
+  unit: string;
+  depth: number;
+  bytes: number;
+  max_bytes: number;
+  oldest_at: string | null;
+}
+
+export interface ProcessorStatus {
+  id: number;
+  alive: boolean;
+  queue_depth: number | null;
+}
+
+/** The reply to GET /api/status. What a role cannot know is null. */
+export interface Status {
+  role: RoleName;
+  id: string | number;
+  instance: string;
+  node: string;
+  version: string;
+  started_at: string;
+  now: string;
+  state: "running" | "suspended" | "stopping";
+  queue: { depth: number | null };
+  backlog: { backlogged: boolean; depth: number; bytes: number; oldest_at: string | null };
+  broker: { available: boolean | null };
+  /** In binding order. */
+  fleet: { processors: ProcessorStatus[] | null };
+  /** Totals since the start. */
+  counters: Record<string, number>;
+  /** Each counter's recent growth per second. */
+  rates: Record<string, number>;
+  /** Current amounts, such as `active_flights` and `set_aside`. */
+  gauges: Record<string, number>;
+  /** Input that was skipped, by reason. */
+  rejected: Record<string, number>;
+  feeds: FeedStatus[];
+  spools: SpoolStatus[];
+  dependencies: DependencyStatus[];
+  disk: { free_bytes: number; total_bytes: number; days_left: number | null } | null;
+  process: { cpu_percent: number; memory_bytes: number };
+  /** What only one role has, under a name of its own: `relay`, `store`, `bridge`, `agent`. */
+  detail: Record<string, unknown>;
+}
+
+/** A message that no retry made usable, as GET /api/set-aside lists it. */
+export interface SetAsideMessage {
+  id: number;
+  /** Which of the role's inputs it came from: "frames" or "flights". */
+  kind: string;
+  reason: string;
+  at: string;
+  bytes: number;
+}

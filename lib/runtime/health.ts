@@ -1,0 +1,50 @@
+import type { DependencyStatus } from "../protocol/status.ts";
+import { messageOf } from "./errors.ts";
+import { log, redact } from "./log.ts";
+
+/** Whether something that a role depends on works, since when, and why not. Logs each change. */
+export class Health {
+  #available: boolean;
+  #since = new Date();
+  #detail: string | null;
+  #failed = false;
+
+  /** `name` is what the user calls it: "RabbitMQ", "Redis", "S3". */
+  constructor(readonly name: string, available = false) {
+    this.#available = available;
+    this.#detail = available ? null : "not connected yet";
+  }
+
+  get available(): boolean {
+    return this.#available;
+  }
+
+  up(): void {
+    if (this.#available) return;
+    log.info(`${this.name} is ${this.#failed ? "available again" : "available"}`);
+    this.#available = true;
+    this.#since = new Date();
+    this.#detail = null;
+  }
+
+  /** `cause` should say what to do. */
+  down(cause: unknown): void {
+    const detail = redact(messageOf(cause));
+    if (this.#available) {
+      this.#since = new Date();
+      log.warn(`${this.name} is unavailable: ${detail}`);
+    } else if (detail !== this.#detail) log.warnRarely(`${this.name} is unavailable: ${detail}`);
+    this.#available = false;
+    this.#failed = true;
+    this.#detail = detail;
+  }
+
+  status(): DependencyStatus {
+    return {
+      name: this.name,
+      available: this.#available,
+      since: this.#since.toISOString(),
+      detail: this.#detail,
+    };
+  }
+}

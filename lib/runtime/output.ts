@@ -1,0 +1,34 @@
+const encoder = new TextEncoder();
+
+/** Writes results to standard output. When its reader has gone (`| head`), the command ends quietly. */
+export function print(text: string | Uint8Array): void {
+  const bytes = typeof text === "string" ? encoder.encode(text) : text;
+  try {
+    for (let written = 0; written < bytes.length;) written += Deno.stdout.writeSync(bytes.subarray(written));
+  } catch (error) {
+    if (error instanceof Deno.errors.BrokenPipe) Deno.exit(0);
+    throw error;
+  }
+}
+
+/** Progress on standard error: one line rewritten in a terminal, an occasional line elsewhere. */
+export class Progress {
+  readonly #terminal = Deno.stderr.isTerminal();
+  #shownAtMs = performance.now();
+
+  /** `describe` is called only when a line is due. */
+  update(describe: () => string): void {
+    if (performance.now() - this.#shownAtMs < (this.#terminal ? 200 : 2_000)) return;
+    this.#shownAtMs = performance.now();
+    this.#write(describe(), this.#terminal ? "" : "\n");
+  }
+
+  /** A line that stays. */
+  finish(text: string): void {
+    this.#write(text, "\n");
+  }
+
+  #write(text: string, ending: string): void {
+    Deno.stderr.writeSync(encoder.encode(`${this.#terminal ? "\r\x1b[K" : ""}${text}${ending}`));
+  }
+}

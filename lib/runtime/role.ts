@@ -1,0 +1,144 @@
+import type { Api } from "../http/api.ts";
+import type { RoleName, Status } from "../protocol/status.ts";
+import { messageOf } from "./errors.ts";
+import type { Health } from "./health.ts";
+import { log } from "./log.ts";
+import { keepRunning } from "./retry.ts";
+import { nodeNameOf } from "./settings/load.ts";
+import type { Settings } from "./settings/table.ts";
+import { VERSION } from "./version.ts";
+
+export interface RoleIdentity {
+  name: RoleName;
+  id: string | number;
+  /** Its name in the fleet, unless INSTANCE_NAME gives another. */
+  instance: string;
+  dataDir: string;
+}
+
+/** A part that Process.Suspend and Process.Wake act on. */
+export interface Suspendable {
+  suspend(): Promise<void> | void;
+  wake(): Promise<void> | void;
+}
+
+/** Work that Task.Start runs by name. It returns one line about what it did, and stops when `signal` aborts. */
+export type Task = (signal: AbortSignal, args: Record<string, unknown>) => Promise<string>;
+
+/** A running role. Its parts plug their routes, status, tasks and shutdown into it. */
+export class Role {
+  readonly name: RoleName;
+  readonly id: string | number;
+  readonly instance: string;
+  readonly node: string;
+  readonly dataDir: string;
+  readonly startedAt: Date = new Date();
+  readonly tasks: Map<string, Task> = new Map();
+  readonly suspendables: Suspendable[] = [];
+  /** Where others reach this role's console, once it listens. */
+  consoleUrl: string | null = null;
+
+  readonly #stopping = new AbortController();
+  readonly #ended = Promise.withResolvers<number>();
+  readonly #reporters: ((status: Status) => void)[] = [];
+  readonly #cleanups: (() => Promise<void> | void)[] = [];
+  #suspended = false;
+
+  constructor(identity: RoleIdentity, readonly settings: Settings, readonly api: Api) {
+    this.name = identity.name;
+    this.id = identity.id;
+    this.instance = settings.INSTANCE_NAME ?? identity.instance;
+    this.node = nodeNameOf(settings);
+    this.dataDir = identity.dataDir;
+  }
+
+  /** Aborts when the role is asked to stop, before any cleanup runs. */
+  get signal(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  /** Resolves with the exit code when the role is asked to stop. */
+  get stopRequested(): Promise<number> {
+    return this.#ended.promise;
+  }
+
+  stop(exitCode = 0): void {
+    this.#stopping.abort();
+    this.#ended.resolve(exitCode);
+  }
+
+  /** Cleanups run in reverse order, so a part stops before what it was built on. */
+  onStop(cleanup: () => Promise<void> | void): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  /** Runs every cleanup, whatever fails. False when one did. */
+  async cleanUp(): Promise<boolean> {
+    this.#stopping.abort();
+    let clean = true;
+    for (const cleanup of this.#cleanups.splice(0).reverse()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        log.error(`while stopping: ${messageOf(error)}`);
+        clean = false;
+      }
+    }
+    return clean;
+  }
+
+  /** Runs `step` now and then every `intervalMs` until the role stops. A failure is logged and retried. */
+  every(intervalMs: number, what: string, step: () => Promise<void> | void): void {
+    const loop = keepRunning(step, {
+      signal: this.signal,
+      idleMs: intervalMs,
+      onError: (error) => log.warnRarely(`${what} failed: ${messageOf(error)}`, what),
+    });
+    this.onStop(() => loop);
+  }
+
+  async setSuspended(suspended: boolean): Promise<void> {
+    if (suspended === this.#suspended) return;
+    this.#suspended = suspended;
+    for (const part of this.suspendables) await (suspended ? part.suspend() : part.wake());
+  }
+
+  /** `fill` writes a part's share of /api/status. It must be quick, and never wait for a server. */
+  report(fill: (status: Status) => void): void {
+    this.#reporters.push(fill);
+  }
+
+  /** Lists it in the status, and makes /readyz depend on it. */
+  dependsOn(health: Health): void {
+    this.report((status) => status.dependencies.push(health.status()));
+  }
+
+  status(): Status {
+    const status: Status = {
+      role: this.name,
+      id: this.id,
+      instance: this.instance,
+      node: this.node,
+      version: VERSION,
+      started_at: this.startedAt.toISOString(),
+      now: new Date().toISOString(),
+      state: this.signal.aborted ? "stopping" : this.#suspended ? "suspended" : "running",
+      queue: { depth: null },
+      backlog: { backlogged: false, depth: 0, bytes: 0, oldest_at: null },
+      broker: { available: null },
+      fleet: { processors: null },
+      counters: {},
+      rates: {},
+      gauges: {},
+      rejected: {},
+      feeds: [],
+      spools: [],
+      dependencies: [],
+      disk: null,
+      process: { cpu_percent: 0, memory_bytes: 0 },
+      detail: {},
+    };
+    for (const fill of this.#reporters) fill(status);
+    return status;
+  }
+}

@@ -1,0 +1,45 @@
+import { messageOf, UsageError } from "../errors.ts";
+import { decodeText } from "../text.ts";
+
+const ASSIGNMENT = /^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$/;
+const QUOTED = /^(?:'([^']*)'|"((?:[^"\\]|\\.)*)")\s*(?:#.*)?$/;
+
+/** Reads NAME=value lines. Env-file libraries skip a line that they cannot read; this names it. */
+export function parseEnvFile(text: string, path: string): Record<string, string> {
+  const values: Record<string, string> = {};
+  text.split(/\r\n|\r|\n/).forEach((rawLine, index) => {
+    const line = rawLine.trim();
+    if (line === "" || line.startsWith("#")) return;
+    const where = `${path} line ${index + 1}`;
+    // The line itself is not quoted in a message, since it may hold a secret.
+    const [, name, value] = ASSIGNMENT.exec(line) ?? [];
+    if (name === undefined) {
+      throw new UsageError(`${where}: expected NAME=value, or a comment that starts with #`);
+    }
+    const quoted = QUOTED.exec(value);
+    if (!quoted && /^["'“‘]/.test(value)) {
+      throw new UsageError(`${where}: the value of ${name} needs a matching pair of plain quotes`);
+    }
+    values[name.toUpperCase()] = quoted
+      ? quoted[1] ?? quoted[2].replace(/\\(["\\$])/g, "$1")
+      : value.replace(/\s+#.*$/, "").replace(/^#\s.*$/, "");
+  });
+  return values;
+}
+
+export function readEnvFile(path: string): Record<string, string> {
+  let bytes: Uint8Array;
+  try {
+    bytes = Deno.readFileSync(path);
+  } catch (cause) {
+    throw new UsageError(`cannot read the env file ${path}: ${messageOf(cause)}`, { cause });
+  }
+  return parseEnvFile(decodeText(bytes), path);
+}
+
+/** One line that `parseEnvFile` and Docker Compose both read back as `value`. */
+export function envLine(name: string, value: string): string {
+  if (/[\r\n]/.test(value)) throw new UsageError(`${name} cannot hold a line break`);
+  if (/^[\w@%+=:,./-]*$/.test(value)) return `${name}=${value}`;
+  return value.includes("'") ? `${name}="${value.replace(/["\\$]/g, "\\$&")}"` : `${name}='${value}'`;
+}

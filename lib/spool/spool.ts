@@ -1,0 +1,145 @@
+import { basename } from "node:path";
+import type { SpoolStatus } from "../protocol/status.ts";
+import { Database, type DatabaseFormat } from "../runtime/database.ts";
+import { Failure } from "../runtime/errors.ts";
+
+export interface SpoolItem {
+  body: Uint8Array;
+  /** How many frames, flights or alerts the body holds; 1 if not given. */
+  units?: number;
+  /** An item whose key is already waiting is not added again. */
+  key?: string;
+}
+
+export interface SpooledItem {
+  id: number;
+  body: Uint8Array;
+  units: number;
+  key: string | null;
+  addedAtMs: number;
+}
+
+export class SpoolFull extends Failure {
+  override name = "SpoolFull";
+}
+
+/** The table of a spool that lives in a larger database, for that database's migration. */
+export function spoolTable(table: string): string {
+  // The body comes last, so that counting never has to read it.
+  return `CREATE TABLE ${table} (
+    id INTEGER PRIMARY KEY, units INTEGER NOT NULL, added_at_ms INTEGER NOT NULL, key TEXT, body BLOB NOT NULL
+  ) STRICT;
+  CREATE UNIQUE INDEX ${table}_key ON ${table} (key) WHERE key IS NOT NULL;`;
+}
+
+const SPOOL_FORMAT: DatabaseFormat = { id: "SFsp", migrations: [spoolTable("spool")] };
+
+export interface SpoolOptions {
+  /** What the items count, for the status page. */
+  unit: string;
+  maxBytes: number;
+  table?: string;
+}
+
+/** A bounded, durable, first-in first-out queue with one owner. Remove an item only once it is confirmed. */
+export class Spool {
+  readonly #table: string;
+  #depth = 0;
+  #bytes = 0;
+
+  /** A spool in a file of its own. */
+  static open(path: string, options: SpoolOptions): Spool {
+    return new Spool(new Database(path, SPOOL_FORMAT), options);
+  }
+
+  constructor(private readonly db: Database, private readonly options: SpoolOptions) {
+    this.#table = options.table ?? "spool";
+    this.recount();
+  }
+
+  get depth(): number {
+    return this.#depth;
+  }
+
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  hasRoomFor(bytes: number): boolean {
+    return this.#bytes + bytes <= this.options.maxBytes;
+  }
+
+  /** All or nothing. Throws `SpoolFull` at the limit. */
+  append(items: readonly SpoolItem[]): void {
+    if (!this.hasRoomFor(items.reduce((sum, item) => sum + item.body.length, 0))) {
+      throw new SpoolFull(`${this.db.path} has reached its limit of ${this.options.maxBytes} bytes`);
+    }
+    const added = this.db.transaction(() =>
+      items.filter(({ body, units = 1, key = null }) =>
+        this.db.run(
+          `INSERT OR IGNORE INTO ${this.#table} (units, added_at_ms, key, body) VALUES (?, ?, ?, coalesce(?, x''))`,
+          units,
+          Date.now(),
+          key,
+          body,
+        ).changes > 0
+      )
+    );
+    for (const { body, units = 1 } of added) {
+      this.#depth += units;
+      this.#bytes += body.length;
+    }
+  }
+
+  /** The oldest items after `afterId`: at least one if there is any, and no more once `maxBytes` is reached. */
+  oldest(maxItems = 1, maxBytes = Infinity, afterId = 0): SpooledItem[] {
+    const items: SpooledItem[] = [];
+    for (let bytes = 0; items.length < maxItems && bytes < maxBytes;) {
+      const item = this.db.get<SpooledItem>(
+        `SELECT id, body, units, key, added_at_ms AS addedAtMs FROM ${this.#table} WHERE id > ? ORDER BY id LIMIT 1`,
+        items.at(-1)?.id ?? afterId,
+      );
+      if (!item) break;
+      items.push(item);
+      bytes += item.body.length;
+    }
+    return items;
+  }
+
+  remove(items: readonly SpooledItem[]): void {
+    const removed = this.db.transaction(() =>
+      items.filter(({ id }) => this.db.run(`DELETE FROM ${this.#table} WHERE id = ?`, id).changes > 0)
+    );
+    for (const { body, units } of removed) {
+      this.#depth -= units;
+      this.#bytes -= body.length;
+    }
+  }
+
+  /** Call after rolling back a larger transaction in which this spool was changed. */
+  recount(): void {
+    const totals = this.db.get<{ depth: number; bytes: number }>(
+      `SELECT total(units) AS depth, total(length(body)) AS bytes FROM ${this.#table}`,
+    )!;
+    this.#depth = totals.depth;
+    this.#bytes = totals.bytes;
+  }
+
+  status(): SpoolStatus {
+    const oldest = this.db.get<{ ms: number }>(
+      `SELECT added_at_ms AS ms FROM ${this.#table} ORDER BY id LIMIT 1`,
+    );
+    return {
+      name: basename(this.db.path),
+      unit: this.options.unit,
+      depth: this.#depth,
+      bytes: this.#bytes,
+      max_bytes: this.options.maxBytes,
+      oldest_at: oldest ? new Date(oldest.ms).toISOString() : null,
+    };
+  }
+
+  close(): void {
+    this.db.close();
+  }
+}

@@ -1,0 +1,1 @@
+console.error("the console is not built yet");
