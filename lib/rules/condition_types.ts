@@ -1,0 +1,196 @@
+import { EMERGENCIES } from "../protocol/flight.ts";
+import { SOURCE_TAGS } from "../protocol/frame.ts";
+import { parseTime, US_PER_MS } from "../protocol/time.ts";
+import { numberOf } from "./checked.ts";
+
+export type ConditionOperator = "equals" | "minimum" | "maximum" | "in_list" | "not_in_list";
+
+/** What a form and the validator both need to know about a type of condition. */
+export interface ConditionSpec {
+  label: string;
+  operators: readonly ConditionOperator[];
+  /** The control that suits the value. */
+  input: "number" | "text" | "choice" | "choices" | "date" | "heading" | "area" | "rules";
+  /** Completes "must be ...". */
+  expected: string;
+  example: string;
+  unit?: string;
+  choices?: readonly string[];
+  /** The value, or one item of a list, as it is stored. Undefined when it is not what is expected. */
+  read(typed: string): string | undefined;
+}
+
+const BOUNDS = ["minimum", "maximum"] as const;
+const MEMBERSHIP = ["equals", "in_list", "not_in_list"] as const;
+const MS_PER_MINUTE = 60_000;
+const MS_PER_DAY = 86_400_000;
+const NM_PER_UNIT: Record<string, number> = { nm: 1, km: 1 / 1.852, mi: 1.609344 / 1.852 };
+const MAX_DISTANCE_NM = 10_000;
+
+function whole(label: string, min: number, max: number, unit: string, example: string): ConditionSpec {
+  return {
+    label,
+    operators: BOUNDS,
+    input: "number",
+    expected: `a number from ${min} to ${max}`,
+    example,
+    unit,
+    read(typed): string | undefined {
+      const value = Math.trunc(numberOf(typed));
+      return value >= min && value <= max ? String(value) : undefined;
+    },
+  };
+}
+
+/** `exact` describes a plain value; `letters` is what may stand beside a wildcard. */
+function text(
+  label: string,
+  exact: RegExp,
+  letters: RegExp,
+  expected: string,
+  example: string,
+): ConditionSpec {
+  return {
+    label,
+    operators: MEMBERSHIP,
+    input: "text",
+    expected: `${expected}, or a pattern with * and ?`,
+    example,
+    read(typed): string | undefined {
+      const fits = /[*?]/.test(typed) ? letters.test(typed.replace(/[*?]/g, "")) : exact.test(typed);
+      return fits && typed.length <= 64 ? typed : undefined;
+    },
+  };
+}
+
+function choice(label: string, choices: readonly string[]): ConditionSpec {
+  return {
+    label,
+    operators: ["equals"],
+    input: "choice",
+    expected: `one of ${choices.join(", ")}`,
+    example: choices[0],
+    choices,
+    read: (typed) => choices.find((choice) => choice.toLowerCase() === typed.toLowerCase()),
+  };
+}
+
+/** The first and last degree of a sector, from "lo,hi". */
+export function parseSector(typed: string): [number, number] | undefined {
+  const ends = typed.split(",").map(numberOf);
+  return ends.length === 2 && ends.every((end) => end >= 0 && end <= 359) ? [ends[0], ends[1]] : undefined;
+}
+
+/** The first and last millisecond of the day or the minute that is named. */
+export function parsePeriod(typed: string): [number, number] | undefined {
+  const isDay = /^\d{4}-\d\d-\d\d$/.test(typed);
+  if (!isDay && !/(Z|[+-]\d\d:?\d\d)$/i.test(typed)) return undefined;
+  const timeMs = parseTime(isDay ? `${typed}T00:00Z` : typed) / US_PER_MS;
+  if (Number.isNaN(timeMs)) return undefined;
+  if (isDay) return [timeMs, timeMs + MS_PER_DAY - 1];
+  // The clock is cut to the minute, so a time with seconds is first reached in the minute after it.
+  const minutes = timeMs / MS_PER_MINUTE;
+  return [Math.ceil(minutes) * MS_PER_MINUTE, (Math.floor(minutes) + 1) * MS_PER_MINUTE - 1];
+}
+
+/** Nautical miles from "10", "10 nm", "18.5 km" or "11 mi"; NaN from anything else. */
+export function parseDistanceNm(typed: string): number {
+  const [, amount, unit = "nm"] = /^([\d.]+) ?(nm|km|mi)?$/.exec(typed.toLowerCase()) ?? [];
+  return numberOf(amount) * NM_PER_UNIT[unit];
+}
+
+const ALPHANUMERIC = /^[A-Z0-9]*$/i;
+const PRINTABLE = /^\P{Cc}*$/u;
+
+const SPECS = {
+  altitude: whole("Altitude", 0, 65_000, "ft", "10000"),
+  velocity: whole("Ground speed", 0, 1_334, "kt", "250"),
+  vertical_speed: whole("Vertical speed", -10_000, 10_000, "ft/min", "-1500"),
+  heading: {
+    label: "Heading",
+    operators: ["equals"],
+    input: "heading",
+    expected: 'two headings from 0 to 359, such as "340,20"',
+    example: "340,20",
+    unit: "°",
+    read: (typed) => parseSector(typed) && typed.replaceAll(" ", ""),
+  },
+  area: {
+    label: "Area",
+    operators: ["equals"],
+    input: "area",
+    expected: "the identifier of an area",
+    example: "town",
+    read: (typed) => typed || undefined,
+  },
+  distance: {
+    label: "Distance",
+    operators: ["maximum", "minimum"],
+    input: "number",
+    expected: `a distance above 0 and up to ${MAX_DISTANCE_NM} NM, such as "10", "18.5 km" or "11 mi"`,
+    example: "10",
+    unit: "NM",
+    read: (typed) =>
+      parseDistanceNm(typed) > 0 && parseDistanceNm(typed) <= MAX_DISTANCE_NM ? typed : undefined,
+  },
+  on_ground: choice("On the ground", ["true", "false"]),
+  date: {
+    label: "Date",
+    operators: BOUNDS,
+    input: "date",
+    expected: "a day (2026-03-01) or a time with its zone (2026-03-01T12:00Z, 2026-03-01T07:00-05:00)",
+    example: "2026-03-01",
+    read: (typed) => parsePeriod(typed) && typed,
+  },
+  ident: text("Callsign", /^\P{Cc}+$/u, PRINTABLE, "a callsign", "BAW*"),
+  squawk: text("Squawk", /^[0-7]{4}$/, /^[0-7]{0,4}$/, "four digits from 0 to 7", "7700"),
+  emergency: choice("Emergency", ["true", "false", ...EMERGENCIES]),
+  military: choice("Military", ["true", "false"]),
+  watchlist: text("Watch list", /^\P{Cc}+$/u, PRINTABLE, "the name of a watch list", "*"),
+  operator_airline_designator: text("Airline", /^\S{3}$/, /^\S{0,3}$/, "three characters", "BAW"),
+  aircraft_type_designator: text("Aircraft type", /^\S+$/, /^\S*$/, "a type designator", "A319"),
+  aircraft_registration: text(
+    "Registration",
+    /^[A-Z0-9][A-Z0-9+-]*[A-Z0-9]$/i,
+    /^[A-Z0-9+-]*$/i,
+    "two or more letters, digits or inner hyphens",
+    "G-DBCJ",
+  ),
+  aircraft_icao_hex: text(
+    "ICAO address",
+    /^~?[0-9A-F]{6}$/i,
+    /^~?[0-9A-F]{0,6}$/i,
+    "six hex digits",
+    "400F99",
+  ),
+  aircraft_powerplant_count: { ...whole("Engines", 0, 99, "", "4"), operators: ["equals", ...BOUNDS] },
+  wake_turbulence_category: {
+    ...choice("Wake category", ["light", "medium", "heavy"]),
+    operators: MEMBERSHIP,
+  },
+  emitter_category: text(
+    "Emitter category",
+    /^[A-D][0-7]$/i,
+    ALPHANUMERIC,
+    "A0 to D7 (A7 is a helicopter)",
+    "A7",
+  ),
+  receiver_source: { ...choice("Source", SOURCE_TAGS), input: "choices" },
+  matched_rules: {
+    label: "Rules already matched",
+    operators: ["in_list", "not_in_list"],
+    input: "rules",
+    expected: "the identifier of a rule",
+    example: "low",
+    read: (typed) => typed || undefined,
+  },
+} satisfies Record<string, ConditionSpec>;
+
+export type ConditionType = keyof typeof SPECS;
+
+export const CONDITION_TYPES: Readonly<Record<ConditionType, ConditionSpec>> = SPECS;
+
+/** Whether the value is a list of strings, as opposed to one string. */
+export function takesList(type: ConditionType, operator: ConditionOperator): boolean {
+  return type === "receiver_source" || operator === "in_list" || operator === "not_in_list";
+}
