@@ -1,0 +1,161 @@
+/**
+ * A node's folder, as the installer writes it and the agent reads it. Docker Compose takes the same files:
+ * `env_file: [shared.env, <the instance's file>]`, where the later one wins, as it does here.
+ *
+ *     shared.env                      what every instance has in common
+ *     agent.env                       the agent's own settings
+ *     message-processors/{id}.env     one processor each
+ *     instances/{role}[-{name}].env   one other instance each
+ *     data/{instance}/
+ */
+import { dirname, join, resolve } from "node:path";
+import { processorName } from "../protocol/names.ts";
+import type { RoleName } from "../protocol/status.ts";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { envLine } from "../runtime/settings/env_file.ts";
+import { decodeText } from "../runtime/text.ts";
+
+export const NAMED_ROLES = ["receiver", "archiver", "relay", "store", "bridge", "standalone"] as const;
+export type NamedRole = (typeof NAMED_ROLES)[number];
+
+const PROCESSOR_FILE = /^([1-9]\d{0,3})\.env$/;
+const INSTANCE_FILE = new RegExp(`^(${NAMED_ROLES.join("|")})(?:-([\\w-]{1,40}))?\\.env$`);
+
+export interface InstanceSpec {
+  role: Exclude<RoleName, "agent">;
+  /** A processor's ID, else the name in its file's name, else its role. */
+  id: string | number;
+  /** Its name in the fleet, and that of its service, container and data folder. */
+  instance: string;
+  /** What `skyfollower` is called with. */
+  command: string;
+  envFile: string;
+  dataDir: string;
+  /** What makes it this instance. Write these into its env file; the agent sets them in any case. */
+  identity: Record<string, string>;
+}
+
+export class NodeLayout {
+  readonly root: string;
+  readonly sharedEnvFile: string;
+  readonly agentEnvFile: string;
+  readonly processorsDir: string;
+  readonly instancesDir: string;
+  readonly agentDataDir: string;
+
+  constructor(root: string) {
+    this.root = resolve(root);
+    this.sharedEnvFile = join(this.root, "shared.env");
+    this.agentEnvFile = join(this.root, "agent.env");
+    this.processorsDir = join(this.root, "message-processors");
+    this.instancesDir = join(this.root, "instances");
+    this.agentDataDir = join(this.root, "data", "skyfollower-agent");
+  }
+
+  /** Every file and folder that holds settings. */
+  get settingsPaths(): string[] {
+    return [this.sharedEnvFile, this.agentEnvFile, this.processorsDir, this.instancesDir];
+  }
+
+  processor(id: number): InstanceSpec {
+    const instance = processorName(id);
+    return {
+      role: "processor",
+      id,
+      instance,
+      command: "processor",
+      envFile: join(this.processorsDir, `${id}.env`),
+      dataDir: join(this.root, "data", instance),
+      identity: { MESSAGE_PROCESSOR_ID: String(id), INSTANCE_NAME: instance },
+    };
+  }
+
+  /** `name` tells it from others of its role in the fleet: a station's or the node's name. */
+  instance(role: NamedRole, name?: string): InstanceSpec {
+    const stem = name ? `${role}-${name.replace(/[^\w-]+/g, "-").slice(0, 40)}` : role;
+    const instance = `skyfollower-${stem}`;
+    return {
+      role,
+      id: name ?? role,
+      instance,
+      command: role === "standalone" ? "start" : role,
+      envFile: join(this.instancesDir, `${stem}.env`),
+      dataDir: join(this.root, "data", instance),
+      identity: { INSTANCE_NAME: instance },
+    };
+  }
+
+  /** The instances configured here, processors by ID, and the `.env` files whose names fit none. */
+  scan(): { instances: InstanceSpec[]; strays: string[] } {
+    const instances: InstanceSpec[] = [];
+    const strays: string[] = [];
+    for (const name of envFilesIn(this.processorsDir)) {
+      const match = PROCESSOR_FILE.exec(name);
+      if (match) instances.push(this.processor(Number(match[1])));
+      else strays.push(join(this.processorsDir, name));
+    }
+    for (const name of envFilesIn(this.instancesDir)) {
+      const match = INSTANCE_FILE.exec(name);
+      if (match) instances.push(this.instance(match[1] as NamedRole, match[2]));
+      else strays.push(join(this.instancesDir, name));
+    }
+    return { instances, strays };
+  }
+}
+
+function envFilesIn(folder: string): string[] {
+  try {
+    return [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) => /^[^.].*\.env$/.test(name))
+      .sort((one, other) => parseInt(one) - parseInt(other) || (one < other ? -1 : 1));
+  } catch (cause) {
+    if (cause instanceof Deno.errors.NotFound) return [];
+    throw new Failure(`cannot list ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function exists(path: string): boolean {
+  try {
+    Deno.statSync(path);
+    return true;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw error;
+  }
+}
+
+/**
+ * Sets values in an env file, which it creates if need be, and keeps every other line. A blank value removes
+ * the setting. Returns the function that puts the file back as it was.
+ */
+export function updateEnvFile(path: string, values: Record<string, string>): () => void {
+  const before = exists(path) ? Deno.readFileSync(path) : null;
+  let lines = before?.length ? decodeText(before).trimEnd().split(/\r\n|\r|\n/) : [];
+  for (const [name, value] of Object.entries(values)) {
+    const sets = (line: string): boolean =>
+      /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1].toUpperCase() === name;
+    const at = lines.findIndex(sets);
+    lines = lines.filter((line) => !sets(line));
+    if (value !== "") lines.splice(at < 0 ? lines.length : at, 0, envLine(name, value));
+  }
+  replaceFile(path, new TextEncoder().encode(lines.map((line) => `${line}\n`).join("")));
+  return () => before ? replaceFile(path, before) : Deno.removeSync(path);
+}
+
+/** A power cut leaves the old file or the new one. Only its owner can read it, since it may hold passwords. */
+function replaceFile(path: string, bytes: Uint8Array): void {
+  const draft = `${path}.new`;
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeFileSync(draft, bytes, { mode: 0o600 });
+    using file = Deno.openSync(draft, { write: true });
+    file.syncSync();
+    Deno.renameSync(draft, path);
+  } catch (cause) {
+    throw new Failure(`cannot write ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Takes an instance off the node. Its settings stay beside it as `.env.deleted`, and its data stays. */
+export function removeInstance(spec: InstanceSpec): void {
+  if (exists(spec.envFile)) Deno.renameSync(spec.envFile, `${spec.envFile}.deleted`);
+}
