@@ -5,7 +5,7 @@ import type { z } from "zod";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { log, redact } from "../runtime/log.ts";
 
-const DEFAULT_MAX_BODY_BYTES = 2 * 1024 * 1024;
+export const DEFAULT_MAX_BODY_BYTES = 2 * 1024 * 1024;
 
 export type HttpEnv = { Bindings: { remoteAddress: string } };
 

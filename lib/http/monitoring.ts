@@ -1,0 +1,34 @@
+import type { Role } from "../runtime/role.ts";
+import { prometheusText } from "./metrics.ts";
+import { openApiDocument } from "./openapi.ts";
+import type { Vitals } from "./vitals.ts";
+
+/** The routes by which a role is watched. */
+export function mountMonitoring(role: Role, vitals: Vitals): void {
+  const { api } = role;
+  const method = "GET";
+  api.route({ method, path: "/healthz", summary: "The process works" }, () => ({ status: "ok" }));
+  api.route({ method, path: "/readyz", summary: "Its dependencies work; 503 if not" }, ({ context }) => {
+    // Anyone may ask, so the answer names them and keeps their addresses and errors back.
+    const down = role.status().dependencies.filter((one) => !one.available).map((one) => one.name);
+    return down.length === 0
+      ? { status: "ok" }
+      : context.json({ detail: `unavailable: ${down.join(", ")}` }, 503);
+  });
+  api.route(
+    { method, path: "/metrics", summary: "The status as Prometheus text" },
+    ({ context }) =>
+      context.body(prometheusText(role.status()), 200, {
+        "content-type": "text/plain; version=0.0.4; charset=utf-8",
+      }),
+  );
+  api.route({ method, path: "/api/status", summary: "This role's state" }, () => role.status());
+  api.route(
+    { method, path: "/api/status/history", summary: "The last hour, for charts" },
+    () => vitals.history(),
+  );
+  api.route(
+    { method, path: "/api/openapi.json", summary: "This description" },
+    () => openApiDocument(`SkyFollower ${role.name}`, api.routes),
+  );
+}
