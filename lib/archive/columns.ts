@@ -1,0 +1,112 @@
+/**
+ * The searchable values of a block of flights, stored by column. An index for each filter would cost a
+ * page per flight each, and help neither `*3A*` nor a mix of two common values. A column is written once
+ * for a whole block, and scanning it for a million flights reads a few megabytes.
+ */
+import type { FlightSummary } from "../protocol/flight.ts";
+import { parseAddress } from "../protocol/frame.ts";
+import { parseTime } from "../protocol/time.ts";
+import { comparable, TEXT_FILTERS, type TextFilterName } from "./filters.ts";
+
+export const BLOCK_ROWS = 1_024;
+/** A row of the times column is its first time, its last time and its tie-break. */
+export const TIMES_PER_ROW = 3;
+
+const CODES_BYTES = BLOCK_ROWS * Uint16Array.BYTES_PER_ELEMENT;
+const END_OF_VALUE = 0x09;
+const END_OF_ENTRY = 0x0a;
+const WILDCARD = 0x2a;
+const encoder = new TextEncoder();
+
+/** A hole is a row that has been removed, or not yet written. */
+export type BlockRows = readonly (FlightSummary | undefined)[];
+
+/** Holes are NaN, which fails every comparison. */
+export function encodeTimes(rows: BlockRows): Float64Array {
+  const times = new Float64Array(BLOCK_ROWS * TIMES_PER_ROW).fill(NaN);
+  rows.forEach((flight, row) => {
+    if (!flight) return;
+    const values = [parseTime(flight.first_message), parseTime(flight.last_message), tieBreakOf(flight)];
+    times.set(values, row * TIMES_PER_ROW);
+  });
+  return times;
+}
+
+/** Orders flights that start in the same microsecond, the same way after a reindex. */
+function tieBreakOf(flight: FlightSummary): number {
+  let hash = 0;
+  for (const letter of flight._id) hash = Math.imul(hash, 31) + letter.charCodeAt(0) & 0xffffff;
+  return (parseAddress(flight.aircraft.icao_hex) ?? 0) * 2 ** 24 + hash;
+}
+
+/** A 16-bit code for each row, then the distinct entries: a line each, with a tab between its values. */
+export function encodeColumn(name: TextFilterName, rows: BlockRows): Uint8Array {
+  const codes = new Uint16Array(BLOCK_ROWS);
+  const entries = new Map<string, number>([["", 0]]);
+  rows.forEach((flight, row) => {
+    if (!flight) return;
+    const entry = TEXT_FILTERS[name].valuesOf(flight)
+      .flatMap((value) => typeof value === "string" ? [comparable(name, value)] : []).join("\t");
+    if (!entries.has(entry)) entries.set(entry, entries.size);
+    codes[row] = entries.get(entry)!;
+  });
+  const text = encoder.encode(`${[...entries.keys()].join("\n")}\n`);
+  const column = new Uint8Array(CODES_BYTES + text.length);
+  column.set(new Uint8Array(codes.buffer));
+  column.set(text, CODES_BYTES);
+  return column;
+}
+
+/** One filter of a search. */
+export class ColumnMatcher {
+  readonly #pattern: Uint8Array;
+  readonly #entryFits = new Uint8Array(BLOCK_ROWS + 1);
+
+  constructor(readonly name: TextFilterName, pattern: string) {
+    this.#pattern = encoder.encode(comparable(name, pattern).replace(/\*+/g, "*"));
+  }
+
+  /** Clears `candidates[row]` where the column does not fit. False when no candidate is left. */
+  narrow(column: Uint8Array, candidates: Uint8Array): boolean {
+    const entryFits = this.#entryFits.fill(0);
+    let anyFits = false;
+    for (let at = CODES_BYTES, start = at, entry = 0; at < column.length; at++) {
+      const byte = column[at];
+      if (byte > END_OF_ENTRY || byte < END_OF_VALUE) continue;
+      if (at > start && fits(this.#pattern, column, start, at)) {
+        entryFits[entry] = 1;
+        anyFits = true;
+      }
+      start = at + 1;
+      if (byte === END_OF_ENTRY) entry++;
+    }
+    if (!anyFits) return false;
+    const codes = new Uint16Array(column.buffer, column.byteOffset, BLOCK_ROWS);
+    let left = 0;
+    for (let row = 0; row < BLOCK_ROWS; row++) left |= candidates[row] &= entryFits[codes[row]];
+    return left !== 0;
+  }
+}
+
+/** Goes back only to the latest wildcard, so no pattern takes long, as it could in a regular expression. */
+function fits(pattern: Uint8Array, text: Uint8Array, start: number, end: number): boolean {
+  let inPattern = 0;
+  let afterWildcard = -1;
+  let resumeAt = start;
+  for (let at = start; at < end;) {
+    const wanted = inPattern < pattern.length ? pattern[inPattern] : -1;
+    if (wanted === WILDCARD) {
+      afterWildcard = ++inPattern;
+      if (afterWildcard === pattern.length) return true;
+      resumeAt = at;
+    } else if (wanted === text[at]) {
+      inPattern++;
+      at++;
+    } else if (afterWildcard < 0) return false;
+    else {
+      inPattern = afterWildcard;
+      at = ++resumeAt;
+    }
+  }
+  return inPattern === pattern.length || inPattern === pattern.length - 1 && pattern[inPattern] === WILDCARD;
+}

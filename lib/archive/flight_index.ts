@@ -1,0 +1,227 @@
+import { join } from "node:path";
+import type { FlightSummary } from "../protocol/flight.ts";
+import { parseTime } from "../protocol/time.ts";
+import { Database, type DatabaseFormat } from "../runtime/database.ts";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { nextNumber, sealBlock } from "./blocks.ts";
+import { BLOCK_ROWS } from "./columns.ts";
+import type { FlightFilters } from "./filters.ts";
+import {
+  type IndexedFlight,
+  MAX_PAGE_SIZE,
+  searchFlights,
+  type SearchPage,
+  type SearchQuery,
+} from "./search.ts";
+
+/**
+ * Rows are only appended: a flight that changes is removed, and added under a new number. Adding one
+ * touches a page each of `flights`, `flights_by_aircraft` and `ids`, which holds flight and segment IDs.
+ */
+const FORMAT: DatabaseFormat = {
+  id: "SFix",
+  migrations: [
+    `CREATE TABLE flights (
+       number INTEGER PRIMARY KEY, first_number INTEGER NOT NULL, id TEXT NOT NULL, key TEXT NOT NULL,
+       icao_hex TEXT NOT NULL, first_us INTEGER NOT NULL, last_us INTEGER NOT NULL, summary TEXT NOT NULL);
+     CREATE INDEX flights_by_aircraft ON flights (icao_hex, last_us, first_us);
+     CREATE TABLE ids (id TEXT NOT NULL, number INTEGER NOT NULL, PRIMARY KEY (id, number)) WITHOUT ROWID;
+     CREATE TABLE removed (number INTEGER PRIMARY KEY);
+     CREATE TABLE blocks (block INTEGER PRIMARY KEY, min_first_us REAL, max_first_us REAL, max_last_us REAL);
+     CREATE TABLE columns (block INTEGER NOT NULL, name TEXT NOT NULL, data BLOB NOT NULL,
+       PRIMARY KEY (name, block));`,
+  ],
+};
+
+export interface NearFlight {
+  id: string;
+  key: string;
+  firstUs: number;
+  lastUs: number;
+}
+
+export interface IndexRow extends IndexedFlight {
+  /** Grows with every change to the index. */
+  number: number;
+  /** Its number when it was first stored. */
+  firstNumber: number;
+}
+
+export class DamagedIndex extends Failure {}
+
+export function indexPath(dataDir: string): string {
+  return join(dataDir, "index.db");
+}
+
+/** The flight's own ID, and those of its segments. */
+export function idsOf(summary: FlightSummary): Set<string> {
+  return new Set([summary._id, ...summary.segments.map(({ id }) => id)]);
+}
+
+/** Finds archived flights. Several processes may share it, and `reindex` can make it again. */
+export class FlightIndex {
+  readonly path: string;
+  #db: Database | null = null;
+  #inode: number | null | undefined;
+  #depth = 0;
+
+  constructor(dataDir: string) {
+    this.path = indexPath(dataDir);
+    this.#use(() => {});
+  }
+
+  /** Adds or updates a flight, and removes those that were merged into it. A repeat writes nothing. */
+  put(summary: FlightSummary, key: string, replacedIds: readonly string[] = []): void {
+    const text = JSON.stringify(summary);
+    this.transaction(() => {
+      const ownRow = (id: string): IndexRow[] => this.holdersOf(id).filter((row) => row.summary._id === id);
+      for (const id of replacedIds) if (id !== summary._id) ownRow(id).forEach((row) => this.remove(row));
+      const [old] = ownRow(summary._id);
+      if (old?.key === key && JSON.stringify(old.summary) === text) return;
+      if (old) this.remove(old);
+      const db = this.#db!;
+      const number = nextNumber(db);
+      db.run(
+        "INSERT INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        ...[number, old?.firstNumber ?? number, summary._id, key, summary.aircraft.icao_hex],
+        ...[parseTime(summary.first_message), parseTime(summary.last_message), text],
+      );
+      for (const id of idsOf(summary)) db.run("INSERT INTO ids VALUES (?, ?)", id, number);
+      if ((number + 1) % BLOCK_ROWS === 0) sealBlock(db, Math.floor(number / BLOCK_ROWS));
+    });
+  }
+
+  /** Does nothing when the flight has changed since `row` was read. */
+  remove(row: IndexRow): void {
+    this.transaction(() => {
+      const db = this.#db!;
+      if (db.run("DELETE FROM flights WHERE number = ?", row.number).changes === 0) return;
+      db.run("INSERT INTO removed VALUES (?)", row.number);
+      for (const id of idsOf(row.summary)) {
+        db.run("DELETE FROM ids WHERE id = ? AND number = ?", id, row.number);
+      }
+    });
+  }
+
+  /** One commit for many changes. */
+  transaction<T>(work: () => T): T {
+    return this.#use((db) => db.transaction(work));
+  }
+
+  hasSegment(segmentId: string): boolean {
+    return this.#use((db) => db.get("SELECT 1 FROM ids WHERE id = ?", segmentId) !== undefined);
+  }
+
+  /** An aircraft's flights that overlap [fromUs, toUs], the one stored first at the front. */
+  near(icaoHex: string, fromUs: number, toUs: number): NearFlight[] {
+    const sql = `SELECT id, key, first_us AS firstUs, last_us AS lastUs FROM flights
+                 WHERE icao_hex = ? AND last_us >= ? AND first_us <= ? ORDER BY first_number`;
+    return this.#use((db) => db.all<NearFlight>(sql, icaoHex, fromUs, toUs).map((row) => ({ ...row })));
+  }
+
+  /** The flight with this ID, or else the one that it was stitched into. */
+  find(id: string): IndexRow | null {
+    const holders = this.holdersOf(id);
+    return holders.find((row) => row.summary._id === id) ?? holders[0] ?? null;
+  }
+
+  /** Every flight that has this ID, or a segment with it. */
+  holdersOf(id: string): IndexRow[] {
+    return this.#rows("number IN (SELECT number FROM ids WHERE id = ?)", id);
+  }
+
+  /** The flights numbered in [from, to). */
+  numbered(from: number, to: number): IndexRow[] {
+    return this.#rows("number >= ? AND number < ?", from, to);
+  }
+
+  /** Whatever is stored from now on gets this number, or a higher one. */
+  get nextNumber(): number {
+    return this.#use(nextNumber);
+  }
+
+  /** One page, newest first. */
+  async search(query: SearchQuery = {}): Promise<SearchPage> {
+    try {
+      return await this.#use((db) => searchFlights(db, query));
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  /** Every match, newest first, with a page in memory at a time. */
+  async *searchAll(filters: FlightFilters = {}, limit = Infinity): AsyncGenerator<IndexedFlight> {
+    let cursor: string | undefined;
+    for (let left = limit; left > 0;) {
+      const page = await this.search({ ...filters, cursor, limit: Math.min(left, MAX_PAGE_SIZE) });
+      yield* page.flights;
+      if (page.next === null) return;
+      cursor = page.next;
+      left -= page.flights.length;
+    }
+  }
+
+  /** Reads the whole file, which takes seconds. Throws `DamagedIndex` when a page is unsound. */
+  check(): void {
+    this.#use((db) => {
+      const { verdict } = db.get<{ verdict: string }>(
+        "SELECT quick_check AS verdict FROM pragma_quick_check(1)",
+      )!;
+      if (verdict !== "ok") throw this.#damaged(messageOf(verdict));
+    });
+  }
+
+  close(): void {
+    this.#db?.close();
+  }
+
+  #rows(where: string, ...values: (string | number)[]): IndexRow[] {
+    const sql = `SELECT number, first_number AS firstNumber, key, summary FROM flights WHERE ${where}`;
+    return this.#use((db) =>
+      db.all<Omit<IndexRow, "summary"> & { summary: string }>(sql, ...values)
+        .map((row) => ({ ...row, summary: JSON.parse(row.summary) }))
+    );
+  }
+
+  #use<T>(work: (db: Database) => T): T {
+    try {
+      if (this.#depth++ === 0) this.#followFile();
+      return work(this.#db!);
+    } catch (error) {
+      throw this.#explain(error);
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  /** `reindex` moves a damaged file away under a running role, which must go on with the new one. */
+  #followFile(): void {
+    if (this.#db && inodeOf(this.path) === this.#inode) return;
+    this.#db?.close();
+    this.#db = null;
+    this.#db = new Database(this.path, FORMAT);
+    this.#inode = inodeOf(this.path);
+  }
+
+  #explain(cause: unknown): unknown {
+    if (cause instanceof SyntaxError) return this.#damaged(cause.message);
+    const fromSqlite = cause instanceof Failure && cause.cause ? messageOf(cause.cause) : "";
+    return /malformed|not a database/.test(fromSqlite) ? this.#damaged(fromSqlite) : cause;
+  }
+
+  #damaged(how: string): DamagedIndex {
+    return new DamagedIndex(
+      `${this.path} is damaged (${how}). It was left as it is: \`skyfollower reindex\` makes a new one`,
+    );
+  }
+}
+
+/** Undefined when there is no such file. */
+export function inodeOf(path: string): number | null | undefined {
+  try {
+    return Deno.statSync(path).ino;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    throw error;
+  }
+}
