@@ -1,0 +1,72 @@
+import { type Coordinates, UAT_LONG_BYTES, UAT_SHORT_BYTES } from "../protocol/frame.ts";
+import { BitWriter } from "./bit_writer.ts";
+import { angleField } from "./fields.ts";
+
+export interface UatReport {
+  address: number;
+  /** 0 ADS-B with an ICAO address (default), 1 self-assigned, 2 TIS-B with ICAO, 3 TIS-B track, 4 vehicle. */
+  qualifier?: number;
+  position?: Coordinates;
+  altitudeFt?: number;
+  /** The altitude is a GNSS height. */
+  geometric?: boolean;
+  onGround?: boolean;
+  speedKt?: number;
+  trackDeg?: number;
+  verticalFpm?: number;
+  /** Either makes it a long frame. They share one field, so a frame carries one: the callsign, if given. */
+  callsign?: string;
+  squawk?: string;
+  /** From "A0" to "D7" (default "A1"). */
+  category?: string;
+  emergency?: number;
+}
+
+const BASE_40 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ ";
+const BASE_40_UNUSED = 37;
+
+/** A UAT downlink payload (RTCA DO-282): type 0, or type 1 when it has a callsign or a squawk. */
+export function uatDownlink(report: UatReport): Uint8Array {
+  const text = report.callsign?.padEnd(8) ?? report.squawk;
+  const bits = new BitWriter(text === undefined ? UAT_SHORT_BYTES : UAT_LONG_BYTES)
+    .put(5, text === undefined ? 0 : 1).put(3, report.qualifier ?? 0).put(24, report.address);
+  putStateVector(bits, report);
+  if (text !== undefined) putModeStatus(bits, report, text);
+  return bits.bytes;
+}
+
+function putStateVector(bits: BitWriter, report: UatReport): void {
+  const { position, altitudeFt, speedKt, trackDeg } = report;
+  bits.put(23, angleField(position?.latitude ?? 0, 24) & 0x7fffff).put(
+    24,
+    angleField(position?.longitude ?? 0, 24),
+  )
+    .flag(report.geometric ?? false)
+    .put(12, altitudeFt === undefined ? 0 : Math.round((altitudeFt + 1_000) / 25) + 1)
+    .put(4, position ? 9 : 0).put(2, report.onGround ? 2 : 0).skip(1);
+  if (report.onGround) {
+    bits.signed(10, speedKt ?? null, 1).put(2, trackDeg === undefined ? 0 : 1).put(
+      9,
+      angleField(trackDeg ?? 0, 9),
+    )
+      .skip(11);
+  } else {
+    const track = (trackDeg ?? 0) * Math.PI / 180;
+    bits.signed(10, speedKt === undefined ? null : speedKt * Math.cos(track), 1)
+      .signed(10, speedKt === undefined ? null : speedKt * Math.sin(track), 1)
+      .flag(true).signed(9, report.verticalFpm ?? null, 64);
+  }
+  // Coupled to UTC.
+  bits.put(4, 8);
+}
+
+function putModeStatus(bits: BitWriter, report: UatReport, text: string): void {
+  if (!/^[A-Z0-9 ]{0,8}$/.test(text)) throw new RangeError(`"${text}" is not a callsign or a squawk`);
+  const category = report.category ?? "A1";
+  const digits = ["ABCD".indexOf(category[0]) * 8 + Number(category[1])];
+  for (let at = 0; at < 8; at++) digits.push(at < text.length ? BASE_40.indexOf(text[at]) : BASE_40_UNUSED);
+  for (let at = 0; at < 9; at += 3) bits.put(16, digits[at] * 1600 + digits[at + 1] * 40 + digits[at + 2]);
+  // Version 2, SIL 3, NACp 10 and NACv 2; then the CSID bit, which is clear for a squawk.
+  bits.put(3, report.emergency ?? 0).put(3, 2).put(2, 3).skip(8).put(4, 10).put(3, 2).skip(7)
+    .flag(report.callsign !== undefined);
+}

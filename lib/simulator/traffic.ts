@@ -1,0 +1,205 @@
+import { type Coordinates, Frame, SOURCE_TAGS } from "../protocol/frame.ts";
+import { US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
+import { Airspace, type FlightKind } from "./airspace.ts";
+import { altitudeReply, identification } from "./encode.ts";
+import { identityOf, NOISE_BLOCK } from "./identity.ts";
+import { Random } from "./random.ts";
+import { MODE_S_FRAMES_PER_SECOND, Transponder, UAT_FRAMES_PER_SECOND } from "./transponder.ts";
+import { TrueFlight } from "./truth.ts";
+
+export interface TrafficOptions {
+  /** How many are in view: when a flight ends, another begins. */
+  aircraft: number;
+  /** Default 1. */
+  seed?: number;
+  /** Default: for ever. */
+  durationSeconds?: number;
+  /** Default `DEFAULT_START_US`. */
+  startUs?: number;
+  /** The station, beside the main airport. Default `DEFAULT_CENTRE`. */
+  centre?: Coordinates;
+  /** Mode S (the default) or UAT. */
+  link?: "1090" | "978";
+  /** Flights take these kinds in turn. */
+  kinds?: readonly FlightKind[];
+  /** The first flights begin at the start of their paths, instead of being under way. */
+  fromStart?: boolean;
+  /** No flight is heard for longer: it gives many short flights in a short run. */
+  maxFlightSeconds?: number;
+  /** So many of the first flights end within 90 s. */
+  endingSoon?: number;
+  /** The share of flights that change to 7700 halfway. Default 0. */
+  emergencyShare?: number;
+  /** Damaged Mode S frames for each good one. Default 0.003. */
+  noiseShare?: number;
+  /** Called after each flight's last frame. */
+  onFlightEnd?(flight: TrueFlight): void;
+}
+
+export const DEFAULT_CENTRE: Coordinates = { latitude: 51.47, longitude: -0.46 };
+export const DEFAULT_START_US = Date.UTC(2026, 2, 1, 12) * US_PER_MS;
+/** The paths stay clear of the poles, where a straight line between waypoints is no longer one. */
+export const MAX_CENTRE_LATITUDE = 85;
+
+const AIRLINES: readonly FlightKind[] = ["arrival", "departure", "overflight"];
+const MODE_S_KINDS: readonly FlightKind[] = [
+  ...AIRLINES,
+  "light",
+  "helicopter",
+  "regional",
+  ...AIRLINES,
+  "overflight",
+  ...AIRLINES,
+  "light",
+  ...AIRLINES,
+];
+const UAT_KINDS: readonly FlightKind[] = ["light", "light", "helicopter"];
+
+/** Long enough for any tracker to confirm the aircraft and place it. */
+const MIN_FLIGHT_US = 10 * US_PER_SECOND;
+
+/**
+ * A seeded sky: the same options give the same frames. They come in time order, on whole milliseconds
+ * (which every feed format can carry), and each is a new object that the caller may keep.
+ */
+export class Traffic implements Iterable<Frame> {
+  readonly startUs: number;
+  readonly endUs: number;
+  readonly centre: Coordinates;
+  /** Without noise. */
+  readonly framesPerSecond: number;
+  noiseCount = 0;
+
+  readonly #options: TrafficOptions;
+  readonly #random: Random;
+  readonly #airspace: Airspace;
+  readonly #uat: boolean;
+  readonly #source: number;
+  readonly #noiseShare: number;
+  readonly #firstSerial: number;
+  /** The aircraft send in turn, which keeps frames in order with no sorting. */
+  readonly #inView: (Transponder | null)[];
+  #flightCount = 0;
+  #turn = 0;
+  #nextUs: number;
+
+  constructor(options: TrafficOptions) {
+    this.#options = options;
+    this.startUs = this.#nextUs = Math.floor((options.startUs ?? DEFAULT_START_US) / US_PER_MS) * US_PER_MS;
+    this.endUs = this.startUs + (options.durationSeconds ?? Infinity) * US_PER_SECOND;
+    this.centre = options.centre ?? DEFAULT_CENTRE;
+    this.#uat = options.link === "978";
+    this.#source = SOURCE_TAGS.indexOf(options.link ?? "1090");
+    this.#noiseShare = this.#uat ? 0 : options.noiseShare ?? 0.003;
+    this.framesPerSecond = options.aircraft * (this.#uat ? UAT_FRAMES_PER_SECOND : MODE_S_FRAMES_PER_SECOND);
+    this.#random = new Random(options.seed ?? 1);
+    this.#firstSerial = this.#random.integer(4, 1 << 20);
+    this.#airspace = new Airspace(this.centre, this.#random);
+    this.#inView = Array.from({ length: options.aircraft }, () => this.#begin(this.startUs, true));
+  }
+
+  /** The next frame that is due before `beforeUs`, if any. */
+  next(beforeUs = Infinity): Frame | null {
+    while (this.#nextUs < this.endUs && this.#inView.length > 0) {
+      const timeUs = this.#nextUs;
+      if (timeUs >= beforeUs) return null;
+      const bytes = this.#random.chance(this.#noiseShare) ? this.#noise() : this.#takeTurn(timeUs);
+      if (bytes === null) continue;
+      const frame = new Frame();
+      frame.bytes = bytes;
+      frame.length = bytes.length;
+      frame.timeUs = timeUs;
+      frame.source = this.#source;
+      return frame;
+    }
+    this.stop();
+    return null;
+  }
+
+  *[Symbol.iterator](): Iterator<Frame> {
+    for (let frame = this.next(); frame !== null; frame = this.next()) yield frame;
+  }
+
+  get ended(): boolean {
+    return this.#inView.length === 0;
+  }
+
+  /** Ends every flight in view, as the end of the duration does. */
+  stop(): void {
+    for (const transponder of this.#inView.splice(0)) this.#end(transponder);
+  }
+
+  #takeTurn(timeUs: number): Uint8Array | null {
+    const slot = this.#turn++ % this.#inView.length;
+    const elapsedMs = (this.#turn + this.#random.fraction() * 0.9) / this.framesPerSecond * 1_000;
+    this.#nextUs = this.startUs + Math.floor(elapsedMs) * US_PER_MS;
+    let transponder = this.#inView[slot];
+    if (transponder !== null && timeUs >= transponder.endUs) {
+      this.#end(transponder);
+      transponder = this.#inView[slot] = this.endUs - timeUs < MIN_FLIGHT_US
+        ? null
+        : this.#begin(timeUs, false);
+    }
+    if (transponder === null) return null;
+    return this.#uat ? transponder.uat(timeUs) : transponder.modeS(timeUs);
+  }
+
+  #end(transponder: Transponder | null): void {
+    if (transponder?.flight.frameCount) this.#options.onFlightEnd?.(transponder.flight);
+  }
+
+  #begin(timeUs: number, isFirst: boolean): Transponder {
+    const { kinds = this.#uat ? UAT_KINDS : MODE_S_KINDS, emergencyShare = 0 } = this.#options;
+    const number = this.#flightCount++;
+    const kind = kinds[number % kinds.length];
+    const identity = identityOf(this.#firstSerial + number, kind, this.#random);
+    const path = this.#airspace.plan(kind);
+    const [skippedUs, heardUs] = this.#heardPart(
+      path[path.length - 1].seconds * US_PER_SECOND,
+      number,
+      isFirst,
+    );
+    const flight = new TrueFlight(identity, kind, path, timeUs - skippedUs);
+    if (this.#random.chance(emergencyShare)) {
+      flight.emergencyUs = timeUs + Math.round(Math.min(heardUs, this.endUs - timeUs) / 2);
+    }
+    return new Transponder(flight, timeUs + heardUs, identity.gillham, this.#random);
+  }
+
+  /** How much of a path goes by before the station hears the aircraft, and for how long it then does. */
+  #heardPart(pathUs: number, number: number, isFirst: boolean): [number, number] {
+    const { fromStart = false, maxFlightSeconds = Infinity, endingSoon = 0 } = this.#options;
+    const longestUs = Math.min(pathUs, maxFlightSeconds * US_PER_SECOND);
+    if (fromStart) return [0, longestUs];
+    const skippedUs = this.#random.between(0, pathUs - longestUs);
+    if (!isFirst) return [skippedUs, longestUs];
+    const leftUs = number < endingSoon
+      ? (15 + 75 * number / endingSoon) * US_PER_SECOND
+      : this.#random.between(MIN_FLIGHT_US, longestUs);
+    const heardUs = Math.min(leftUs, longestUs);
+    return [skippedUs + longestUs - heardUs, heardUs];
+  }
+
+  /** A garbled reply, which names an address that nothing confirms, or a squitter that fails its CRC. */
+  #noise(): Uint8Array {
+    const random = this.#random;
+    const address = NOISE_BLOCK + random.integer(0, 0xfffff);
+    this.noiseCount++;
+    if (random.chance(0.7)) return altitudeReply(random.pick([0, 4, 20]), address, random.between(0, 50_000));
+    const bytes = identification(address, "");
+    // A burst of at most 24 bits never passes the CRC, and three wrong bits are more than a receiver repairs.
+    const at = random.integer(4, 10);
+    for (let offset = 0; offset < 3; offset++) bytes[at + offset] ^= random.integer(1, 255);
+    return bytes;
+  }
+}
+
+/** A whole run in memory, with the truth of its flights in the order in which they began. */
+export function simulateTraffic(
+  options: TrafficOptions & { durationSeconds: number },
+): { frames: Frame[]; flights: TrueFlight[]; noiseCount: number } {
+  const flights: TrueFlight[] = [];
+  const traffic = new Traffic({ ...options, onFlightEnd: (flight) => flights.push(flight) });
+  const frames = [...traffic];
+  return { frames, flights: flights.sort((a, b) => a.firstUs - b.firstUs), noiseCount: traffic.noiseCount };
+}
