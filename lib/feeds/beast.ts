@@ -1,0 +1,139 @@
+import { MODE_S_LONG_BYTES, MODE_S_SHORT_BYTES } from "../protocol/frame.ts";
+import { US_PER_MS } from "../protocol/time.ts";
+import { ABSENT, Parser, readTicks } from "./parser.ts";
+
+/** Starts a record. Inside one it is doubled, except in a time record. */
+export const ESCAPE = 0x1a;
+export const MODE_AC = 0x31;
+export const MODE_S_SHORT = 0x32;
+export const MODE_S_LONG = 0x33;
+/** readsb's wall-clock time for the frames that follow: milliseconds, little-endian, never escaped. */
+export const TIME_RECORD = 0xe8;
+export const TIME_BYTES = 8;
+/** The counter and the signal level. */
+export const HEADER_BYTES = 7;
+
+/** The length of each type's body, before escaping; 0 for an unknown type. */
+export const BODY_BYTES = new Uint8Array(256);
+BODY_BYTES[MODE_AC] = HEADER_BYTES + 2;
+BODY_BYTES[MODE_S_SHORT] = HEADER_BYTES + MODE_S_SHORT_BYTES;
+BODY_BYTES[MODE_S_LONG] = HEADER_BYTES + MODE_S_LONG_BYTES;
+BODY_BYTES[TIME_RECORD] = TIME_BYTES;
+// A Radarcape's status and position, then readsb's receiver ID and UUID.
+BODY_BYTES[0x34] = BODY_BYTES[0x35] = HEADER_BYTES + MODE_S_LONG_BYTES;
+BODY_BYTES[0xe3] = 8;
+BODY_BYTES[0xe4] = 36;
+
+const BETWEEN_RECORDS = 0;
+const AT_TYPE = 1;
+const IN_BODY = 2;
+const AFTER_ESCAPE = 3;
+const IN_TIME = 4;
+
+/** The Beast binary format. A run of bytes that belong to no record counts once, as `noise`. */
+export class BeastParser extends Parser {
+  readonly #body = new Uint8Array(Math.max(...BODY_BYTES));
+  #state = BETWEEN_RECORDS;
+  #type = 0;
+  #filled = 0;
+  #inNoise = false;
+  #stampUs = ABSENT;
+
+  push(chunk: Uint8Array): void {
+    const body = this.#body;
+    const end = chunk.length;
+    let state = this.#state, type = this.#type, filled = this.#filled;
+    let at = 0;
+    while (at < end) {
+      if (state === BETWEEN_RECORDS) {
+        if (chunk[at++] === ESCAPE) state = AT_TYPE;
+        else this.#noise();
+      } else if (state === AT_TYPE) {
+        type = chunk[at++];
+        filled = 0;
+        if (BODY_BYTES[type] !== 0) state = type === TIME_RECORD ? IN_TIME : IN_BODY;
+        else {
+          this.#noise();
+          // Noise can end in 0x1a, so the second of two may start a record.
+          if (type !== ESCAPE) state = BETWEEN_RECORDS;
+        }
+      } else if (state === IN_TIME) {
+        while (filled < TIME_BYTES && at < end) body[filled++] = chunk[at++];
+        if (filled < TIME_BYTES) break;
+        state = BETWEEN_RECORDS;
+        if (this.#takeTime()) continue;
+        // It was cut off, and has swallowed the start of the next record.
+        this.#state = state;
+        this.push(body.slice(0, TIME_BYTES));
+        state = this.#state, type = this.#type, filled = this.#filled;
+      } else {
+        if (state === AFTER_ESCAPE) {
+          if (chunk[at] !== ESCAPE) {
+            this.#cutOff(type);
+            state = AT_TYPE;
+            continue;
+          }
+          body[filled++] = chunk[at++];
+          state = IN_BODY;
+        }
+        const length = BODY_BYTES[type];
+        const stop = Math.min(end, at + length - filled);
+        while (at < stop) {
+          const byte = chunk[at++];
+          if (byte === ESCAPE) {
+            state = AFTER_ESCAPE;
+            break;
+          }
+          body[filled++] = byte;
+        }
+        if (filled === length) {
+          state = BETWEEN_RECORDS;
+          this.#takeRecord(type, length);
+        }
+      }
+    }
+    this.#state = state, this.#type = type, this.#filled = filled;
+  }
+
+  end(): void {
+    if (this.#state !== BETWEEN_RECORDS && !this.#inNoise) this.sink.reject("cut_off_frame");
+    this.#state = BETWEEN_RECORDS;
+  }
+
+  #takeRecord(type: number, length: number): void {
+    this.#inNoise = false;
+    if (type !== MODE_S_LONG && type !== MODE_S_SHORT) {
+      this.signsOfLife++;
+      return;
+    }
+    this.frame.bytes = this.#body;
+    this.frame.start = HEADER_BYTES;
+    this.emit(length - HEADER_BYTES, this.#stampUs, readTicks(this.#body));
+  }
+
+  #takeTime(): boolean {
+    const body = this.#body;
+    // 43 bits of milliseconds reach the year 2248, and are still exact in microseconds.
+    if (body[7] !== 0 || body[6] !== 0 || body[5] > 7) {
+      this.sink.reject("bad_time");
+      this.#inNoise = true;
+      return false;
+    }
+    const high = body[5] << 16 | body[4] << 8 | body[3];
+    this.#stampUs = (high * 0x1000000 + (body[2] << 16 | body[1] << 8 | body[0])) * US_PER_MS;
+    this.#inNoise = false;
+    return true;
+  }
+
+  #cutOff(type: number): void {
+    // The other records differ in length from one maker to the next.
+    if (type > MODE_S_LONG) return;
+    this.sink.reject("cut_off_frame");
+    this.#inNoise = true;
+  }
+
+  #noise(): void {
+    if (!this.#inNoise) this.sink.reject("noise");
+    this.#inNoise = true;
+  }
+}

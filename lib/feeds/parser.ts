@@ -1,0 +1,72 @@
+import {
+  Frame,
+  type FrameSink,
+  MODE_S_LONG_BYTES,
+  MODE_S_SHORT_BYTES,
+  SOURCE_TAGS,
+  UAT_LONG_BYTES,
+  UAT_SHORT_BYTES,
+} from "../protocol/frame.ts";
+
+export type FeedFormat = "beast" | "avr" | "dump978";
+
+/** Stands for a time or a counter that the input does not give. */
+export const ABSENT = -1;
+/** The receiver's counter, in Beast and `@` AVR, runs at 12 MHz. */
+export const TICKS_PER_US = 12;
+/** In place of a counter, "\xff\0MLAT" marks a frame that a multilateration server made up. */
+const MLAT_MARKER = 0xff004d4c4154;
+
+export const SOURCE_1090 = SOURCE_TAGS.indexOf("1090");
+export const SOURCE_978 = SOURCE_TAGS.indexOf("978");
+
+/** Decides when a frame was received, from what the input says of it. */
+export interface FrameClock {
+  /** `stampUs` is a wall-clock time and `ticks` the 12 MHz counter; either may be `ABSENT`. */
+  timeUs(stampUs: number, ticks: number): number;
+}
+
+export const IGNORING_SINK: FrameSink = { frame(): void {}, reject(): void {}, uplink(): void {} };
+
+export function isModeS(length: number): boolean {
+  return length === MODE_S_LONG_BYTES || length === MODE_S_SHORT_BYTES;
+}
+
+export function isUat(length: number): boolean {
+  return length === UAT_LONG_BYTES || length === UAT_SHORT_BYTES;
+}
+
+/** Turns bytes, split anywhere, into frames. It keeps no reference to a chunk. */
+export abstract class Parser {
+  /** Frames handed to the sink. */
+  frames = 0;
+  /** Heartbeats, Mode A/C replies, uplinks and status records: no aircraft, but proof of a working feed. */
+  signsOfLife = 0;
+  /** The tag of every frame, or `ABSENT` to let each frame's kind decide. */
+  source = ABSENT;
+  protected readonly frame = new Frame();
+
+  constructor(protected readonly sink: FrameSink, private readonly clock: FrameClock) {}
+
+  abstract push(chunk: Uint8Array): void;
+
+  /** The input has ended: hands over or counts what is left. */
+  abstract end(): void;
+
+  /** Hands over `length` bytes of `this.frame`. */
+  protected emit(length: number, stampUs: number, ticks: number): void {
+    const frame = this.frame;
+    frame.length = length;
+    frame.timeUs = this.clock.timeUs(stampUs, ticks === 0 || ticks === MLAT_MARKER ? ABSENT : ticks);
+    if (this.source !== ABSENT) frame.source = this.source;
+    else frame.source = length > MODE_S_LONG_BYTES ? SOURCE_978 : SOURCE_1090;
+    this.frames++;
+    this.sink.frame(frame);
+  }
+}
+
+/** The big-endian 48-bit counter at the start of `bytes`. */
+export function readTicks(bytes: Uint8Array): number {
+  return (bytes[0] << 16 | bytes[1] << 8 | bytes[2]) * 0x1000000 +
+    (bytes[3] << 16 | bytes[4] << 8 | bytes[5]);
+}
