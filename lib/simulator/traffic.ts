@@ -98,14 +98,15 @@ export class Traffic implements Iterable<Frame> {
     this.#inView = Array.from({ length: options.aircraft }, () => this.#begin(this.startUs, true));
   }
 
-  /** The next frame that is due before `beforeUs`, if any. */
-  next(beforeUs = Infinity): Frame | null {
+  /** The next frame that is due before `beforeUs`, if any. Passing a frame to `reuse` saves making one. */
+  next(beforeUs = Infinity, reuse?: Frame): Frame | null {
     while (this.#nextUs < this.endUs && this.#inView.length > 0) {
       const timeUs = this.#nextUs;
       if (timeUs >= beforeUs) return null;
       const bytes = this.#random.chance(this.#noiseShare) ? this.#noise() : this.#takeTurn(timeUs);
       if (bytes === null) continue;
-      const frame = new Frame();
+      const frame = reuse ?? new Frame();
+      frame.start = 0;
       frame.bytes = bytes;
       frame.length = bytes.length;
       frame.timeUs = timeUs;

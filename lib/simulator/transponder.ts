@@ -44,6 +44,7 @@ export class Transponder {
   readonly #random: Random;
   readonly #phase: number;
   #leg = 1;
+  #state: State | null = null;
 
   constructor(readonly flight: TrueFlight, readonly endUs: number, gillham: boolean, random: Random) {
     this.#gillham = gillham;
@@ -54,7 +55,11 @@ export class Transponder {
   modeS(timeUs: number): Uint8Array {
     const sent = this.#count(timeUs);
     const message = sent < OPENING.length ? OPENING[sent] : CYCLE[(sent + this.#phase) % CYCLE.length];
-    return this.#encode(message, this.#stateAt(timeUs), timeUs >= this.flight.emergencyUs);
+    // The other messages can make do with the state of half a second ago, which saves most of the arithmetic.
+    if (this.#state === null || message === "position" || message === "velocity") {
+      this.#state = this.#stateAt(timeUs);
+    }
+    return this.#encode(message, this.#state, timeUs >= this.flight.emergencyUs);
   }
 
   /** Every frame has a position; one in four adds the callsign, and one in four the squawk. */

@@ -32,7 +32,7 @@ export class TrueFlight {
     this.category = identity.category;
   }
 
-  /** Where it was, exactly as its frames of that time were told. */
+  /** Where it was, exactly as a position or velocity frame of that time says. */
   stateAt(timeUs: number): State {
     const seconds = (timeUs - this.pathStartUs) / US_PER_SECOND;
     const next = this.path.findIndex((waypoint) => waypoint.seconds > seconds);

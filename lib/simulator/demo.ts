@@ -1,0 +1,34 @@
+import { FeedServer } from "../feeds/server.ts";
+import { createWriter } from "../feeds/writers.ts";
+import type { Coordinates } from "../protocol/frame.ts";
+import { US_PER_MS } from "../protocol/time.ts";
+import type { SourceAddress } from "../runtime/settings/core.ts";
+import { serveTraffic } from "./playback.ts";
+import { DEFAULT_CENTRE, MAX_CENTRE_LATITUDE, Traffic } from "./traffic.ts";
+
+/** Serves a live sky around `station` on a free loopback port, until `signal` aborts. */
+export function startDemoFeed(
+  station: Coordinates | null,
+  signal: AbortSignal,
+): Promise<{ source: SourceAddress; station: Coordinates }> {
+  const { latitude, longitude } = station ?? DEFAULT_CENTRE;
+  const centre = {
+    latitude: Math.max(-MAX_CENTRE_LATITUDE, Math.min(MAX_CENTRE_LATITUDE, latitude)),
+    longitude,
+  };
+  const writer = createWriter("beast", { timeRecords: true });
+  const server = new FeedServer(0, writer.heartbeat);
+  const begin = (): Traffic =>
+    new Traffic({
+      aircraft: 60,
+      // A new sky at each start: the same aircraft would jump back to where they were the last time.
+      seed: Date.now(),
+      startUs: Date.now() * US_PER_MS,
+      centre,
+      endingSoon: 8,
+      emergencyShare: 0.01,
+    });
+  // A bug in the feed surfaces as an unhandled rejection, which stops the role cleanly.
+  void serveTraffic(server, begin, writer, 1, signal);
+  return Promise.resolve({ source: { host: server.host, port: server.port, tag: "1090" }, station: centre });
+}
