@@ -81,7 +81,7 @@ export class Access {
 
   async #admit(context: Context<HttpEnv>): Promise<void> {
     const { path, raw: request } = context.req;
-    if (PROBES.test(path)) return;
+    if (PROBES.test(path) || context.env?.take) return;
     checkOrigin(request, this.#publicUrl);
     if (this.#relays && RELAY_PATHS.test(path)) {
       return this.role.settings.RELAY_TOKEN ? undefined : this.#admitRelayCall(context);
@@ -111,12 +111,13 @@ export class Access {
     if (!authorization?.startsWith(PEER_SCHEME)) {
       throw unauthorized("log in, or send Authorization: Bearer with ADMIN_TOKEN");
     }
+    const { method, headers } = request;
     const { pathname, search } = new URL(request.url);
     const body = await readBounded(request.body, DEFAULT_MAX_BODY_BYTES);
-    if (request.body) context.req.raw = new Request(request.url, { ...pick(request), body });
+    if (request.body) context.req.raw = new Request(request.url, { method, headers, body });
     const signed = {
       consoleUrl: this.role.consoleUrl!,
-      method: request.method,
+      method,
       path: pathname + search,
       body,
     };
@@ -133,10 +134,6 @@ export class Access {
     log.warnRarely(`a wrong ADMIN_TOKEN came from ${address}`, "wrong token");
     throw unauthorized("that is not the ADMIN_TOKEN of this instance");
   }
-}
-
-function pick({ method, headers }: Request): RequestInit {
-  return { method, headers };
 }
 
 function unauthorized(detail: string): HttpError {

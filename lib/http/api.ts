@@ -7,7 +7,13 @@ import { log, redact } from "../runtime/log.ts";
 
 export const DEFAULT_MAX_BODY_BYTES = 2 * 1024 * 1024;
 
-export type HttpEnv = { Bindings: { remoteAddress: string } };
+export type HttpEnv = {
+  Bindings: {
+    remoteAddress: string;
+    /** Set only by `Api.ask`: the role is calling itself, and takes the result as it is. */
+    take?: (result: unknown) => void;
+  };
+};
 
 /** Answered as `{"detail": message}`. */
 export class HttpError extends Error {
@@ -27,6 +33,8 @@ export interface RouteSpec<Query = unknown, Body = unknown> {
   summary: string;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** For /api/openapi.json, where the handler reads and checks the body itself. */
+  describedBody?: z.ZodType;
   /** The status of a success; 200 if not given. */
   status?: 200 | 201 | 202 | 204;
   /** The status of a request that does not fit its schemas; 422 if not given. */
@@ -78,8 +86,24 @@ export class Api {
       const body = spec.body && checked(spec.body, await readJson(context), invalidStatus);
       const result = await handle({ query: query!, body: body!, params: context.req.param(), context });
       if (result instanceof Response) return result;
-      return spec.status === 204 ? context.body(null, 204) : context.json(result ?? {}, spec.status ?? 200);
+      const take = context.env?.take;
+      take?.(result);
+      if (take || spec.status === 204) return context.body(null, 204);
+      return context.json(result ?? {}, spec.status ?? 200);
     });
+  }
+
+  has(path: string): boolean {
+    return this.routes.some((route) => route.path === path);
+  }
+
+  /** What one of this role's own GET routes gives, without the cost of JSON. Throws its `HttpError`. */
+  async ask<Reply>(path: string): Promise<Reply> {
+    let taken: unknown;
+    const take = (result: unknown): void => void (taken = result);
+    const response = await this.app.request(path, {}, { remoteAddress: "127.0.0.1", take });
+    if (response.ok) return (taken ?? await response.json()) as Reply;
+    throw new HttpError(response.status as ContentfulStatusCode, (await response.json()).detail);
   }
 }
 

@@ -18,7 +18,8 @@ function operationOf(route: RouteSpec, schemas: Record<string, unknown>): object
   const operationId = route.method.toLowerCase() + route.path.replace(/\W+/g, "_");
   const query = route.query && jsonSchemaOf(route.query);
   const $ref = `#/components/schemas/${operationId}`;
-  if (route.body) schemas[operationId] = rootedAt($ref, jsonSchemaOf(route.body));
+  const body = route.describedBody ?? route.body;
+  if (body) schemas[operationId] = rootedAt($ref, jsonSchemaOf(body));
   return {
     operationId,
     summary: route.summary,
@@ -30,7 +31,7 @@ function operationOf(route: RouteSpec, schemas: Record<string, unknown>): object
         { name, in: "query", required: query?.required?.includes(name) ?? false, schema }
       )),
     ],
-    requestBody: route.body && { content: { "application/json": { schema: { $ref } } } },
+    requestBody: body && { content: { "application/json": { schema: { $ref } } } },
     responses: {
       [route.status ?? 200]: { description: "Success" },
       default: {

@@ -5,7 +5,10 @@ import { sleep } from "../runtime/wait.ts";
 import { Access } from "./access.ts";
 import { bareHost, isLoopback, listenerUrl, listenFailure } from "./address.ts";
 import { mountAssets } from "./assets.ts";
+import { mountForwarding } from "./forwarding.ts";
+import { mountMergedViews } from "./merged.ts";
 import { mountMonitoring } from "./monitoring.ts";
+import { Peers } from "./peers.ts";
 import { SAMPLE_INTERVAL_MS, Vitals } from "./vitals.ts";
 
 /** How long requests in progress may take to finish when the role stops. */
@@ -25,6 +28,9 @@ export async function mountShell(role: Role, port: number): Promise<Shell> {
   access.mount();
   mountMonitoring(role, vitals);
   mountAssets(role.api);
+  const peers = new Peers(role);
+  mountForwarding(role, peers);
+  mountMergedViews(role, peers);
   role.report((status) => vitals.fill(status));
 
   const opened = Promise.withResolvers<void>();

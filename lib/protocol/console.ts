@@ -1,3 +1,5 @@
+import type { DestinationStatus, RecentAlert } from "../alerts/alert.ts";
+import type { LiveFlight } from "./flight.ts";
 import type { Coordinates } from "./frame.ts";
 import type { RoleName } from "./status.ts";
 
@@ -30,4 +32,73 @@ export interface StatusHistory {
 export interface Missing {
   instance: string;
   reason: string;
+}
+
+/** What the map needs of an aircraft, in about a seventh of a summary's bytes. */
+export type AircraftRow = [
+  icaoHex: string,
+  latitude: number | null,
+  longitude: number | null,
+  altitudeFt: number | "ground" | null,
+  speedKt: number | null,
+  trackDegrees: number | null,
+  verticalFtPerMinute: number | null,
+  ident: string | null,
+  registration: string | null,
+  type: string | null,
+  squawk: string | null,
+  mark: "emergency" | "rule" | "military" | null,
+  stations: string[],
+  /** Seconds since 1970. */
+  heardAt: number,
+];
+
+/** GET /api/console/aircraft */
+export interface Sky {
+  aircraft: AircraftRow[];
+  /** How many there are, whatever `limit` was. */
+  total: number;
+  missing: Missing[];
+}
+
+/** GET /api/console/alerts */
+export interface MergedAlerts {
+  alerts: RecentAlert[];
+  destinations: (DestinationStatus & { instance: string })[];
+  missing: Missing[];
+}
+
+const EMERGENCY_SQUAWKS = ["7500", "7600", "7700"];
+
+export function isEmergency(flight: { emergency?: string | null; squawk: string | null }): boolean {
+  return Boolean(flight.emergency) || EMERGENCY_SQUAWKS.includes(flight.squawk ?? "");
+}
+
+function rounded(value: number | null, scale = 1): number | null {
+  return value === null ? null : Math.round(value * scale) / scale;
+}
+
+function markOf(flight: LiveFlight): AircraftRow[11] {
+  if (isEmergency(flight)) return "emergency";
+  if (flight.matched_rules.length > 0) return "rule";
+  return flight.aircraft.military ? "military" : null;
+}
+
+export function aircraftRow(flight: LiveFlight): AircraftRow {
+  return [
+    flight.icao_hex,
+    rounded(flight.latitude, 1e5),
+    rounded(flight.longitude, 1e5),
+    flight.on_ground ? "ground" : flight.altitude,
+    rounded(flight.velocity),
+    rounded(flight.heading),
+    flight.vertical_speed,
+    flight.ident,
+    flight.aircraft.registration ?? null,
+    flight.aircraft.type_designator ?? null,
+    flight.squawk,
+    markOf(flight),
+    flight.receivers,
+    Math.floor(Date.parse(flight.last_message) / 1000),
+  ];
 }
