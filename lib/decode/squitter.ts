@@ -1,0 +1,92 @@
+/** The 56-bit ME field of an extended squitter (ICAO Doc 9871, appendices A to C). `me` is its offset. */
+import { bits, decodeAltitudeFt, decodeCallsign, decodeSquawk } from "./fields.ts";
+import type { Report } from "./report.ts";
+
+export function decodeSquitter(bytes: Uint8Array, me: number, report: Report): void {
+  const typeCode = bytes[me] >> 3;
+  const subtype = bytes[me] & 7;
+  if (typeCode === 19) decodeVelocity(bytes, me, subtype, report);
+  else if (typeCode === 0) decodeAltitude(bytes, me, report);
+  else if (typeCode <= 4) decodeIdentification(bytes, me, report);
+  else if (typeCode <= 8) decodeSurfacePosition(bytes, me, report);
+  else if (typeCode <= 22) {
+    // Type codes 20 to 22 carry GNSS height, which is no barometric altitude.
+    if (typeCode <= 18) decodeAltitude(bytes, me, report);
+    decodeCpr(bytes, me, report);
+  } else if (typeCode === 28 && subtype === 1) decodeEmergency(bytes, me, report);
+  else if (typeCode === 31 && subtype <= 1) report.adsbVersion = bits(bytes, me, 41, 3);
+}
+
+/** In TIS-B and ADS-R: whether the IMF bit says that the address is not an ICAO address. */
+export function hasOtherAddress(bytes: Uint8Array, me: number): boolean {
+  const typeCode = bytes[me] >> 3;
+  if (typeCode === 19) return bits(bytes, me, 9, 1) === 1;
+  if (typeCode >= 5 && typeCode <= 8) return bits(bytes, me, 21, 1) === 1;
+  if (typeCode === 0 || (typeCode >= 9 && typeCode <= 22)) return bits(bytes, me, 8, 1) === 1;
+  if (typeCode === 29) return bits(bytes, me, 51, 1) === 1;
+  return (bytes[me] === (28 << 3 | 1) || typeCode === 31) && bits(bytes, me, 56, 1) === 1;
+}
+
+/** Register 0,8. Type codes 4 to 1 are the category sets A to D. */
+function decodeIdentification(bytes: Uint8Array, me: number, report: Report): void {
+  report.ident = decodeCallsign(bytes, me);
+  report.category = (4 - (bytes[me] >> 3)) * 8 + (bytes[me] & 7);
+}
+
+/** Bits 9 to 20: the 13-bit altitude field without its M bit. */
+function decodeAltitude(bytes: Uint8Array, me: number, report: Report): void {
+  const field = bytes[me + 1] << 4 | bytes[me + 2] >> 4;
+  report.altitudeFt = decodeAltitudeFt((field & 0xfc0) << 1 | field & 0x3f);
+}
+
+function decodeCpr(bytes: Uint8Array, me: number, report: Report): void {
+  const latitude = bits(bytes, me, 23, 17);
+  const longitude = bits(bytes, me, 40, 17);
+  // Some transponders without a fix send zeros.
+  if (latitude === 0 && longitude === 0) return;
+  report.encoding = bits(bytes, me, 22, 1);
+  report.encodedLatitude = latitude;
+  report.encodedLongitude = longitude;
+}
+
+/** The movement field's bands, from the top: [first code, its speed, the step]. */
+const MOVEMENT_BANDS_KT = [[109, 100, 5], [94, 70, 2], [39, 15, 1], [13, 2, 0.5], [9, 1, 0.25], [
+  1,
+  0,
+  0.125,
+]];
+const MOVEMENT_KT = Float64Array.from({ length: 128 }, (_, code) => {
+  const band = code > 124 ? undefined : MOVEMENT_BANDS_KT.find(([first]) => code >= first);
+  return band ? band[1] + (code - band[0]) * band[2] : NaN;
+});
+
+/** Register 0,6. */
+function decodeSurfacePosition(bytes: Uint8Array, me: number, report: Report): void {
+  report.onGround = true;
+  report.speedKt = MOVEMENT_KT[bits(bytes, me, 6, 7)];
+  if (bits(bytes, me, 13, 1)) report.trackDeg = bits(bytes, me, 14, 7) * 360 / 128;
+  decodeCpr(bytes, me, report);
+}
+
+/** Register 0,9. Subtypes 3 and 4 give airspeed and heading, of which only the vertical rate is kept. */
+function decodeVelocity(bytes: Uint8Array, me: number, subtype: number, report: Report): void {
+  if (subtype < 1 || subtype > 4) return;
+  const rate = bits(bytes, me, 38, 9);
+  if (rate > 0) report.verticalFpm = (bits(bytes, me, 37, 1) ? 1 - rate : rate - 1) * 64;
+  const east = bits(bytes, me, 15, 10);
+  const north = bits(bytes, me, 26, 10);
+  if (subtype > 2 || east === 0 || north === 0) return;
+  const stepKt = subtype === 2 ? 4 : 1;
+  report.setGroundVelocity(
+    (bits(bytes, me, 14, 1) ? 1 - east : east - 1) * stepKt,
+    (bits(bytes, me, 25, 1) ? 1 - north : north - 1) * stepKt,
+  );
+}
+
+/** Register 6,1. Version 0 and 1 transponders leave the squawk empty. */
+function decodeEmergency(bytes: Uint8Array, me: number, report: Report): void {
+  const state = bits(bytes, me, 9, 3);
+  if (state < 7) report.emergency = state;
+  const field = bits(bytes, me, 12, 13);
+  if (field !== 0) report.squawk = decodeSquawk(field);
+}

@@ -1,0 +1,210 @@
+/**
+ * A batch: consecutive frames of one aircraft from one receiver. It is the body of a message to a processor,
+ * and the unit of the receiver's spool and the processor's journal. docs/formats.md has the layout.
+ */
+import { Unusable } from "../runtime/errors.ts";
+import {
+  type Coordinates,
+  MODE_S_LONG_BYTES,
+  MODE_S_SHORT_BYTES,
+  SOURCE_TAGS,
+  UAT_LONG_BYTES,
+  UAT_SHORT_BYTES,
+} from "./frame.ts";
+
+export const BATCH_VERSION = 1;
+/** Each frame is its length and source in one byte, its time after the base in four, then its bytes. */
+export const FRAME_PREFIX_BYTES = 5;
+export const LENGTH_MASK = 0x3f;
+export const SOURCE_SHIFT = 6;
+/** The most frame time that is grouped by aircraft at once, so that none runs far ahead of another. */
+export const WINDOW_US = 10_000_000;
+/** The stream of frames that came without sequence numbers. Their batch's `firstSequence` is a hash. */
+export const UNNUMBERED_STREAM = "0000000000000000";
+/** The year 2200: later times have no place in a record. */
+export const LATEST_TIME_US = 7_258_118_400_000_000;
+
+const MAGIC = [0x53, 0x46];
+const UNTIMED_FLAG = 1;
+const AT = { length: 4, address: 8, count: 12, sequence: 16, base: 24, last: 32, origin: 40, name: 57 };
+const FRAME_LENGTHS = [MODE_S_SHORT_BYTES, MODE_S_LONG_BYTES, UAT_SHORT_BYTES, UAT_LONG_BYTES];
+const IS_FRAME_PREFIX = Uint8Array.from(
+  { length: 256 },
+  (_, byte) =>
+    Number(FRAME_LENGTHS.includes(byte & LENGTH_MASK) && byte >> SOURCE_SHIFT < SOURCE_TAGS.length),
+);
+
+/** Who heard the frames. */
+export interface Origin {
+  /** Sixteen hex digits, new with each run of a receiver. Sequence numbers count within it. */
+  stream: string;
+  receiver: string;
+  station: Coordinates | null;
+  /** The times are made up, so speeds cannot be checked. */
+  untimed: boolean;
+}
+
+export interface BatchHeader {
+  origin: Origin;
+  address: number;
+  count: number;
+  /** The frames' numbers run on from this, one by one. */
+  firstSequence: number;
+  baseUs: number;
+  /** The latest time in the batch. */
+  lastUs: number;
+}
+
+export interface Batch extends BatchHeader {
+  bytes: Uint8Array;
+  /** Where the first frame's prefix is. */
+  framesAt: number;
+}
+
+const encodedOrigins = new WeakMap<Origin, Uint8Array>();
+
+function encodeOrigin(origin: Origin): Uint8Array {
+  let bytes = encodedOrigins.get(origin);
+  if (bytes) return bytes;
+  const name = new TextEncoder().encode(origin.receiver).subarray(0, 255);
+  bytes = new Uint8Array(AT.name - AT.origin + name.length);
+  bytes.set(Uint8Array.fromHex(origin.stream));
+  const view = new DataView(bytes.buffer);
+  view.setFloat32(8, origin.station?.latitude ?? NaN, true);
+  view.setFloat32(12, origin.station?.longitude ?? NaN, true);
+  bytes[16] = name.length;
+  bytes.set(name, 17);
+  encodedOrigins.set(origin, bytes);
+  return bytes;
+}
+
+let lastOrigin: { bytes: Uint8Array; origin: Origin } | null = null;
+
+/** Batch after batch has the same origin, so the last one is kept. */
+function decodeOrigin(batch: Uint8Array, view: DataView, end: number): Origin {
+  const untimed = (batch[3] & UNTIMED_FLAG) !== 0;
+  if (lastOrigin?.origin.untimed === untimed && lastOrigin.bytes.length === end - AT.origin) {
+    let at = AT.origin;
+    while (at < end && batch[at] === lastOrigin.bytes[at - AT.origin]) at++;
+    if (at === end) return lastOrigin.origin;
+  }
+  const bytes = new Uint8Array(batch.subarray(AT.origin, end));
+  const latitude = view.getFloat32(AT.origin + 8, true);
+  const longitude = view.getFloat32(AT.origin + 12, true);
+  const origin: Origin = {
+    stream: bytes.subarray(0, 8).toHex(),
+    receiver: new TextDecoder().decode(bytes.subarray(17)),
+    station: Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 ? { latitude, longitude } : null,
+    untimed,
+  };
+  lastOrigin = { bytes, origin };
+  return origin;
+}
+
+export function headerBytes(origin: Origin): number {
+  return AT.origin + encodeOrigin(origin).length;
+}
+
+/** Writes the header into `bytes`, which has exactly the batch's length. */
+export function writeBatchHeader(bytes: Uint8Array, header: BatchHeader): Batch {
+  const { origin, address, count, firstSequence, baseUs, lastUs } = header;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  bytes[0] = MAGIC[0];
+  bytes[1] = MAGIC[1];
+  bytes[2] = BATCH_VERSION;
+  bytes[3] = origin.untimed ? UNTIMED_FLAG : 0;
+  view.setUint32(AT.length, bytes.length, true);
+  view.setUint32(AT.address, address, true);
+  view.setUint32(AT.count, count, true);
+  view.setFloat64(AT.sequence, firstSequence, true);
+  view.setFloat64(AT.base, baseUs, true);
+  view.setFloat64(AT.last, lastUs, true);
+  bytes.set(encodeOrigin(origin), AT.origin);
+  return { origin, address, count, firstSequence, baseUs, lastUs, bytes, framesAt: headerBytes(origin) };
+}
+
+/** A frame's time after its batch's base, from the prefix at `at`. */
+export function readOffsetUs(bytes: Uint8Array, at: number): number {
+  return bytes[at + 1] | bytes[at + 2] << 8 | bytes[at + 3] << 16 | bytes[at + 4] << 24;
+}
+
+export function writeOffsetUs(bytes: Uint8Array, at: number, offsetUs: number): void {
+  bytes[at + 1] = offsetUs;
+  bytes[at + 2] = offsetUs >> 8;
+  bytes[at + 3] = offsetUs >> 16;
+  bytes[at + 4] = offsetUs >> 24;
+}
+
+export function looksLikeBatch(bytes: Uint8Array): boolean {
+  return bytes[0] === MAGIC[0] && bytes[1] === MAGIC[1];
+}
+
+/** Checks the whole batch, so that nothing that reads it later can fail halfway. */
+export function readBatchHeader(bytes: Uint8Array): Batch {
+  if (!looksLikeBatch(bytes)) throw new Unusable("it is not a batch of frames");
+  if (bytes[2] > BATCH_VERSION) {
+    throw new Unusable(`the batch has version ${bytes[2]}, newer than this release's: upgrade SkyFollower`);
+  }
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const framesAt = AT.name + bytes[AT.name - 1];
+  if (!(framesAt < bytes.length) || view.getUint32(AT.length, true) !== bytes.length) {
+    throw new Unusable("the batch is cut off, or has bytes left over");
+  }
+  const batch: Batch = {
+    origin: decodeOrigin(bytes, view, framesAt),
+    address: view.getUint32(AT.address, true),
+    count: view.getUint32(AT.count, true),
+    firstSequence: view.getFloat64(AT.sequence, true),
+    baseUs: view.getFloat64(AT.base, true),
+    lastUs: view.getFloat64(AT.last, true),
+    bytes,
+    framesAt,
+  };
+  if (
+    bytes[2] === 0 || batch.address >= 1 << 25 || !Number.isSafeInteger(batch.firstSequence + batch.count)
+  ) {
+    throw new Unusable("the batch has a damaged header");
+  }
+  checkFrames(batch);
+  return batch;
+}
+
+function checkFrames({ bytes, framesAt, count, baseUs, lastUs }: Batch): void {
+  let found = 0;
+  let earliestOffsetUs = 0;
+  let latestOffsetUs = 0;
+  let at = framesAt;
+  for (; at < bytes.length && IS_FRAME_PREFIX[bytes[at]]; found++) {
+    const offsetUs = readOffsetUs(bytes, at);
+    if (offsetUs > latestOffsetUs) latestOffsetUs = offsetUs;
+    else if (offsetUs < earliestOffsetUs) earliestOffsetUs = offsetUs;
+    at += FRAME_PREFIX_BYTES + (bytes[at] & LENGTH_MASK);
+  }
+  if (at !== bytes.length || found !== count) throw new Unusable("the batch has a damaged frame");
+  const isPossible = Number.isSafeInteger(baseUs) && baseUs + earliestOffsetUs >= 0 &&
+    lastUs <= LATEST_TIME_US;
+  if (!isPossible || baseUs + latestOffsetUs !== lastUs) {
+    throw new Unusable("the batch has an impossible time");
+  }
+}
+
+/** Batches state their own length, so they are stored end to end. */
+export function joinBatches(batches: readonly Batch[]): Uint8Array {
+  const joined = new Uint8Array(batches.reduce((sum, batch) => sum + batch.bytes.length, 0));
+  let at = 0;
+  for (const { bytes } of batches) {
+    joined.set(bytes, at);
+    at += bytes.length;
+  }
+  return joined;
+}
+
+export function splitBatches(joined: Uint8Array): Batch[] {
+  const view = new DataView(joined.buffer, joined.byteOffset, joined.length);
+  const batches: Batch[] = [];
+  for (let at = 0; at < joined.length; at += batches[batches.length - 1].bytes.length) {
+    const length = at + AT.name <= joined.length ? view.getUint32(at + AT.length, true) : AT.name;
+    batches.push(readBatchHeader(joined.subarray(at, at + length)));
+  }
+  return batches;
+}
