@@ -30,7 +30,7 @@ export interface TrafficOptions {
   endingSoon?: number;
   /** The share of flights that change to 7700 halfway. Default 0. */
   emergencyShare?: number;
-  /** Damaged Mode S frames for each good one. Default 0.003. */
+  /** The share of Mode S frames that are damaged, below 1. Default 0.003. */
   noiseShare?: number;
   /** Called after each flight's last frame. */
   onFlightEnd?(flight: TrueFlight): void;

@@ -1,0 +1,214 @@
+import { InvalidArgumentError } from "commander";
+import { resolve } from "node:path";
+import type { z } from "zod";
+import type { FeedFormat } from "../../lib/feeds/parser.ts";
+import { FeedServer } from "../../lib/feeds/server.ts";
+import { createWriter } from "../../lib/feeds/writers.ts";
+import { parseTime, US_PER_MS } from "../../lib/protocol/time.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { UsageError } from "../../lib/runtime/errors.ts";
+import { log } from "../../lib/runtime/log.ts";
+import * as kind from "../../lib/runtime/settings/kinds.ts";
+import type { Settings } from "../../lib/runtime/settings/table.ts";
+import { FLIGHT_KINDS, type FlightKind } from "../../lib/simulator/airspace.ts";
+import { OutputFile } from "../../lib/simulator/output_file.ts";
+import { playTraffic, serveTraffic } from "../../lib/simulator/playback.ts";
+import {
+  DEFAULT_CENTRE,
+  MAX_CENTRE_LATITUDE,
+  Traffic,
+  type TrafficOptions,
+} from "../../lib/simulator/traffic.ts";
+import { TruthFile } from "../../lib/simulator/truth_file.ts";
+
+interface Options {
+  aircraft: number;
+  seed: number;
+  speed?: number;
+  duration?: number;
+  start?: number;
+  port?: number;
+  format: FeedFormat;
+  timeRecords?: boolean;
+  kinds?: FlightKind[];
+  maxFlight?: number;
+  emergencies?: number;
+  noise?: number;
+  truth?: string;
+  output?: string;
+  force?: boolean;
+}
+
+const USUAL_PORTS = { beast: 30005, avr: 30002, dump978: 30978 };
+const SECONDS_IN = { "": 1, s: 1, m: 60, h: 3_600, d: 86_400 };
+
+function reading<Value>(schema: z.ZodType<Value, string>): (typed: string) => Value {
+  return (typed) => {
+    const result = schema.safeParse(typed);
+    if (!result.success) throw new InvalidArgumentError(`It ${result.error.issues[0].message}.`);
+    return result.data;
+  };
+}
+
+function span(leastSeconds: number): z.ZodType<number, string> {
+  return kind.parsed(`${leastSeconds} s or more, written as 90, 90s, 10m, 2h or 1d`, (typed) => {
+    const match = /^(\d+(?:\.\d+)?)([smhd]?)$/.exec(typed);
+    const seconds = match ? Number(match[1]) * SECONDS_IN[match[2] as keyof typeof SECONDS_IN] : 0;
+    return seconds >= leastSeconds ? seconds : undefined;
+  });
+}
+
+const speed = kind.parsed("a number above 0, or max", (typed) => {
+  if (typed === "max") return Infinity;
+  return Number(typed) > 0 ? Number(typed) : undefined;
+});
+
+const time = kind.parsed("a time from 2000 to 2099, such as 2026-03-01T12:00:00Z", (typed) => {
+  return typed.startsWith("20") && parseTime(typed) || undefined;
+});
+
+function trafficOptions(options: Options, settings: Settings): TrafficOptions {
+  const { latitude, longitude } = DEFAULT_CENTRE;
+  const centre = { latitude: settings.LATITUDE ?? latitude, longitude: settings.LONGITUDE ?? longitude };
+  if (Math.abs(centre.latitude) > MAX_CENTRE_LATITUDE) {
+    throw new UsageError(
+      `LATITUDE must be within ${MAX_CENTRE_LATITUDE} degrees of the equator to simulate a sky`,
+    );
+  }
+  return {
+    aircraft: options.aircraft,
+    seed: options.seed,
+    durationSeconds: options.duration,
+    startUs: options.start,
+    centre,
+    link: options.format === "dump978" ? "978" : "1090",
+    kinds: options.kinds,
+    maxFlightSeconds: options.maxFlight,
+    emergencyShare: options.emergencies,
+    noiseShare: options.noise,
+  };
+}
+
+function checkCombination({ output, truth, duration, port, format, timeRecords }: Options): void {
+  if (format === "avr" && timeRecords) throw new UsageError("AVR has no time records; use --format beast");
+  if (output === undefined) return;
+  if (duration === undefined) throw new UsageError("--output needs --duration, or the file would never end");
+  if (port !== undefined) throw new UsageError("--output writes a file instead of serving; leave out --port");
+  if (truth !== undefined && resolve(truth) === resolve(output)) {
+    throw new UsageError("--truth and --output must be different files");
+  }
+}
+
+async function writeRecording(
+  path: string,
+  sky: TrafficOptions,
+  options: Options,
+  signal: AbortSignal,
+): Promise<number> {
+  const file = new OutputFile(path, options.force ?? false);
+  const writer = createWriter(options.format, { timeRecords: options.timeRecords ?? true });
+  const pace = options.speed ?? Infinity;
+  const frames = await playTraffic(new Traffic(sky), writer, pace, (bytes) => file.write(bytes), signal);
+  await file.close();
+  return frames;
+}
+
+function serve(sky: TrafficOptions, options: Options, signal: AbortSignal): Promise<number> {
+  const { format, speed = 1 } = options;
+  // On the reader's own clock, these runs would have aircraft at the wrong speed or time.
+  const ownClock = speed !== 1 || options.start !== undefined;
+  const timeRecords = format !== "avr" && (options.timeRecords ?? ownClock);
+  const writer = createWriter(format, { timeRecords });
+  const server = new FeedServer(options.port ?? USUAL_PORTS[format], writer.heartbeat);
+  const address = `${server.host}:${server.port}`;
+  log.info(`serving ${sky.aircraft} aircraft as ${format} on ${address}, from the first connection`);
+  log.info(
+    `read it with RECEIVER_SOURCES=${address}:${sky.link}${timeRecords ? " RECEIVER_CLOCK=feed" : ""} ` +
+      `LATITUDE=${sky.centre?.latitude} LONGITUDE=${sky.centre?.longitude}`,
+  );
+  if (speed !== 1 && !timeRecords) {
+    log.warn("with no time records, a reader sees aircraft move at the wrong speed");
+  }
+  const begin = (): Traffic => new Traffic({ ...sky, startUs: sky.startUs ?? Date.now() * US_PER_MS });
+  return serveTraffic(server, begin, writer, speed, signal);
+}
+
+export const command: CommandSpec<Options> = {
+  settings: ["LATITUDE", "LONGITUDE"],
+
+  configure(command) {
+    const share = reading(kind.decimal(0, 0.9));
+    const kinds = kind.listOf(kind.oneOf(...FLIGHT_KINDS)).refine(
+      (list) => list.length > 0,
+      "must name a kind",
+    );
+    command
+      .option("--aircraft <count>", "How many are in view, up to 20000", reading(kind.integer(1, 20_000)), 50)
+      .option(
+        "--seed <number>",
+        "The same seed gives the same frames",
+        reading(kind.integer(0, 2 ** 32 - 1)),
+        1,
+      )
+      .option("--speed <factor>", "Times real time, or max (default: 1; max with --output)", reading(speed))
+      .option("--duration <span>", "Simulated time: 90, 10m, 2h (default: until stopped)", reading(span(1)))
+      .option(
+        "--start <time>",
+        "When the sky begins (default: now; 2026-03-01T12:00Z with --output)",
+        reading(time),
+      )
+      .option(
+        "--port <port>",
+        "On 127.0.0.1; 0 takes a free one (default: 30005, 30002 or 30978, by format)",
+        reading(kind.integer(0, 65_535)),
+      )
+      .option(
+        "--format <format>",
+        "beast, avr, or dump978 for UAT traffic",
+        reading(kind.oneOf("beast", "avr", "dump978")),
+        "beast",
+      )
+      .option(
+        "--time-records",
+        "Send each frame's time, for RECEIVER_CLOCK=feed (default with --speed, --start or --output)",
+      )
+      .option("--no-time-records", "Send no times")
+      .option("--kinds <list>", `Only these flights: ${FLIGHT_KINDS.join(", ")}`, reading(kinds))
+      .option("--max-flight <span>", "Hear no flight for longer than this", reading(span(10)))
+      .option(
+        "--emergencies <share>",
+        "The share of flights that change to 7700 (default: 0)",
+        reading(kind.decimal(0, 1)),
+      )
+      .option("--noise <share>", "The share of frames that are damaged (default: 0.003)", share)
+      .option("--truth <file>", "Write what really happened, one JSON line per flight")
+      .option(
+        "--output <file>",
+        "Write a recording instead of serving (.gz compresses, - is standard output)",
+      )
+      .option("--force", "Overwrite --truth and --output");
+  },
+
+  async run({ options, settings }) {
+    checkCombination(options);
+    const sky = trafficOptions(options, settings);
+    const stopping = new AbortController();
+    const stop = (): void => stopping.abort();
+    for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, stop);
+
+    const truth = options.truth === undefined
+      ? null
+      : new TruthFile(options.truth, options.force ?? false, stop);
+    let flights = 0;
+    sky.onFlightEnd = (flight) => {
+      flights++;
+      truth?.add(flight);
+    };
+    const frames =
+      await (options.output === undefined
+        ? serve(sky, options, stopping.signal)
+        : writeRecording(options.output, sky, options, stopping.signal));
+    await truth?.close();
+    log.info(`made ${frames} frames of ${flights} flights`);
+  },
+};
