@@ -1,0 +1,61 @@
+import { LineParser } from "../feeds/line_parser.ts";
+import { ABSENT } from "../feeds/parser.ts";
+import { SOURCE_TAGS } from "../protocol/frame.ts";
+import { TimeReader } from "./time_cell.ts";
+
+export const FRAME = 0, TIME = 1, SOURCE = 2;
+const SPACE = 0x20, QUOTE = 0x22, APOSTROPHE = 0x27, STAR = 0x2a, LETTER_X = 0x78, LOWER_CASE = 0x20;
+const TAGS = SOURCE_TAGS.map((tag) => new TextEncoder().encode(tag.toLowerCase()));
+
+/** What CSV and JSON lines share: a line has a frame, and may have a time and a source tag. */
+export abstract class FieldParser extends LineParser {
+  protected times = new TimeReader();
+  /** Where each field starts and ends in the line; both 0 when it is missing. */
+  readonly #starts = new Int32Array(3);
+  readonly #ends = new Int32Array(3);
+
+  protected clearFields(): void {
+    for (let field = FRAME; field <= SOURCE; field++) this.#starts[field] = this.#ends[field] = 0;
+  }
+
+  protected setField(field: number, bytes: Uint8Array, start: number, end: number): void {
+    while (start < end && isPadding(bytes[start])) start++;
+    while (start < end && isPadding(bytes[end - 1])) end--;
+    this.#starts[field] = start;
+    this.#ends[field] = end;
+  }
+
+  protected hasField(field: number): boolean {
+    return this.#starts[field] < this.#ends[field];
+  }
+
+  protected readTime(bytes: Uint8Array): number {
+    return this.times.read(bytes, this.#starts[TIME], this.#ends[TIME]);
+  }
+
+  protected takeFrame(bytes: Uint8Array, stampUs: number): void {
+    let start = this.#starts[FRAME];
+    if (bytes[start] === STAR) start++;
+    else if ((bytes[start + 1] | LOWER_CASE) === LETTER_X) start += 2;
+    this.source = this.hasField(SOURCE) ? tagIndex(bytes, this.#starts[SOURCE], this.#ends[SOURCE]) : ABSENT;
+    this.takeHex(bytes, start, this.#ends[FRAME], stampUs, ABSENT);
+  }
+}
+
+function isPadding(byte: number): boolean {
+  return byte <= SPACE || byte === QUOTE || byte === APOSTROPHE;
+}
+
+/** Compares with a word of lower-case ASCII, in any case. */
+export function spells(word: Uint8Array, bytes: Uint8Array, start: number, end: number): boolean {
+  if (end - start !== word.length) return false;
+  for (let at = 0; at < word.length; at++) {
+    if ((bytes[start + at] | LOWER_CASE) !== (word[at] | LOWER_CASE)) return false;
+  }
+  return true;
+}
+
+function tagIndex(bytes: Uint8Array, start: number, end: number): number {
+  for (let index = 0; index < TAGS.length; index++) if (spells(TAGS[index], bytes, start, end)) return index;
+  return ABSENT;
+}

@@ -1,0 +1,167 @@
+import { ABSENT, type FrameClock, IGNORING_SINK } from "../feeds/parser.ts";
+import type { FrameSink } from "../protocol/frame.ts";
+import { formatTime, US_PER_MS } from "../protocol/time.ts";
+import { Failure } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import { CounterClock, EvenClock, StampClock } from "./clocks.ts";
+import { type Pass, startPass } from "./head.ts";
+import { Input } from "./input.ts";
+import { isWallClock } from "./time_cell.ts";
+
+/** Later ones are only counted. */
+const MAX_WARNED_LINES = 3;
+
+export type Timing = "recorded" | "relative" | "none";
+
+export interface RecordingOptions {
+  /** When a recording without wall-clock times starts. */
+  startUs?: number;
+  /** False when only the spacing of frames matters, which spares a pass to find the recording's length. */
+  needsTimes: boolean;
+}
+
+export interface Recording {
+  /** Wall-clock times; only times between frames; or none, so that frames are 0.1 s apart. */
+  readonly timing: Timing;
+  /** What was assumed about its times, for the user. */
+  readonly note: string | null;
+  /** As stored, gzipped or not. Null for a pipe. */
+  readonly totalBytes: number | null;
+  readonly bytesRead: number;
+  /** Hands over every frame, once. `afterChunk` is awaited after about 64 KB. */
+  read(sink: FrameSink, afterChunk: () => Promise<void> | void): Promise<void>;
+}
+
+/** Opens a recording in any format; "-" is standard input. Throws a `Failure` that names the cause. */
+export async function openRecording(path: string, options: RecordingOptions): Promise<Recording> {
+  let input = await Input.open(path);
+  const isPipe = input.totalBytes === null;
+  let pass = await startPass(input, isPipe && !options.needsTimes);
+  const timing = timingOf(pass);
+  let startUs = options.startUs ?? input.modifiedUs ?? Date.now() * US_PER_MS;
+  let note = timing === "recorded" && options.startUs !== undefined
+    ? "it has its own times, so --start is ignored"
+    : null;
+  let copy: string | null = null;
+  const warnings: string[] = [];
+
+  if (timing !== "recorded" && options.needsTimes && options.startUs === undefined) {
+    if (isPipe) {
+      copy = await saveCopy(pass);
+      if (input.cutOff) warnings.push(cutOffWarning(input));
+      input = await Input.open(copy, input.name);
+      pass = await startPass(input, false);
+    }
+    const endUs = input.modifiedUs ?? startUs;
+    try {
+      startUs = Math.max(0, endUs - await measure(pass, clockFor(pass, timing, 0)));
+    } catch (error) {
+      if (copy) await Deno.remove(copy);
+      throw error;
+    }
+    const lack = timing === "none"
+      ? "no times, so its frames are 0.1 s apart and it"
+      : "no wall-clock times, so it";
+    const end = isPipe ? "now" : "at the file's modification time";
+    note = `it has ${lack} is taken to end ${end}, ${formatTime(endUs)}; --start TIME sets its start`;
+  }
+
+  // A file is closed until it is read, so that many can be opened and checked first.
+  const pipePass = isPipe && !copy ? pass : null;
+  if (!pipePass) await abandon(pass);
+  return {
+    timing,
+    note,
+    totalBytes: input.totalBytes,
+    get bytesRead(): number {
+      return input.bytesRead;
+    },
+    async read(sink, afterChunk): Promise<void> {
+      try {
+        const reading = pipePass ?? await startPass(input, false);
+        await readAll(reading, clockFor(reading, timing, startUs), sink, afterChunk);
+        if (input.cutOff) warnings.push(cutOffWarning(input));
+        warnings.forEach(log.warn);
+      } finally {
+        if (copy) await Deno.remove(copy);
+      }
+    },
+  };
+}
+
+function cutOffWarning(input: Input): string {
+  return `${input.name}: the gzip data is cut off; everything before the cut was read`;
+}
+
+function timingOf({ format, survey }: Pass): Timing {
+  if (survey.firstStampUs === ABSENT) return survey.hasCounter ? "relative" : "none";
+  // A decoder's own stamps are wall-clock times even when its clock was never set.
+  return format === "beast" || format === "raw" || isWallClock(survey.firstStampUs) ? "recorded" : "relative";
+}
+
+function clockFor({ survey: { firstStampUs } }: Pass, timing: Timing, startUs: number): FrameClock {
+  if (timing === "recorded") return new StampClock(firstStampUs, 0);
+  if (timing === "none") return new EvenClock(startUs);
+  return firstStampUs === ABSENT
+    ? new CounterClock(startUs)
+    : new StampClock(firstStampUs, startUs - firstStampUs);
+}
+
+/** The time of the latest frame. */
+async function measure(pass: Pass, clock: FrameClock): Promise<number> {
+  let latestUs = 0;
+  const parser = pass.createParser(IGNORING_SINK, {
+    timeUs: (stampUs, ticks) => latestUs = Math.max(latestUs, clock.timeUs(stampUs, ticks)),
+  });
+  for await (const chunk of pass.chunks) pass.parse(parser, chunk);
+  pass.parse(parser, null);
+  return latestUs;
+}
+
+async function readAll(
+  pass: Pass,
+  clock: FrameClock,
+  sink: FrameSink,
+  afterChunk: () => Promise<void> | void,
+): Promise<void> {
+  let rejected = 0, uplinks = 0;
+  const parser = pass.createParser({
+    frame: (frame) => sink.frame(frame),
+    uplink: (hex) => (uplinks++, sink.uplink(hex)),
+    reject(reason): void {
+      if (++rejected <= MAX_WARNED_LINES) {
+        const more = rejected === MAX_WARNED_LINES ? "; any more are only counted" : "";
+        log.warn(`${pass.where(parser)}: skipped (${reason.replaceAll("_", " ")})${more}`);
+      }
+      sink.reject(reason);
+    },
+  }, clock);
+  if (pass.skipped.bytes > 0) sink.reject("noise");
+  for await (const chunk of pass.chunks) {
+    pass.parse(parser, chunk);
+    await afterChunk();
+  }
+  pass.parse(parser, null);
+  await afterChunk();
+  if (parser.frames + uplinks === 0) {
+    throw new Failure(`${pass.name} has no frames, only heartbeats, Mode A/C or damaged records`);
+  }
+}
+
+/** A pipe's length is known only at its end, so it goes to disk, where it can be read twice. */
+async function saveCopy(pass: Pass): Promise<string> {
+  const path = await Deno.makeTempFile({ prefix: "skyfollower-" });
+  try {
+    await Deno.writeFile(path, ReadableStream.from(pass.chunks));
+    return path;
+  } catch (error) {
+    await Deno.remove(path);
+    throw error;
+  }
+}
+
+/** A generator that has not started runs no `finally`, so it is started first. */
+async function abandon({ chunks }: Pass): Promise<void> {
+  await chunks.next();
+  await chunks.return();
+}

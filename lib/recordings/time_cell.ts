@@ -1,0 +1,105 @@
+import { readSeconds, textOf } from "../feeds/line_parser.ts";
+import { ABSENT } from "../feeds/parser.ts";
+import { parseTime, US_PER_SECOND } from "../protocol/time.ts";
+import { Failure } from "../runtime/errors.ts";
+
+/** 1995 to 2100. No two units overlap in this range, so a number's size tells its unit. */
+const EARLIEST_US = 788_918_400 * US_PER_SECOND;
+const LATEST_US = 4_102_444_800 * US_PER_SECOND;
+/** A smaller time counts from the start of the recording. */
+const RELATIVE_BELOW_US = 100_000_000 * US_PER_SECOND;
+/** Decimal places between microseconds and each of s, ms, µs and ns. */
+const UNIT_PLACES = [6, 3, 0, -3];
+
+const EXPECTED = "use Unix seconds, or ISO 8601 such as 2026-03-01T12:00:00Z";
+
+/** A fault at one line of a recording. Whoever knows the file and the line adds them. */
+export class Ambiguous extends Failure {}
+
+export function isWallClock(timeUs: number): boolean {
+  return timeUs >= EARLIEST_US && timeUs < LATEST_US;
+}
+
+/** Whether a cell is meant as a date or a time of day, readable or not. */
+export function looksLikeDate(text: string): boolean {
+  return /\d[-/.]\d\d?[-/.]\d|\d:\d\d|\d[- ][a-z]{3,9}[- ]\d|^[a-z]{3,9} \d\d?,? \d{4}/i.test(text);
+}
+
+/** Microseconds since 1970 from Unix time in any unit or from ISO 8601, else `ABSENT`. */
+export function wallClockOf(text: string): number {
+  const number = plainNumber(text);
+  const candidates = number === null
+    ? [parseTime(text.replace(/^(\d{4})\/(\d\d)\/(\d\d)/, "$1-$2-$3").replace(/(?<=\d)[T ](\d:)/, "T0$1"))]
+    : UNIT_PLACES.map((places) => scale(number, places));
+  return candidates.find(isWallClock) ?? ABSENT;
+}
+
+/** Reads the times of one recording. The first decides whether they are wall-clock times. */
+export class TimeReader {
+  #relative: boolean | null = null;
+
+  /** `relativePlaces` is the unit of times that count from the start: 6 for seconds, 3 for milliseconds. */
+  constructor(private readonly relativePlaces: number = 6) {}
+
+  /** Microseconds, or `ABSENT` for a damaged value. Throws `Ambiguous` rather than guess. */
+  read(bytes: Uint8Array, start: number, end: number): number {
+    if (this.#relative === false) {
+      const timeUs = readSeconds(bytes, start, end);
+      if (isWallClock(timeUs)) return timeUs;
+    }
+    return this.#readText(textOf(bytes, start, end).trim());
+  }
+
+  #readText(text: string): number {
+    const timeUs = wallClockOf(text);
+    if (timeUs !== ABSENT) {
+      if (this.#relative) throw new Ambiguous(`"${text}" is a date, but the times before it count from zero`);
+      if (isRounded(text, timeUs)) {
+        throw new Ambiguous(
+          `the time "${text}" has lost its seconds, as happens in a spreadsheet; ${EXPECTED}`,
+        );
+      }
+      this.#relative = false;
+      return timeUs;
+    }
+    const number = plainNumber(text);
+    const sinceStartUs = number === null ? NaN : scale(number, this.relativePlaces);
+    if (sinceStartUs < RELATIVE_BELOW_US && this.#relative !== false) {
+      this.#relative = true;
+      return sinceStartUs;
+    }
+    if (/^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b/.test(text) && number === null) {
+      throw new Ambiguous(
+        `the date "${text}" does not say which is the day and which the month; ${EXPECTED}`,
+      );
+    }
+    if (this.#relative === null && (number !== null || looksLikeDate(text))) {
+      throw new Ambiguous(`"${text}" is not a date and time from 1995 to 2099; ${EXPECTED}`);
+    }
+    return ABSENT;
+  }
+}
+
+/** Digits with an optional point, from a number as spreadsheets write it; else null. */
+function plainNumber(text: string): string | null {
+  if (/^\d+(\.\d*)?$/.test(text)) return text;
+  // Three groups of thousands cannot be mistaken for a decimal mark, nor for a date.
+  const grouped = /^(\d{1,3}([,.'’ _\u00a0\u202f])\d{3}(?:\2\d{3}){2,})(?:[.,](\d+))?$/.exec(text);
+  if (grouped) return `${grouped[1].replace(/\D/g, "")}.${grouped[3] ?? ""}`;
+  const match = /^\+?(\d*)(?:[.,](\d+))?(?:e([+-]?\d\d?))?$/i.exec(text);
+  if (!match || !(match[1] || match[2])) return null;
+  const [, whole, fraction = "", exponent] = match;
+  return exponent ? Number(`${whole}.${fraction}0e${exponent}`).toFixed(9) : `${whole}.${fraction}`;
+}
+
+/** Moves the point on the digits, where a double would round them. */
+function scale(number: string, places: number): number {
+  return Math.round(Number(`${number}e${places}`));
+}
+
+/** 1.75383E+09 is an hour or so, not a time. */
+function isRounded(text: string, timeUs: number): boolean {
+  const digits = /^\+?([\d.,]+)e/i.exec(text)?.[1].replace(/\D/g, "").length;
+  if (digits !== undefined) return digits < 8 && timeUs % (1_000 * US_PER_SECOND) === 0;
+  return /^[\d/-]{10}[T ]\d\d?:\d\d$/.test(text);
+}
