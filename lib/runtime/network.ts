@@ -1,0 +1,36 @@
+import { messageOf, UsageError } from "./errors.ts";
+
+export function hostAndPort(host: string, port: number | string): string {
+  return host.includes(":") && !host.startsWith("[") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** TLS options that trust the authority in the PEM file that `setting` names, if it names one. */
+export function trusting(setting: string, path: string | undefined): { ca?: string[] } {
+  if (path === undefined) return {};
+  let pem: string;
+  try {
+    pem = Deno.readTextFileSync(path);
+  } catch (cause) {
+    throw new UsageError(`cannot read ${setting} ${path}: ${messageOf(cause)}`, { cause });
+  }
+  if (!pem.includes("-----BEGIN CERTIFICATE-----")) {
+    throw new UsageError(`${setting} ${path} holds no PEM certificate`);
+  }
+  return { ca: [pem] };
+}
+
+/** Why a server at `address` was not reached, in plain words. `caSetting` is how to trust its certificate. */
+export function explainUnreachable(error: unknown, address: string, caSetting: string): string {
+  const message = messageOf(error);
+  if (/ECONNREFUSED/.test(message)) {
+    return `nothing listens at ${address}: start the server, or check the address`;
+  }
+  if (/ENOTFOUND|EAI_AGAIN/.test(message)) {
+    return `the host name of ${address} is unknown: check its spelling`;
+  }
+  if (/ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|timed? ?out/i.test(message)) return `${address} does not answer`;
+  if (/certificate|UnknownIssuer/i.test(message)) {
+    return `the certificate of ${address} is not trusted (${message}): check its name, or set ${caSetting}`;
+  }
+  return `${address}: ${message}`;
+}

@@ -1,0 +1,127 @@
+import { Database, type DatabaseFormat } from "../runtime/database.ts";
+import { Health } from "../runtime/health.ts";
+import type { SharedState } from "./shared_state.ts";
+
+const FORMAT: DatabaseFormat = {
+  id: "SFst",
+  migrations: [`
+    CREATE TABLE value (key TEXT PRIMARY KEY, expires_at_ms INTEGER, value TEXT NOT NULL) STRICT;
+    CREATE INDEX value_expiry ON value (expires_at_ms) WHERE expires_at_ms IS NOT NULL;
+    CREATE TABLE hash (
+      key TEXT NOT NULL, field TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (key, field)
+    ) STRICT, WITHOUT ROWID;`],
+};
+
+const UNEXPIRED = "(expires_at_ms IS NULL OR expires_at_ms > ?)";
+/** Sorts after every character, so that a prefix becomes a range of the index. */
+const LAST_CHARACTER = "\u{10FFFF}";
+
+/** Shared state in a file, which several processes on one machine can use at once. */
+export class SqliteState implements SharedState {
+  readonly health: Health = new Health("Shared state", true);
+  readonly #db: Database;
+
+  constructor(path: string) {
+    this.#db = new Database(path, FORMAT);
+  }
+
+  get(key: string): Promise<string | null> {
+    return Promise.try(() => this.#read(key));
+  }
+
+  set(key: string, value: string, ttlMs?: number): Promise<void> {
+    return this.#change(() => this.#write(key, value, ttlMs));
+  }
+
+  compareAndSet(
+    key: string,
+    expected: string | null,
+    value: string | null,
+    ttlMs?: number,
+  ): Promise<boolean> {
+    return this.#change(() => {
+      if (this.#read(key) !== expected) return false;
+      this.#write(key, value, ttlMs);
+      return true;
+    });
+  }
+
+  delete(key: string): Promise<void> {
+    return this.#change(() => this.#write(key, null));
+  }
+
+  keys(prefix: string): Promise<string[]> {
+    return Promise.try(() => {
+      const end = prefix + LAST_CHARACTER;
+      const keys = this.#db.all<{ key: string }>(
+        `SELECT key FROM value WHERE key >= ? AND key < ? AND ${UNEXPIRED}`,
+        prefix,
+        end,
+        Date.now(),
+      ).map((row) => row.key);
+      // One seek for each hash, which may hold a million fields.
+      const next = (comparison: string, from: string): string | undefined =>
+        this.#db.get<{ key: string }>(
+          `SELECT key FROM hash WHERE key ${comparison} ? AND key < ? ORDER BY key LIMIT 1`,
+          from,
+          end,
+        )?.key;
+      for (let key = next(">=", prefix); key !== undefined; key = next(">", key)) keys.push(key);
+      return keys.sort();
+    });
+  }
+
+  hashGet(key: string, fields: readonly string[]): Promise<(string | null)[]> {
+    const sql = "SELECT value FROM hash WHERE key = ? AND field = ?";
+    return Promise.try(() =>
+      fields.map((field) => this.#db.get<{ value: string }>(sql, key, field)?.value ?? null)
+    );
+  }
+
+  hashGetAll(key: string): Promise<Record<string, string>> {
+    return Promise.try(() => {
+      const rows = this.#db.all<{ field: string; value: string }>(
+        "SELECT field, value FROM hash WHERE key = ?",
+        key,
+      );
+      return Object.fromEntries(rows.map(({ field, value }) => [field, value]));
+    });
+  }
+
+  hashSet(key: string, entries: readonly (readonly [string, string])[]): Promise<void> {
+    return this.#change(() => {
+      for (const [field, value] of entries) {
+        this.#db.run("INSERT OR REPLACE INTO hash VALUES (?, ?, ?)", key, field, value);
+      }
+    });
+  }
+
+  hashDelete(key: string, fields: readonly string[]): Promise<void> {
+    return this.#change(() => {
+      for (const field of fields) this.#db.run("DELETE FROM hash WHERE key = ? AND field = ?", key, field);
+    });
+  }
+
+  close(): Promise<void> {
+    return Promise.try(() => this.#db.close());
+  }
+
+  #read(key: string): string | null {
+    const sql = `SELECT value FROM value WHERE key = ? AND ${UNEXPIRED}`;
+    return this.#db.get<{ value: string }>(sql, key, Date.now())?.value ?? null;
+  }
+
+  #write(key: string, value: string | null, ttlMs?: number): void {
+    const nowMs = Date.now();
+    this.#db.run("DELETE FROM value WHERE key = ? OR expires_at_ms <= ?", key, nowMs);
+    this.#db.run("DELETE FROM hash WHERE key = ?", key);
+    if (value === null) return;
+    const expiresAtMs = ttlMs === undefined ? null : nowMs + Math.ceil(ttlMs);
+    this.#db.run("INSERT INTO value VALUES (?, ?, ?)", key, expiresAtMs, value);
+  }
+
+  /** A failed write leaves the health alone: reading still works, and nothing else would mend it. */
+  #change<Result>(work: () => Result): Promise<Result> {
+    return Promise.try(() => this.#db.transaction(work));
+  }
+}

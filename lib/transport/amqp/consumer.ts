@@ -1,0 +1,198 @@
+import type { Channel, ConsumeMessage } from "amqplib";
+import { ARCHIVE_QUEUE } from "../../protocol/names.ts";
+import { Failure } from "../../runtime/errors.ts";
+import type { Health } from "../../runtime/health.ts";
+import { log } from "../../runtime/log.ts";
+import { keepRunning } from "../../runtime/retry.ts";
+import type { Settings } from "../../runtime/settings/table.ts";
+import { type Consumer, type Delivery, FLIGHTS_PREFETCH } from "../transport.ts";
+import { AmqpLink, type Session } from "./link.ts";
+import { declareQueue, inspectQueue, tryLock } from "./topology.ts";
+
+const POLL_MS = 500;
+/** An older count says nothing: the connection may be dead without anyone knowing yet. */
+const FRESH_FOR_MS = 2_000;
+
+export interface ConsumerOptions {
+  queue: string;
+  prefetch: number;
+  /** Whether to wait quietly while another instance has the queue. If not, that is reported as a fault. */
+  standsBy: boolean;
+  /** Declares the queue, on each new connection. */
+  prepare(session: Session): Promise<void>;
+}
+
+/** What lasts as long as one connection. */
+interface Subscription {
+  session: Session;
+  channel: Channel;
+  owner: boolean;
+  consumerTag: string | null;
+  acknowledgedTag: number;
+  depth: number;
+  countedAtMs: number;
+}
+
+/** The one consumer of a queue: a lock at the broker keeps every other instance out. */
+export class QueueConsumer implements Consumer {
+  readonly link: AmqpLink;
+  readonly health: Health;
+  #subscription: Subscription | null = null;
+  #handler: ((delivery: Delivery) => void) | null = null;
+  #paused = false;
+  #adjusted: Promise<void> = Promise.resolve();
+
+  constructor(settings: Settings, private readonly options: ConsumerOptions) {
+    this.link = new AmqpLink(settings, {
+      purpose: `consumer of ${options.queue}`,
+      setUp: (session) => this.#setUp(session),
+    });
+    this.health = this.link.health;
+  }
+
+  get depth(): number | null {
+    return this.#live?.depth ?? null;
+  }
+
+  get caughtUp(): boolean {
+    const live = this.#live;
+    return live !== null && live.consumerTag !== null && !this.#paused && live.depth === 0 &&
+      performance.now() - live.countedAtMs < FRESH_FOR_MS;
+  }
+
+  /** Whether the queue is this instance's now. */
+  get ownsQueue(): boolean {
+    return this.#live?.owner ?? false;
+  }
+
+  /** Connected, while another instance has the queue. */
+  get standingBy(): boolean {
+    return this.#live?.owner === false;
+  }
+
+  start(handler: (delivery: Delivery) => void): void {
+    this.#handler = handler;
+    this.#adjust();
+  }
+
+  pause(): Promise<void> {
+    this.#paused = true;
+    return this.#adjust();
+  }
+
+  resume(): void {
+    this.#paused = false;
+    this.#adjust();
+  }
+
+  close(): Promise<void> {
+    this.#handler = null;
+    return this.link.close();
+  }
+
+  get #live(): Subscription | null {
+    return this.#subscription?.session.signal.aborted ? null : this.#subscription;
+  }
+
+  async #setUp(session: Session): Promise<void> {
+    const { queue, prefetch, standsBy, prepare } = this.options;
+    const owner = await tryLock(session, queue);
+    if (!owner && !standsBy) {
+      throw new Failure(
+        `the queue ${queue} is held by another connection: stop the other instance with this ID ` +
+          "(the broker drops a dead one within 30 s)",
+      );
+    }
+    if (!owner) log.info(`another instance has the queue ${queue}, so this one stands by`);
+    await prepare(session);
+    const channel = await session.channel();
+    await session.answer(channel.prefetch(prefetch));
+    const subscription: Subscription = {
+      session,
+      channel,
+      owner,
+      consumerTag: null,
+      acknowledgedTag: 0,
+      depth: 0,
+      countedAtMs: -Infinity,
+    };
+    await this.#poll(subscription);
+    this.#subscription = subscription;
+    this.#adjust();
+    keepRunning(() => this.#poll(subscription), {
+      signal: session.signal,
+      idleMs: POLL_MS,
+      onError: (error) => session.fail(error),
+    });
+  }
+
+  async #poll(subscription: Subscription): Promise<void> {
+    const { queue } = this.options;
+    const askedAtMs = performance.now();
+    const counts = await inspectQueue(subscription.session, queue);
+    if (!counts) throw new Failure(`the queue ${queue} was deleted`);
+    subscription.depth = counts.messageCount;
+    subscription.countedAtMs = askedAtMs;
+    // The broker logs each refused lock, so it is tried only when nobody consumes.
+    if (!subscription.owner && counts.consumerCount === 0 && await tryLock(subscription.session, queue)) {
+      log.info(`this instance takes over the queue ${queue}`);
+      subscription.owner = true;
+      this.#adjust();
+    }
+  }
+
+  /** Starts or cancels consuming to match what is wanted, one change at a time. A failure reconnects. */
+  #adjust(): Promise<void> {
+    return this.#adjusted = this.#adjusted.then(async () => {
+      const live = this.#live;
+      if (!live?.owner) return;
+      const { session, channel, consumerTag } = live;
+      const wanted = this.#handler !== null && !this.#paused;
+      try {
+        if (wanted && consumerTag === null) {
+          // Exclusive too, against a program that does not know the lock.
+          const consuming = channel.consume(this.options.queue, (message) => this.#deliver(live, message), {
+            exclusive: true,
+          });
+          live.consumerTag = (await session.answer(consuming)).consumerTag;
+        } else if (!wanted && consumerTag !== null) {
+          await session.answer(channel.cancel(consumerTag));
+          live.consumerTag = null;
+        }
+      } catch (error) {
+        session.fail(error);
+      }
+    });
+  }
+
+  #deliver(subscription: Subscription, message: ConsumeMessage | null): void {
+    const { session, channel } = subscription;
+    if (session.signal.aborted) return;
+    if (!message) return session.fail(new Failure(`the queue ${this.options.queue} was deleted`));
+    const { content, fields } = message;
+    try {
+      this.#handler?.({
+        body: new Uint8Array(content.buffer, content.byteOffset, content.length),
+        ackThrough: () => {
+          // The broker closes a channel that acknowledges a delivery twice.
+          if (!session.isOpen || fields.deliveryTag <= subscription.acknowledgedTag) return;
+          subscription.acknowledgedTag = fields.deliveryTag;
+          channel.ack(message, true);
+        },
+      });
+    } catch (error) {
+      // Going on would let a later acknowledgement cover this message. Reconnecting brings it back.
+      session.fail(error);
+    }
+  }
+}
+
+/** Completed flights. One archiver is active at a time, and the others stand by. */
+export function openFlightConsumer(settings: Settings): QueueConsumer {
+  return new QueueConsumer(settings, {
+    queue: ARCHIVE_QUEUE,
+    prefetch: FLIGHTS_PREFETCH,
+    standsBy: true,
+    prepare: (session) => declareQueue(session, ARCHIVE_QUEUE, settings.RABBITMQ_QUEUE_TYPE),
+  });
+}

@@ -1,0 +1,37 @@
+import type { GetMessage } from "amqplib";
+import { FRAMES_EXCHANGE } from "../../protocol/names.ts";
+import { ConfirmedSender, type Route } from "./confirms.ts";
+import type { Session } from "./session.ts";
+
+const MESSAGES_PER_ROUND = 500;
+
+/**
+ * Moves up to `limit` messages of a queue, in order, to the frames exchange or straight to `toQueue`. Each is
+ * acknowledged only once its copy is confirmed. Returns how many it moved. A broker's alarm can block the
+ * session, so give it one that consumes nothing else.
+ */
+export async function moveFrames(
+  session: Session,
+  fromQueue: string,
+  { limit = Infinity, toQueue, signal }: { limit?: number; toQueue?: string; signal?: AbortSignal } = {},
+): Promise<number> {
+  const route: Route = toQueue ? { exchange: "", routingKey: toQueue } : { exchange: FRAMES_EXCHANGE };
+  const sender = await ConfirmedSender.open(session);
+  const channel = await session.channel();
+  let moved = 0;
+  while (moved < limit && !signal?.aborted) {
+    // Unlike a consumer, `get` says for certain when the queue is empty.
+    const taken: GetMessage[] = [];
+    while (taken.length < Math.min(MESSAGES_PER_ROUND, limit - moved)) {
+      const message = await session.answer(channel.get(fromQueue));
+      if (!message) break;
+      taken.push(message);
+    }
+    if (taken.length === 0) break;
+    await sender.send(route, taken.map(({ fields, content }) => ({ key: fields.routingKey, body: content })));
+    channel.ack(taken.at(-1)!, true);
+    moved += taken.length;
+  }
+  await session.answer(channel.close());
+  return moved;
+}

@@ -1,0 +1,118 @@
+import { FRAMES_EXCHANGE, UNROUTABLE } from "../../protocol/names.ts";
+import { Failure, messageOf } from "../../runtime/errors.ts";
+import { log } from "../../runtime/log.ts";
+import type { Settings } from "../../runtime/settings/table.ts";
+import { ACCESS_REFUSED, NOT_FOUND, PRECONDITION_FAILED, replyCode, RESOURCE_LOCKED } from "./address.ts";
+import type { Session } from "./session.ts";
+
+export type QueueType = Settings["RABBITMQ_QUEUE_TYPE"];
+
+/** The binding key of a consistent-hash exchange is the queue's weight. */
+const WEIGHT = "1";
+
+class OtherQueueType extends Failure {}
+
+/** Declares a durable queue. One of the other type is refused, and left as it is. */
+export async function declareQueue(session: Session, name: string, type: QueueType): Promise<void> {
+  // From version 4 a quorum queue drops a message after 20 deliveries. Older ones refuse the -1 that stops it.
+  const unlimited = parseInt(session.brokerVersion) >= 4 ? { "x-delivery-limit": -1 } : {};
+  const args = type === "quorum" ? { "x-queue-type": type, ...unlimited } : {};
+  try {
+    await session.ask((channel) => channel.assertQueue(name, { durable: true, arguments: args }));
+  } catch (cause) {
+    const differs = replyCode(cause) === PRECONDITION_FAILED;
+    if (!differs || !/x-queue-type|x-delivery-limit/.test(messageOf(cause))) throw cause;
+    const other = type === "quorum" ? "classic" : "quorum";
+    throw new OtherQueueType(
+      `the queue ${name} exists, and not as a ${type} queue of SkyFollower's: ` +
+        `set RABBITMQ_QUEUE_TYPE=${other}, or drain and delete the queue`,
+      { cause },
+    );
+  }
+}
+
+/** For those who only publish to it, a queue of either type will do. */
+export async function ensureQueue(session: Session, name: string, type: QueueType): Promise<void> {
+  try {
+    await declareQueue(session, name, type);
+  } catch (error) {
+    if (!(error instanceof OtherQueueType)) throw error;
+    log.warnRarely(`the queue ${name} is not of RABBITMQ_QUEUE_TYPE ${type}, and is used as it is`);
+  }
+}
+
+/** The frames exchange, and the queue that holds frames while no processor is bound. */
+export async function declareFramesExchange(session: Session, type: QueueType): Promise<void> {
+  try {
+    // In this order, no frame can reach the exchange before it has somewhere to go.
+    await session.ask((channel) => channel.assertExchange(UNROUTABLE, "fanout", { durable: true }));
+    await ensureQueue(session, UNROUTABLE, type);
+    await session.ask(async (channel) => {
+      await channel.bindQueue(UNROUTABLE, UNROUTABLE, "");
+      const options = { durable: true, alternateExchange: UNROUTABLE };
+      await channel.assertExchange(FRAMES_EXCHANGE, "x-consistent-hash", options);
+    });
+  } catch (error) {
+    if (replyCode(error) !== ACCESS_REFUSED) throw error;
+    // An account that may only publish works once someone else has declared them.
+    await session.ask((channel) => channel.checkExchange(FRAMES_EXCHANGE)).catch(() => Promise.reject(error));
+  }
+}
+
+export async function bindToFrames(session: Session, queue: string): Promise<void> {
+  await session.ask((channel) => channel.bindQueue(queue, FRAMES_EXCHANGE, WEIGHT));
+}
+
+export async function unbindFromFrames(session: Session, queue: string): Promise<void> {
+  await session.ask((channel) => channel.unbindQueue(queue, FRAMES_EXCHANGE, WEIGHT));
+}
+
+export async function deleteQueue(session: Session, queue: string): Promise<void> {
+  await session.ask((channel) => channel.deleteQueue(queue));
+}
+
+export interface QueueCounts {
+  /** Messages that wait; those delivered and not yet acknowledged are not among them. */
+  messageCount: number;
+  consumerCount: number;
+}
+
+/** Null when there is no such queue. */
+export async function inspectQueue(session: Session, queue: string): Promise<QueueCounts | null> {
+  try {
+    return await session.ask((channel) => channel.checkQueue(queue));
+  } catch (error) {
+    // A queue whose node is down is "not found" too, with other words.
+    if (replyCode(error) === NOT_FOUND && /no queue/.test(messageOf(error))) return null;
+    throw error;
+  }
+}
+
+/**
+ * A lock is an exclusive queue, which the broker removes with its connection. Unlike an exclusive
+ * consumer, it works for quorum queues, and holds while consuming is paused.
+ */
+function lockQueue(name: string): string {
+  return `skyfollower-lock.${name}`;
+}
+
+/** False when another connection holds it. */
+export async function tryLock(session: Session, name: string): Promise<boolean> {
+  try {
+    await session.ask((channel) =>
+      channel.assertQueue(lockQueue(name), {
+        exclusive: true,
+        durable: false,
+        arguments: { "x-queue-type": "classic" },
+      })
+    );
+    return true;
+  } catch (error) {
+    if (replyCode(error) === RESOURCE_LOCKED) return false;
+    throw error;
+  }
+}
+
+export async function unlock(session: Session, name: string): Promise<void> {
+  if (!session.signal.aborted) await deleteQueue(session, lockQueue(name));
+}
