@@ -23,6 +23,17 @@ export class RawTextParser extends LineParser {
   protected line(bytes: Uint8Array, start: number, end: number): void {
     if (bytes[start] === QUOTE && bytes[end - 1] === QUOTE && end - start > 2) start++, end--;
     const mark = bytes[start];
+    const isUsualAvr = mark === STAR && end - start === 2 * MODE_S_LONG_BYTES + 2 &&
+      bytes[start + 14] !== STAR;
+    if (!isUsualAvr && bytes[end - 1] === SEMICOLON && mark !== HASH) {
+      // A frame can follow noise, or a frame that was cut off, on the same line.
+      let star = end - 1;
+      while (star > start && bytes[star] !== STAR) star--;
+      if (star > start) {
+        this.sink.reject(mark === STAR ? "cut_off_frame" : "noise");
+        return this.#takeAvr(bytes, star + 1, end, ABSENT);
+      }
+    }
     if (mark === STAR) this.#takeAvr(bytes, start + 1, end, ABSENT);
     else if (mark === MINUS || mark === PLUS) {
       this.takeHex(bytes, start, end, stampOf(bytes, start, end), ABSENT);

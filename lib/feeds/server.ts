@@ -2,6 +2,8 @@ import { Failure, messageOf } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import { Doorbell, sleep } from "../runtime/wait.ts";
 
+export const USUAL_PORTS = { beast: 30005, avr: 30002, dump978: 30978 };
+
 const MAX_CLIENTS = 64;
 const HEARTBEAT_MS = 30_000;
 /** A client that reads nothing for this long is dropped, if it is keeping others waiting. */
@@ -25,7 +27,7 @@ export class FeedServer {
   #sending = 0;
 
   /** Port 0 takes a free one. `heartbeat` is sent twice a minute. */
-  constructor(port: number, heartbeat: Uint8Array | null = null) {
+  constructor(port: number, private readonly heartbeat: Uint8Array | null = null) {
     try {
       this.#listener = Deno.listen({ hostname: this.host, port });
     } catch (error) {
@@ -33,7 +35,7 @@ export class FeedServer {
       throw new Failure(`cannot listen on port ${port}: ${cause}; choose another with --port`);
     }
     this.port = this.#listener.addr.port;
-    this.#background = Promise.all([this.#accept(), heartbeat && this.#beat(heartbeat)]);
+    this.#background = Promise.all([this.#accept(), this.#beat()]);
   }
 
   get clients(): number {
@@ -130,10 +132,10 @@ export class FeedServer {
     log.debug(`a client of port ${this.port} is gone: ${reason}`);
   }
 
-  async #beat(heartbeat: Uint8Array): Promise<void> {
+  async #beat(): Promise<void> {
     const { signal } = this.#closing;
     for (await sleep(HEARTBEAT_MS, signal); !signal.aborted; await sleep(HEARTBEAT_MS, signal)) {
-      if (this.#sending === 0) await this.send(heartbeat);
+      if (this.heartbeat && this.#sending === 0) await this.send(this.heartbeat);
     }
   }
 }

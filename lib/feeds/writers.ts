@@ -22,7 +22,7 @@ export abstract class FrameWriter {
   abstract write(frame: Frame): boolean;
 
   /** A UAT uplink, in hex without its sign. Returns false when the format cannot carry it. */
-  writeUplink(_hex: string, _timeUs: number): boolean {
+  writeUplink(_hex: string, _timeUs?: number): boolean {
     return false;
   }
 
@@ -127,14 +127,14 @@ class Dump978Writer extends FrameWriter {
     return true;
   }
 
-  override writeUplink(hex: string, timeUs: number): boolean {
+  override writeUplink(hex: string, timeUs?: number): boolean {
     this.putAscii(`+${hex}`);
     this.#endLine(timeUs);
     return true;
   }
 
-  #endLine(timeUs: number): void {
-    this.putAscii(this.timeRecords ? `;t=${formatSeconds(timeUs)};\n` : ";\n");
+  #endLine(timeUs?: number): void {
+    this.putAscii(this.timeRecords && timeUs !== undefined ? `;t=${formatSeconds(timeUs)};\n` : ";\n");
   }
 }
 

@@ -23,6 +23,7 @@ export class Input {
   bytesRead = 0;
   /** The latest pass ended inside a gzip stream. */
   cutOff = false;
+  gzipped = false;
 
   private constructor(
     readonly name: string,
@@ -49,6 +50,7 @@ export class Input {
     let [first, chunks] = await peek(this.stored());
     // Browsers and scripts sometimes gzip a gzipped file.
     for (let layers = 0; layers < 2 && startsWith(first, [0x1f, 0x8b]); layers++) {
+      this.gzipped = true;
       [first, chunks] = await peek(this.#gunzip(chunks));
     }
     const packed = PACKED.find(([magic]) => startsWith(first, magic));
