@@ -1,5 +1,4 @@
 import { stringify } from "csv-stringify/sync";
-import type { Feature, Geometry } from "geojson";
 import { flightKey, type FlightRecord, type Position, summaryOf, type Velocity } from "../protocol/flight.ts";
 import { parseTime, US_PER_SECOND } from "../protocol/time.ts";
 
@@ -67,7 +66,7 @@ function cutAtAntimeridian(points: readonly Point[]): Point[][] {
   return lines;
 }
 
-function geometryOf(points: Point[]): Geometry | null {
+function geometryOf(points: Point[]): { type: string; coordinates: Point | Point[] | Point[][] } | null {
   if (points.length === 0) return null;
   if (points.length === 1) return { type: "Point", coordinates: points[0] };
   const lines = cutAtAntimeridian(points);
@@ -98,7 +97,7 @@ function factsOf(record: FlightRecord): Record<string, string | number | null> {
 }
 
 function toGeoJson(record: FlightRecord): string {
-  const feature: Feature<Geometry | null> = {
+  const feature = {
     type: "Feature",
     id: record._id,
     properties: factsOf(record),

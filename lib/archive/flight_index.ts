@@ -53,6 +53,13 @@ export function indexPath(dataDir: string): string {
   return join(dataDir, "index.db");
 }
 
+/** For a command that only reads, and must create nothing. Null when the folder has no archive. */
+export function openExistingIndex(dataDir: string): FlightIndex | null {
+  if (inodeOf(indexPath(dataDir)) !== undefined) return new FlightIndex(dataDir);
+  if (inodeOf(join(dataDir, "archive", "flights")) === undefined) return null;
+  throw new Failure(`${dataDir} has an archive but no index: \`skyfollower reindex\` makes one`);
+}
+
 /** The flight's own ID, and those of its segments. */
 export function idsOf(summary: FlightSummary): Set<string> {
   return new Set([summary._id, ...summary.segments.map(({ id }) => id)]);

@@ -36,7 +36,6 @@ export async function reindex(
   objects: ObjectStore,
   options: ReindexOptions,
 ): Promise<ReindexTotals> {
-  await objects.check();
   const run = new Reindexing(index, objects, options);
   let keys: string[] = [];
   for await (const key of objects.list("flights/")) {

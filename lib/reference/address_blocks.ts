@@ -1,0 +1,68 @@
+import { NON_ICAO, parseAddress } from "../protocol/frame.ts";
+
+/** The allocation of ICAO Annex 10, Volume III, chapter 9: an address, and how many of its 24 bits are fixed. */
+// deno-fmt-ignore
+const BLOCKS: readonly (readonly [first: number, fixedBits: number, country: string])[] = [
+  [0x004000, 13, "Zimbabwe"], [0x006000, 12, "Mozambique"], [0x008000, 9, "South Africa"],
+  [0x010000, 9, "Egypt"], [0x018000, 9, "Libya"], [0x020000, 9, "Morocco"], [0x028000, 9, "Tunisia"],
+  [0x030000, 13, "Botswana"], [0x032000, 12, "Burundi"], [0x034000, 12, "Cameroon"],
+  [0x035000, 13, "Comoros"], [0x036000, 12, "Congo"], [0x038000, 12, "Côte d'Ivoire"],
+  [0x03e000, 12, "Gabon"], [0x040000, 12, "Ethiopia"], [0x042000, 12, "Equatorial Guinea"],
+  [0x044000, 12, "Ghana"], [0x046000, 12, "Guinea"], [0x048000, 13, "Guinea-Bissau"],
+  [0x04a000, 13, "Lesotho"], [0x04c000, 12, "Kenya"], [0x050000, 12, "Liberia"], [0x054000, 12, "Madagascar"],
+  [0x058000, 12, "Malawi"], [0x05a000, 13, "Maldives"], [0x05c000, 12, "Mali"], [0x05e000, 13, "Mauritania"],
+  [0x060000, 13, "Mauritius"], [0x062000, 12, "Niger"], [0x064000, 12, "Nigeria"], [0x068000, 12, "Uganda"],
+  [0x06a000, 12, "Qatar"], [0x06c000, 12, "Central African Republic"], [0x06e000, 12, "Rwanda"],
+  [0x070000, 12, "Senegal"], [0x074000, 13, "Seychelles"], [0x076000, 13, "Sierra Leone"],
+  [0x078000, 12, "Somalia"], [0x07a000, 13, "Eswatini"], [0x07c000, 12, "Sudan"], [0x080000, 12, "Tanzania"],
+  [0x084000, 12, "Chad"], [0x088000, 12, "Togo"], [0x08a000, 12, "Zambia"], [0x08c000, 12, "DR Congo"],
+  [0x090000, 12, "Angola"], [0x094000, 13, "Benin"], [0x096000, 13, "Cabo Verde"], [0x098000, 13, "Djibouti"],
+  [0x09a000, 12, "Gambia"], [0x09c000, 12, "Burkina Faso"], [0x09e000, 13, "São Tomé and Príncipe"],
+  [0x0a0000, 9, "Algeria"], [0x0a8000, 12, "Bahamas"], [0x0aa000, 13, "Barbados"], [0x0ab000, 13, "Belize"],
+  [0x0ac000, 12, "Colombia"], [0x0ae000, 12, "Costa Rica"], [0x0b0000, 12, "Cuba"],
+  [0x0b2000, 12, "El Salvador"], [0x0b4000, 12, "Guatemala"], [0x0b6000, 12, "Guyana"],
+  [0x0b8000, 12, "Haiti"], [0x0ba000, 12, "Honduras"], [0x0bc000, 13, "Saint Vincent and the Grenadines"],
+  [0x0be000, 12, "Jamaica"], [0x0c0000, 12, "Nicaragua"], [0x0c2000, 12, "Panama"],
+  [0x0c4000, 12, "Dominican Republic"], [0x0c6000, 12, "Trinidad and Tobago"], [0x0c8000, 12, "Suriname"],
+  [0x0ca000, 13, "Antigua and Barbuda"], [0x0cc000, 13, "Grenada"], [0x0d0000, 9, "Mexico"],
+  [0x0d8000, 9, "Venezuela"], [0x100000, 4, "Russia"], [0x201000, 13, "Namibia"], [0x202000, 13, "Eritrea"],
+  [0x300000, 6, "Italy"], [0x340000, 6, "Spain"], [0x380000, 6, "France"], [0x3c0000, 6, "Germany"],
+  [0x400000, 6, "United Kingdom"], [0x440000, 9, "Austria"], [0x448000, 9, "Belgium"],
+  [0x450000, 9, "Bulgaria"], [0x458000, 9, "Denmark"], [0x460000, 9, "Finland"], [0x468000, 9, "Greece"],
+  [0x470000, 9, "Hungary"], [0x478000, 9, "Norway"], [0x480000, 9, "Netherlands"], [0x488000, 9, "Poland"],
+  [0x490000, 9, "Portugal"], [0x498000, 9, "Czechia"], [0x4a0000, 9, "Romania"], [0x4a8000, 9, "Sweden"],
+  [0x4b0000, 9, "Switzerland"], [0x4b8000, 9, "Turkey"], [0x4c0000, 9, "Serbia"], [0x4c8000, 13, "Cyprus"],
+  [0x4ca000, 12, "Ireland"], [0x4cc000, 12, "Iceland"], [0x4d0000, 13, "Luxembourg"], [0x4d2000, 13, "Malta"],
+  [0x4d4000, 13, "Monaco"], [0x500000, 13, "San Marino"], [0x501000, 13, "Albania"],
+  [0x501800, 13, "Croatia"], [0x502800, 13, "Latvia"], [0x503800, 13, "Lithuania"], [0x504800, 13, "Moldova"],
+  [0x505800, 13, "Slovakia"], [0x506800, 13, "Slovenia"], [0x507800, 13, "Uzbekistan"],
+  [0x508000, 9, "Ukraine"], [0x510000, 13, "Belarus"], [0x511000, 13, "Estonia"],
+  [0x512000, 13, "North Macedonia"], [0x513000, 13, "Bosnia and Herzegovina"], [0x514000, 13, "Georgia"],
+  [0x515000, 13, "Tajikistan"], [0x516000, 13, "Montenegro"], [0x600000, 13, "Armenia"],
+  [0x600800, 13, "Azerbaijan"], [0x601000, 13, "Kyrgyzstan"], [0x601800, 13, "Turkmenistan"],
+  [0x680000, 13, "Bhutan"], [0x681000, 13, "Micronesia"], [0x682000, 13, "Mongolia"],
+  [0x683000, 13, "Kazakhstan"], [0x684000, 13, "Palau"], [0x700000, 12, "Afghanistan"],
+  [0x702000, 12, "Bangladesh"], [0x704000, 12, "Myanmar"], [0x706000, 12, "Kuwait"], [0x708000, 12, "Laos"],
+  [0x70a000, 12, "Nepal"], [0x70c000, 13, "Oman"], [0x70e000, 12, "Cambodia"], [0x710000, 9, "Saudi Arabia"],
+  [0x718000, 9, "South Korea"], [0x720000, 9, "North Korea"], [0x728000, 9, "Iraq"], [0x730000, 9, "Iran"],
+  [0x738000, 9, "Israel"], [0x740000, 9, "Jordan"], [0x748000, 9, "Lebanon"], [0x750000, 9, "Malaysia"],
+  [0x758000, 9, "Philippines"], [0x760000, 9, "Pakistan"], [0x768000, 9, "Singapore"],
+  [0x770000, 9, "Sri Lanka"], [0x778000, 9, "Syria"], [0x780000, 6, "China"], [0x7c0000, 6, "Australia"],
+  [0x800000, 6, "India"], [0x840000, 6, "Japan"], [0x880000, 9, "Thailand"], [0x888000, 9, "Vietnam"],
+  [0x890000, 12, "Yemen"], [0x894000, 12, "Bahrain"], [0x895000, 13, "Brunei"],
+  [0x896000, 12, "United Arab Emirates"], [0x897000, 13, "Solomon Islands"],
+  [0x898000, 12, "Papua New Guinea"], [0x899000, 13, "Taiwan"], [0x8a0000, 9, "Indonesia"],
+  [0x900000, 13, "Marshall Islands"], [0x901000, 13, "Cook Islands"], [0x902000, 13, "Samoa"],
+  [0xa00000, 4, "United States"], [0xc00000, 6, "Canada"], [0xc80000, 9, "New Zealand"],
+  [0xc88000, 12, "Fiji"], [0xc8a000, 13, "Nauru"], [0xc8c000, 13, "Saint Lucia"], [0xc8d000, 13, "Tonga"],
+  [0xc8e000, 13, "Kiribati"], [0xc90000, 13, "Vanuatu"], [0xc91000, 13, "Andorra"],
+  [0xc92000, 13, "Dominica"], [0xc93000, 13, "Saint Kitts and Nevis"], [0xc94000, 13, "South Sudan"],
+  [0xe00000, 6, "Argentina"], [0xe40000, 6, "Brazil"], [0xe80000, 12, "Chile"], [0xe84000, 12, "Ecuador"],
+  [0xe88000, 12, "Paraguay"], [0xe8c000, 12, "Peru"], [0xe90000, 12, "Uruguay"], [0xe94000, 12, "Bolivia"],
+];
+
+/** The state that an address was allocated to. A territory counts with its state. */
+export function countryOf(icaoHex: string): string | undefined {
+  const address = parseAddress(icaoHex) ?? NON_ICAO;
+  return BLOCKS.find(([first, fixedBits]) => (address ^ first) >> 24 - fixedBits === 0)?.[2];
+}

@@ -1,0 +1,254 @@
+/** The published formats, and what each of their rows is stored as. */
+import type { DatasetKind, ReferenceKind } from "./datasets.ts";
+import {
+  type Airport,
+  airportCodeField,
+  registrationField,
+  routeField,
+  type StoredAircraft,
+  type StoredOperator,
+  type StoredRoute,
+  type StoredType,
+} from "./entries.ts";
+import type { Entry } from "./generation.ts";
+import type { Cells, Layout } from "./rows.ts";
+
+export interface Format extends Layout {
+  kind: DatasetKind;
+  /** Names the data set, unless the user does. */
+  source: string;
+  syntax: "csv" | "json";
+  /** The files to read in a folder or an archive. */
+  paths: RegExp;
+  /** Tells it from the other JSON format of its kind, by its start. */
+  startsLike?: RegExp;
+  /** What a row is stored as, or why it is skipped. */
+  entriesOf(cells: Cells): Entry[] | string;
+}
+
+const ADDRESS = /^(?:0x)?[0-9a-f]{6}$|^\d{4,5}$/i;
+const AIRCRAFT_HEADINGS = {
+  hex: ["icaohex", "icao", "hex", "icao24", "modes", "address"],
+  registration: ["registration", "reg"],
+  type: ["icaotype", "typedesignator", "typecode", "type"],
+  flags: ["flags", "dbflags"],
+  model: ["description", "model"],
+};
+
+function quoted(cell: string): string {
+  return JSON.stringify(cell.slice(0, 40));
+}
+
+function aircraftEntries(cells: Cells, military: StoredAircraft[2]): Entry[] | string {
+  if (!ADDRESS.test(cells.hex)) return `${quoted(cells.hex)} is not an address of six hex digits`;
+  // A spreadsheet drops the leading zeros of an address that is all digits.
+  const hex = cells.hex.slice(-6).toUpperCase().padStart(6, "0");
+  const type = /^[a-z0-9]{1,8}$/i.test(cells.type) ? cells.type.toUpperCase() : "";
+  const entries: Entry[] = [[
+    hex,
+    JSON.stringify([cells.registration, type, military, cells.model] satisfies StoredAircraft),
+  ]];
+  if (cells.registration) entries.push([registrationField(cells.registration), JSON.stringify(hex)]);
+  return entries;
+}
+
+function flaggedAircraftEntries(cells: Cells): Entry[] | string {
+  const { flags } = cells;
+  if (!/^[01]*$/.test(flags)) return `the flags ${quoted(flags)} are not digits such as 00 or 10`;
+  if (flags === "1") {
+    return "the flags 1 have lost their leading zeros, so they do not tell whether it is military";
+  }
+  return aircraftEntries(cells, flags === "" ? null : flags[0] === "1" ? 1 : 0);
+}
+
+function typeEntries({ designator, model, typeClass }: Cells): Entry[] | string {
+  if (!/^[\w-]{1,8}$/.test(designator)) return `${quoted(designator)} is not a type designator`;
+  return [[designator.toUpperCase(), JSON.stringify([model, typeClass] satisfies StoredType)]];
+}
+
+function operatorEntries({ icao, code, name, country, callsign, iata }: Cells): Entry[] | string {
+  const designator = (icao || code || iata).toUpperCase();
+  if (!/^[A-Z0-9]{2,3}$/.test(designator)) return `${quoted(designator)} is not an airline designator`;
+  if (/^[A-Z]\d[A-Z-]$/.test(country)) return "it describes an aircraft type";
+  return [[
+    designator,
+    JSON.stringify([name, country, callsign, iata.toUpperCase()] satisfies StoredOperator),
+  ]];
+}
+
+/** A comma is taken for the decimal sign: no coordinate has thousands. */
+function degrees(cell: string, limit: number): number | null {
+  const text = cell.replace("\u2212", "-").replace(",", ".");
+  return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) && Math.abs(Number(text)) <= limit
+    ? Number(text)
+    : null;
+}
+
+function airportEntries(cells: Cells): Entry[] | string {
+  const [ident, icao, iata, gps] = [cells.ident, cells.icao, cells.iata, cells.gps].map((code) =>
+    code.toUpperCase()
+  );
+  const [latitude, longitude] = [degrees(cells.latitude, 90), degrees(cells.longitude, 180)];
+  if (!/^[^\s:]{2,16}$/.test(ident)) return `${quoted(ident)} is not an airport's ident`;
+  if (latitude === null) return `the latitude ${quoted(cells.latitude)} is not a number from -90 to 90`;
+  if (longitude === null) return `the longitude ${quoted(cells.longitude)} is not a number from -180 to 180`;
+  const airport: Airport = {
+    icao_code: icao || (ident.length !== 4 && gps.length === 4 ? gps : ident),
+    iata_code: iata || undefined,
+    name: cells.name,
+    city: cells.city || undefined,
+    region: cells.region || undefined,
+    country: cells.country || undefined,
+    latitude,
+    longitude,
+  };
+  // The codes of a closed airport have often passed to its successor.
+  const codes = cells.type.toLowerCase() === "closed"
+    ? []
+    : [["icao", icao], ["iata", iata], ["gps", gps]] as const;
+  const aliases = codes.filter(([, code]) => code !== "" && code !== ident)
+    .map(([scheme, code]): Entry => [airportCodeField(scheme, code), JSON.stringify(ident)]);
+  return [[ident, JSON.stringify(airport)], ...aliases];
+}
+
+function routeEntries({ callsign, airports }: Cells): Entry[] | string {
+  if (!/^[a-z0-9]{2,10}$/i.test(callsign)) return `${quoted(callsign)} is not a callsign`;
+  const codes: StoredRoute = airports.toUpperCase().split(/\s*[-\u2013]\s*/);
+  if (codes.length < 2 || !codes.every((code) => /^[A-Z0-9]{3,4}$/.test(code))) {
+    return `${quoted(airports)} is not a route such as LFBO-EGLL`;
+  }
+  return [[routeField(callsign), JSON.stringify(codes)]];
+}
+
+const AIRCRAFT = {
+  kind: "aircraft",
+  headings: AIRCRAFT_HEADINGS,
+  required: ["hex", "registration"],
+  order: ["hex", "registration", "type", "flags", "model"],
+  entriesOf: flaggedAircraftEntries,
+} as const;
+
+const OPERATORS = {
+  kind: "operators",
+  headings: {
+    code: ["code", "designator", "airlinedesignator", "icao"],
+    icao: ["icao"],
+    iata: ["iata"],
+    name: ["name"],
+    country: ["country"],
+    callsign: ["callsign"],
+  },
+  required: ["code", "name"],
+  entriesOf: operatorEntries,
+} as const;
+
+export interface KindOfData {
+  formats: readonly Format[];
+  /** For a message about a file that is something else. */
+  expected: string;
+  /** Where each source publishes it. */
+  urls: Record<string, string>;
+}
+
+const MICTRONICS_URL = "https://github.com/Mictronics/aircraft-database/raw/refs/heads/main/indexedDB.zip";
+
+export const KINDS: Record<ReferenceKind, KindOfData> = {
+  aircraft: {
+    expected:
+      "tar1090-db's aircraft.csv (hex;registration;type;flags;...), or Mictronics' aircrafts.json or types.json",
+    urls: {
+      mictronics: MICTRONICS_URL,
+      "tar1090-db": "https://github.com/wiedehopf/tar1090-db/raw/refs/heads/csv/aircraft.csv.gz",
+    },
+    formats: [
+      { ...AIRCRAFT, source: "tar1090-db", syntax: "csv", paths: /\/aircraft\.csv$/i, firstCell: ADDRESS },
+      {
+        kind: "types",
+        source: "mictronics",
+        syntax: "json",
+        paths: /\/types\.json$/i,
+        startsLike: /"[^"]{1,4}"\s*:\s*\[\s*"[^"]*"\s*,\s*"[A-Z][\dC][A-Z-]"/,
+        headings: { designator: [], model: [], typeClass: [] },
+        required: [],
+        order: ["designator", "model", "typeClass"],
+        entriesOf: typeEntries,
+      },
+      { ...AIRCRAFT, source: "mictronics", syntax: "json", paths: /\/aircrafts\.json$/i },
+    ],
+  },
+  operators: {
+    expected: "VRS's airlines.csv, with the columns Code and Name, or Mictronics' operators.json",
+    urls: {
+      mictronics: MICTRONICS_URL,
+      vrs:
+        "https://raw.githubusercontent.com/vradarserver/standing-data/main/airlines/schema-01/airlines.csv",
+    },
+    formats: [
+      { ...OPERATORS, source: "vrs", syntax: "csv", paths: /\/airlines\.csv$/i },
+      {
+        ...OPERATORS,
+        source: "mictronics",
+        syntax: "json",
+        paths: /\/operators\.json$/i,
+        order: ["code", "name", "country", "callsign"],
+      },
+    ],
+  },
+  airports: {
+    expected: "OurAirports' airports.csv, with the columns ident, name, latitude_deg and longitude_deg",
+    urls: { ourairports: "https://davidmegginson.github.io/ourairports-data/airports.csv" },
+    formats: [{
+      kind: "airports",
+      source: "ourairports",
+      syntax: "csv",
+      paths: /\/airports[^/]*\.csv$/i,
+      headings: {
+        ident: ["ident"],
+        type: ["type"],
+        name: ["name"],
+        latitude: ["latitudedeg", "latitude"],
+        longitude: ["longitudedeg", "longitude"],
+        country: ["isocountry"],
+        region: ["isoregion"],
+        city: ["municipality"],
+        icao: ["icaocode"],
+        iata: ["iatacode"],
+        gps: ["gpscode"],
+      },
+      required: ["ident", "name", "latitude", "longitude"],
+      entriesOf: airportEntries,
+    }],
+  },
+  routes: {
+    expected: "the routes of the VRS standing data, with the columns Callsign and AirportCodes",
+    urls: { vrs: "https://codeload.github.com/vradarserver/standing-data/tar.gz/refs/heads/main" },
+    formats: [{
+      kind: "routes",
+      source: "vrs",
+      syntax: "csv",
+      paths: /\/routes\.csv$|^(?!.*\/(?!routes\/)[^/]+\/schema-01\/).*\/[A-Z0-9]{2,3}-(all|\d)\.csv$/i,
+      headings: { callsign: ["callsign"], airports: ["airportcodes"] },
+      required: ["callsign", "airports"],
+      entriesOf: routeEntries,
+    }],
+  },
+  watchlist: {
+    expected: "a CSV file of plane-alert-db, with the column $ICAO, or an address on each line",
+    urls: {
+      "plane-alert-db":
+        "https://raw.githubusercontent.com/sdr-enthusiasts/plane-alert-db/main/plane-alert-db.csv",
+    },
+    formats: [{
+      kind: "watchlist",
+      source: "plane-alert-db",
+      syntax: "csv",
+      paths: /\/(plane-alert-db|watchlist[^/]*)\.(csv|txt)$/i,
+      headings: { ...AIRCRAFT_HEADINGS, group: ["cmpg"] },
+      required: ["hex"],
+      order: ["hex"],
+      firstCell: ADDRESS,
+      entriesOf: (cells) =>
+        aircraftEntries(cells, cells.group === "" ? null : /^mil/i.test(cells.group) ? 1 : 0),
+    }],
+  },
+};

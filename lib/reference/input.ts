@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { VERSION } from "../runtime/version.ts";
+import { withTimeout } from "../runtime/wait.ts";
+import { isUrl, shownLocation } from "./datasets.ts";
+import type { Chunks } from "./streams.ts";
+import type { InputFile } from "./unpack.ts";
+
+const STALL_MS = 60_000;
+const CHUNK_BYTES = 64 * 1024;
+
+/** The file at a path or URL ("-" is standard input), or the `wanted` files under a folder. */
+export async function* filesAt(
+  location: string,
+  wanted: (path: string) => boolean,
+): AsyncGenerator<InputFile> {
+  if (isUrl(location)) yield { name: shownLocation(location), chunks: download(location) };
+  else if (location === "-") yield { name: "standard input", chunks: Deno.stdin.readable };
+  else if (isFolder(location)) {
+    for (const path of pathsUnder(location)) if (wanted(path)) yield { name: path, chunks: readFile(path) };
+  } else yield { name: location, chunks: readFile(location) };
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return Deno.statSync(path).isDirectory;
+  } catch (cause) {
+    const reason = cause instanceof Deno.errors.NotFound
+      ? "there is no such file or folder"
+      : messageOf(cause);
+    throw new Failure(`cannot read ${path}: ${reason}`, { cause });
+  }
+}
+
+/** In order, so that the same folder always loads the same way. */
+function* pathsUnder(folder: string): Generator<string> {
+  const entries = [...Deno.readDirSync(folder)].sort((a, b) => a.name < b.name ? -1 : 1);
+  const names = new Set(entries.map(({ name }) => name));
+  for (const { name, isDirectory } of entries) {
+    const isPackedCopy = name.endsWith(".gz") && names.has(name.slice(0, -3));
+    if (name.startsWith(".") || isPackedCopy) continue;
+    if (isDirectory) yield* pathsUnder(join(folder, name));
+    else yield join(folder, name);
+  }
+}
+
+async function* readFile(path: string): Chunks {
+  using file = await Deno.open(path);
+  for (;;) {
+    const chunk = new Uint8Array(CHUNK_BYTES);
+    const length = await file.read(chunk);
+    if (length === null) return;
+    yield chunk.subarray(0, length);
+  }
+}
+
+async function* download(location: string): Chunks {
+  const abandon = new AbortController();
+  try {
+    const url = new URL(location);
+    const headers = new Headers({ "User-Agent": `SkyFollower/${VERSION}` });
+    if (url.username) {
+      headers.set("Authorization", `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`);
+    }
+    url.username = url.password = "";
+    const response = await withTimeout(
+      fetch(url, { headers, signal: abandon.signal }),
+      STALL_MS,
+      "the answer",
+    );
+    if (!response.ok || !response.body) {
+      throw new Error(`the server answered ${response.status} ${response.statusText}`);
+    }
+    const reader = response.body.getReader();
+    for (;;) {
+      const { done, value } = await withTimeout(reader.read(), STALL_MS, "the next part");
+      if (done) return;
+      for (let at = 0; at < value.length; at += CHUNK_BYTES) yield value.subarray(at, at + CHUNK_BYTES);
+    }
+  } catch (cause) {
+    const reason = messageOf((cause as Error).cause ?? cause).replace(
+      / (for url|from \S+ for) \(?http\S+/,
+      "",
+    );
+    throw new Failure(`cannot download ${shownLocation(location)}: ${reason.trim()}`, { cause });
+  } finally {
+    abandon.abort();
+  }
+}
+
+/** For a file that is read whole. */
+export async function readSmallFile(location: string, maxBytes: number): Promise<Uint8Array> {
+  const parts: Uint8Array<ArrayBuffer>[] = [];
+  if (!isUrl(location) && location !== "-" && isFolder(location)) {
+    throw new Failure(`${location} is a folder: name the file in it`);
+  }
+  let size = 0;
+  for await (const { name, chunks } of filesAt(location, () => true)) {
+    for await (const chunk of chunks) {
+      if ((size += chunk.length) > maxBytes) {
+        throw new Failure(`${name} is over the limit of ${maxBytes} bytes`);
+      }
+      parts.push(chunk.slice());
+    }
+  }
+  return await new Blob(parts).bytes();
+}

@@ -1,0 +1,209 @@
+import { basename, resolve } from "node:path";
+import { Failure, messageOf, UsageError } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import { yieldToEventLoop } from "../runtime/wait.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { type Dataset, isUrl, type ReferenceKind, shownLocation, updateDatasets } from "./datasets.ts";
+import { type Format, KINDS } from "./formats.ts";
+import { removeUnusedGenerations, Staging } from "./generation.ts";
+import { filesAt } from "./input.ts";
+import { csvRows, jsonRows } from "./rows.ts";
+import { decodeChunks, peek } from "./streams.ts";
+import { type InputFile, unpack } from "./unpack.ts";
+
+const MAX_ROWS = 5_000_000;
+const SNIFF_CHARACTERS = 2_000;
+
+export interface LoadRequest {
+  kind: ReferenceKind;
+  /** Files, folders, archives or URLs, which are loaded as one. */
+  locations: readonly string[];
+  /** In place of the source's name. */
+  name?: string;
+  signal?: AbortSignal;
+  onProgress?(rows: number): void;
+  /** Gets the file, the line and the cause. */
+  onSkipped?(report: string): void;
+}
+
+export interface LoadResult {
+  datasets: Dataset[];
+  skipped: number;
+}
+
+/** Rules name watch lists, so a name is a plain word. */
+export function datasetName(typed: string): string {
+  if (/^[a-z0-9][\w.-]{0,63}$/i.test(typed)) return typed.toLowerCase();
+  throw new UsageError(
+    `"${typed}" cannot be a name: use up to 64 letters, digits, dots, hyphens and underscores`,
+  );
+}
+
+/** Streams reference data into a new generation, and switches to it only when all of it was read. */
+export async function loadReference(state: SharedState, request: LoadRequest): Promise<LoadResult> {
+  const load = new Load(request, await Staging.begin(state));
+  try {
+    for (const location of request.locations) await load.read(location);
+    const datasets = await load.complete();
+    const isReplaced = (old: Dataset): boolean =>
+      datasets.some(({ kind, name }) => kind === old.kind && name === old.name);
+    await updateDatasets(state, (before) => [...before.filter((old) => !isReplaced(old)), ...datasets]);
+    return { datasets, skipped: load.skipped };
+  } finally {
+    await load.staging.release().then(() => removeUnusedGenerations(state)).catch((error) =>
+      log.warn(`unused reference data stays until the next load: ${messageOf(error)}`)
+    );
+  }
+}
+
+export async function removeReference(state: SharedState, kind: ReferenceKind, name: string): Promise<void> {
+  await updateDatasets(state, (datasets) => {
+    const ofKind = datasets.filter((dataset) =>
+      (dataset.kind === "types" ? "aircraft" : dataset.kind) === kind
+    );
+    if (!ofKind.some((dataset) => dataset.name === name)) {
+      const names = [...new Set(ofKind.map((dataset) => dataset.name))].join(", ") || "none";
+      throw new Failure(`no ${kind} data is named ${name}; loaded: ${names}`);
+    }
+    return datasets.filter((dataset) => !ofKind.includes(dataset) || dataset.name !== name);
+  });
+  await removeUnusedGenerations(state);
+}
+
+export function describeLoad({ datasets, skipped }: LoadResult): string {
+  const parts = datasets.map(({ kind, name, rows }) =>
+    kind === "watchlist" ? `${rows} aircraft as the watch list ${name}` : `${rows} ${kind} (${name})`
+  );
+  return `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped`;
+}
+
+interface Part {
+  dataset: Dataset;
+  skipped: number;
+  firstSkip?: string;
+}
+
+class Load {
+  skipped = 0;
+  #rows = 0;
+  readonly #parts = new Map<Format, Part>();
+  readonly #formats: readonly Format[];
+
+  constructor(private readonly request: LoadRequest, readonly staging: Staging) {
+    this.#formats = KINDS[request.kind].formats;
+  }
+
+  async read(location: string): Promise<void> {
+    const wanted = (path: string): boolean =>
+      !basename(path).startsWith(".") && this.#formats.some(({ paths }) => paths.test(comparablePath(path)));
+    let current = shownLocation(location);
+    let found = false;
+    try {
+      for await (const outer of filesAt(location, wanted)) {
+        current = outer.name;
+        for await (const file of unpack(outer, wanted)) {
+          found = true;
+          await this.#readFile(file);
+        }
+      }
+    } catch (cause) {
+      throw cause instanceof Failure
+        ? cause
+        : new Failure(`cannot load ${current}: ${messageOf(cause)}`, { cause });
+    }
+    if (!found) {
+      throw new Failure(`${current} holds no such file: expected ${KINDS[this.request.kind].expected}`);
+    }
+  }
+
+  async complete(): Promise<Dataset[]> {
+    for (const { dataset, skipped, firstSkip } of this.#parts.values()) {
+      // Mostly unusable rows mean the wrong file, which must not replace good data.
+      if (dataset.rows > 0 && dataset.rows >= skipped) continue;
+      const source = this.request.locations.map(shownLocation).join(", ");
+      const unusable = `${skipped} of ${dataset.rows + skipped} rows are unusable, so nothing was loaded`;
+      throw new Failure(
+        firstSkip ? `${firstSkip}; ${unusable}` : `${source} has no rows, so nothing was loaded`,
+      );
+    }
+    await this.staging.complete();
+    return [...this.#parts.values()].map(({ dataset }) => dataset);
+  }
+
+  async #readFile({ name, chunks }: InputFile): Promise<void> {
+    const [head, text] = await peek(decodeChunks(chunks), SNIFF_CHARACTERS);
+    const format = this.#formatOf(name, head.join("").slice(0, SNIFF_CHARACTERS));
+    const part = this.#partFor(format);
+    const { expected } = KINDS[this.request.kind];
+    for await (
+      const rows of format.syntax === "json"
+        ? jsonRows(name, text, format)
+        : csvRows(name, text, format, expected)
+    ) {
+      for (const { at, cells, fault } of rows) {
+        const entries = fault ?? format.entriesOf(cells);
+        if (typeof entries !== "string") {
+          this.staging.add(part.dataset.generation, entries);
+          part.dataset.rows++;
+          continue;
+        }
+        const report = `${name} ${typeof at === "number" ? "line" : "entry"} ${
+          JSON.stringify(at)
+        }: ${entries}`;
+        part.firstSkip ??= report;
+        part.skipped++;
+        this.skipped++;
+        this.request.onSkipped?.(report);
+      }
+      if ((this.#rows += rows.length) > MAX_ROWS) {
+        throw new Failure(`${name} has over ${MAX_ROWS} rows, the limit of a load`);
+      }
+      if (this.request.signal?.aborted) throw new Failure("the load was stopped; the old data stays in use");
+      await this.staging.keepUp();
+      this.request.onProgress?.(this.#rows);
+      if (rows.length > 100) await yieldToEventLoop();
+    }
+  }
+
+  /** By its content, so that a file may have any name. The name only tells two JSON formats apart. */
+  #formatOf(name: string, head: string): Format {
+    const syntax = /^\s*[{[]/.test(head) ? "json" : "csv";
+    const formats = this.#formats.filter((format) => format.syntax === syntax);
+    const format = formats.find(({ paths }) => paths.test(comparablePath(name))) ??
+      formats.find(({ startsLike }) => startsLike?.test(head) ?? true);
+    if (format) return format;
+    throw new Failure(`${name} is JSON: expected ${KINDS[this.request.kind].expected}`);
+  }
+
+  #partFor(format: Format): Part {
+    return this.#parts.getOrInsertComputed(format, () => ({
+      skipped: 0,
+      dataset: {
+        kind: format.kind,
+        name: this.#nameFor(format),
+        generation: this.staging.newGeneration(),
+        rows: 0,
+        loaded_at: new Date().toISOString(),
+        from: this.request.locations.map((location) =>
+          isUrl(location) || location === "-" ? location : resolve(location)
+        ),
+      },
+    }));
+  }
+
+  /** A watch list is named after its file. */
+  #nameFor(format: Format): string {
+    const { name, locations: [location] } = this.request;
+    if (name !== undefined || format.kind !== "watchlist") return name ?? format.source;
+    const stem = basename(shownLocation(location)).toLowerCase().replace(
+      /(\.(csv|txt|tsv|zip|tar|t?gz))+$/,
+      "",
+    )
+      .replace(/[^\w.-]+/g, "-").replace(/^[^a-z0-9]+|-+$/g, "").slice(0, 64);
+    return stem || "watchlist";
+  }
+}
+
+function comparablePath(path: string): string {
+  return `/${path.replaceAll("\\", "/").replace(/\.gz$/i, "")}`;
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { type Api, HttpError } from "../http/api.ts";
+import type { Aircraft } from "../protocol/flight.ts";
+import { countryOf } from "./address_blocks.ts";
+import { shownLocation } from "./datasets.ts";
+import type { Airport } from "./entries.ts";
+import { designatorIn, type Lookups, type Reference } from "./lookup.ts";
+
+const AIRCRAFT_QUERY = z.object({
+  icao_hex: z.string().trim().toUpperCase().regex(/^(~?[0-9A-F]{6})?$/, "must be six hex digits").optional(),
+  registration: z.string().trim().max(32).optional(),
+}).refine(
+  (query) => !query.icao_hex !== !query.registration,
+  "give exactly one of icao_hex and registration",
+);
+
+/** Roughly the city, then the name without the words that every airport has. */
+function withPhonic(airport: Airport): Airport {
+  const name = airport.name.replace(/\b(International|Airport)\b/gi, "");
+  const city = airport.city?.split(/[/,(]/)[0].trim() ?? "";
+  const spoken = name.toLowerCase().includes(city.toLowerCase()) ? name : `${city} ${name}`;
+  return { ...airport, phonic: spoken.replace(/[\s/\u2013-]+/g, " ").trim() };
+}
+
+async function findAircraft(lookups: Lookups, icaoHex: string | undefined): Promise<Aircraft | undefined> {
+  const facts = icaoHex && (await lookups.aircraft([icaoHex])).get(icaoHex);
+  return facts ? { icao_hex: icaoHex, ...facts, country: countryOf(icaoHex) } : undefined;
+}
+
+export function mountLookups(api: Api, reference: Reference): void {
+  /** The answer, or a 404 that says when the data is not loaded at all. */
+  async function found<T>(
+    kinds: string[],
+    what: string,
+    ask: (lookups: Lookups) => Promise<T | undefined>,
+  ): Promise<T> {
+    const answer = await reference.ask(ask);
+    if (answer !== undefined) return answer;
+    const { datasets } = await reference.current();
+    const missing = kinds.find((kind) => !datasets.some((dataset) => dataset.kind === kind));
+    throw new HttpError(
+      404,
+      `${what} is unknown${missing ? `: no ${missing} are loaded; see \`skyfollower load --help\`` : ""}`,
+    );
+  }
+
+  api.route(
+    {
+      method: "GET",
+      path: "/api/aircraft",
+      summary: "An aircraft, by address or registration",
+      query: AIRCRAFT_QUERY,
+    },
+    ({ query: { icao_hex, registration } }) =>
+      found(
+        ["aircraft"],
+        `the aircraft ${icao_hex || registration}`,
+        async (lookups) => findAircraft(lookups, icao_hex || await lookups.addressOf(registration!)),
+      ),
+  );
+  api.route({ method: "GET", path: "/api/operators/:designator", summary: "An airline" }, ({ params }) => {
+    const designator = params.designator.toUpperCase();
+    return found(
+      ["operators"],
+      `the operator ${designator}`,
+      async (lookups) => (await lookups.operators([designator])).get(designator),
+    );
+  });
+  api.route(
+    { method: "GET", path: "/api/airports/:code", summary: "An airport, by ICAO or IATA code" },
+    async ({ params }) => {
+      const code = params.code.toUpperCase();
+      return withPhonic(await found(["airports"], `the airport ${code}`, (lookups) => lookups.airport(code)));
+    },
+  );
+  api.route({ method: "GET", path: "/api/routes/:ident", summary: "A callsign's route" }, ({ params }) => {
+    const ident = params.ident.toUpperCase();
+    return found(["routes", "airports"], `the route of ${ident}`, async (lookups) => {
+      const stops = (await lookups.routes([ident])).get(ident)?.map(withPhonic);
+      const [operator = null] = (await lookups.operators([designatorIn(ident, {}) ?? ""])).values();
+      return stops && { ident, origin: stops[0], destination: stops.at(-1), stops, operator };
+    });
+  });
+  api.route(
+    { method: "GET", path: "/api/reference", summary: "The reference data that is loaded" },
+    async () => ({
+      datasets: (await reference.current()).datasets.map(({ kind, name, rows, loaded_at, from }) => (
+        { kind, name, rows, loaded_at, from: from.map(shownLocation).join(", ") }
+      )),
+    }),
+  );
+}

@@ -1,0 +1,188 @@
+/** Turns CSV, and JSON of the form {"key": [values]}, into rows with named cells. */
+import { JSONParser } from "@streamparser/json";
+import { CsvError, type Options, parse } from "csv-parse";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { peek } from "./streams.ts";
+
+const HEAD_CHARACTERS = 16 * 1024;
+const MAX_TITLE_LINES = 30;
+const MAX_ROW_CHARACTERS = 256 * 1024;
+const DELIMITERS = [",", ";", "\t", "|"];
+const LINE_ENDS = ["\r\n", "\n", "\r"];
+
+/** Trimmed. A cell that the file lacks is empty. */
+export type Cells = Record<string, string>;
+
+export interface Row {
+  /** A line's number, or an entry's key. */
+  at: number | string;
+  cells: Cells;
+  /** Why its cells cannot be trusted. */
+  fault?: string;
+}
+
+export interface Layout {
+  /** Each cell's headings, in lower case and without signs. The first that the file has is used. */
+  headings: Record<string, readonly string[]>;
+  required: readonly string[];
+  /** The cells in order, in JSON and in CSV without a header. */
+  order?: readonly string[];
+  /** Tells the first row of a CSV file without a header. */
+  firstCell?: RegExp;
+}
+
+interface Dialect {
+  options: Options;
+  /** Each cell's column. */
+  columns: [cell: string, column: number][];
+  header: string[] | null;
+}
+
+function plainHeading(heading: string): string {
+  return heading.toLowerCase().replace(/[^a-z0-9]/g, "");
+}
+
+function dialectOf(head: string, layout: Layout): Dialect | null {
+  const lines = head.split(/\r\n|\n|\r/, MAX_TITLE_LINES);
+  for (const [at, line] of lines.entries()) {
+    // The delimiter that comes first, since a later one may be part of a cell.
+    const present = DELIMITERS.filter((sign) => line.includes(sign)).sort((a, b) =>
+      line.indexOf(a) - line.indexOf(b)
+    );
+    for (const delimiter of present.length > 0 ? present : [","]) {
+      const cells = line.split(delimiter);
+      const header = cells.map(plainHeading);
+      const columns = Object.entries(layout.headings).map(([cell, headings]): [string, number] => [
+        cell,
+        header.indexOf(headings.find((heading) => header.includes(heading))!),
+      ]);
+      if (columns.every(([cell, column]) => column >= 0 || !layout.required.includes(cell))) {
+        return { options: { delimiter, from_line: at + 1 }, columns, header };
+      }
+      if (
+        cells.length < layout.required.length || !layout.firstCell?.test(cells[0].replaceAll('"', "").trim())
+      ) continue;
+      // tar1090-db quotes nothing, and its descriptions hold quotation marks.
+      const quote = delimiter === ";" && !line.startsWith('"') ? null : '"';
+      const inOrder = Object.keys(layout.headings).map((
+        cell,
+      ): [string, number] => [cell, layout.order!.indexOf(cell)]);
+      return { options: { delimiter, quote }, columns: inOrder, header: null };
+    }
+  }
+  return null;
+}
+
+/** Without quoting, a backslash escapes the delimiter. A spreadsheet adds quotes to a cell that has some. */
+function unescaped(record: string[]): string[] {
+  if (!record.some((cell) => cell.includes("\\") || cell.startsWith('"'))) return record;
+  const cells = record.join(";").match(/(?<=^|;)(?:\\.|[^;])*/g)!;
+  return cells.map((cell) =>
+    /^".*"".*"$/.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell.replace(/\\(.)/g, "$1")
+  );
+}
+
+function rowOf(record: string[], at: number, { columns, header }: Dialect): Row | null {
+  if (record.every((cell) => cell.trim() === "")) return null;
+  // Joined files repeat their header.
+  if (header?.every((heading, column) => heading === plainHeading(record[column] ?? ""))) return null;
+  const cells: Cells = {};
+  for (const [cell, column] of columns) cells[cell] = record[column]?.trim() ?? "";
+  const overflows = header && record.slice(header.length).some((cell) => cell.trim() !== "");
+  return {
+    at,
+    cells,
+    fault: overflows ? `it has ${record.length} cells, the header ${header.length}` : undefined,
+  };
+}
+
+/** A batch for each chunk of text. `expected` describes the format, for a file that is something else. */
+export async function* csvRows(
+  name: string,
+  text: AsyncIterable<string>,
+  layout: Layout,
+  expected: string,
+): AsyncGenerator<Row[]> {
+  const [head, whole] = await peek(text, HEAD_CHARACTERS);
+  const dialect = dialectOf(head.join(""), layout);
+  if (!dialect) {
+    const start = head.join("").trimStart().split(/[\r\n]/, 1)[0].slice(0, 50).replace(/\p{Cc}/gu, "?");
+    throw new Failure(`${name} ${start ? `starts with "${start}"` : "is empty"}: expected ${expected}`);
+  }
+  const rows: Row[] = [];
+  let lastLine = 0;
+  const parser = parse({
+    ...dialect.options,
+    record_delimiter: LINE_ENDS,
+    relax_quotes: true,
+    relax_column_count: true,
+    ltrim: dialect.options.delimiter !== "\t",
+    max_record_size: MAX_ROW_CHARACTERS,
+    on_record: (record: string[], { lines }) => {
+      lastLine = lines;
+      const row = rowOf(dialect.options.quote === null ? unescaped(record) : record, lines, dialect);
+      if (row) rows.push(row);
+      return null;
+    },
+  }).on("error", () => {/* The callback of the write that failed gets it too. */});
+  const feed = (chunk: string | null): Promise<void> =>
+    new Promise((resolve, reject) => {
+      const done = (error?: Error | null): void => error ? reject(error) : resolve();
+      if (chunk === null) parser.end(done);
+      else parser.write(chunk, done);
+    });
+  try {
+    for await (const chunk of whole) {
+      await feed(chunk);
+      yield rows.splice(0);
+    }
+    await feed(null);
+  } catch (cause) {
+    if (!(cause instanceof CsvError)) throw cause;
+    const endless = cause.code === "CSV_QUOTE_NOT_CLOSED" || cause.code === "CSV_MAX_RECORD_SIZE";
+    const reason = endless ? "the row never ends; a quotation mark may lack its pair" : messageOf(cause);
+    throw new Failure(`${name} line ${lastLine + 1}: ${reason}`, { cause });
+  }
+  yield rows;
+}
+
+/** A batch for each chunk of text. The key is the first cell. */
+export async function* jsonRows(
+  name: string,
+  text: AsyncIterable<string>,
+  layout: Layout,
+): AsyncGenerator<Row[]> {
+  const rows: Row[] = [];
+  const names = Object.keys(layout.headings).map((
+    cell,
+  ): [string, number] => [cell, layout.order!.indexOf(cell)]);
+  const parser = new JSONParser({ paths: ["$.*"], keepStack: false });
+  let lastKey: string | null = null;
+  let sinceRow = 0;
+  parser.onValue = ({ key, value }) => {
+    const values = [lastKey = String(key), ...Array.isArray(value) ? value : []];
+    const cells = Object.fromEntries(names.map(([cell, at]) => [cell, String(values[at] ?? "").trim()]));
+    const isFlat = Array.isArray(value) && value.every((item) => item === null || typeof item !== "object");
+    rows.push({ at: lastKey, cells, fault: isFlat ? undefined : "its value is not a list of texts" });
+    sinceRow = 0;
+  };
+  const feed = (chunk: string | null): void => {
+    try {
+      if (sinceRow > MAX_ROW_CHARACTERS) throw new Error("an entry never ends");
+      sinceRow += chunk?.length ?? 0;
+      if (chunk !== null) parser.write(chunk);
+      else if (!parser.isEnded) throw new Error("it is cut short");
+    } catch (cause) {
+      const where = lastKey === null ? "" : ` after the entry "${lastKey}"`;
+      throw new Failure(
+        `${name} is not valid JSON${where}: ${messageOf(cause).replace(/ in state \w+/, "")}`,
+        { cause },
+      );
+    }
+  };
+  for await (const chunk of text) {
+    feed(chunk);
+    yield rows.splice(0);
+  }
+  feed(null);
+}

@@ -1,0 +1,135 @@
+import {
+  readDatasets,
+  REFERENCE_KINDS,
+  type ReferenceKind,
+  shownLocation,
+} from "../../lib/reference/datasets.ts";
+import { KINDS } from "../../lib/reference/formats.ts";
+import { readSmallFile } from "../../lib/reference/input.ts";
+import { datasetName, describeLoad, loadReference, removeReference } from "../../lib/reference/load.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { Failure, UsageError } from "../../lib/runtime/errors.ts";
+import { print, Progress } from "../../lib/runtime/output.ts";
+import { dataDirOf } from "../../lib/runtime/settings/load.ts";
+import { settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { openSharedState } from "../../lib/state/open.ts";
+import type { SharedState } from "../../lib/state/shared_state.ts";
+
+const ALL_KINDS = ["rules", "areas", ...REFERENCE_KINDS] as const;
+const MAX_RULES_BYTES = 32 * 1024 * 1024;
+const MAX_SKIPS_SHOWN = 20;
+
+interface Options {
+  download?: string | true;
+  name?: string;
+  remove?: string;
+  replace?: boolean;
+}
+
+type Work = (state: SharedState, dataDir: string) => Promise<void>;
+
+const SOURCES_HELP = REFERENCE_KINDS.flatMap((kind) =>
+  Object.entries(KINDS[kind].urls).map(([source, url]) => `  ${kind.padEnd(10)} ${source.padEnd(15)} ${url}`)
+).join("\n");
+
+export const command: CommandSpec<Options> = {
+  settings: settingsNamed("DATA_DIR", "REDIS_"),
+  configure(command): void {
+    command.argument("<kind>", ALL_KINDS.join(", "))
+      .argument("[path...]", "A file, folder, zip or tar archive, or URL; - is standard input")
+      .option("--download [source]", "Fetch it from the internet, at a source's usual URL")
+      .option("--name <name>", "Name the watch list, or keep other data beside that of its source")
+      .option("--remove <name>", "Remove a watch list, or the data of a source")
+      .option("--replace", "Also remove the rules or areas that the file lacks")
+      .addHelpText("after", `\nSources for --download; the first of a kind is its default:\n${SOURCES_HELP}`);
+  },
+  async run({ args: [typedKind, ...paths], options, settings }): Promise<void> {
+    const kind = ALL_KINDS.find((kind) => kind === typedKind.toLowerCase());
+    if (!kind) throw new UsageError(`the kind must be one of ${ALL_KINDS.join(", ")}, not "${typedKind}"`);
+    const work = kind === "rules" || kind === "areas"
+      ? rulesWork(kind, paths, options)
+      : referenceWork(kind, paths, options);
+    const dataDir = dataDirOf(settings);
+    const state = await openSharedState(settings, dataDir);
+    try {
+      const { name, available, detail } = state.health.status();
+      if (!available) throw new Failure(`${name} is unavailable: ${detail}`);
+      await work(state, dataDir);
+    } finally {
+      await state.close();
+    }
+  },
+};
+
+function rulesWork(
+  kind: "rules" | "areas",
+  paths: string[],
+  { download, name, remove, replace }: Options,
+): Work {
+  if (download ?? name ?? remove) {
+    throw new UsageError(`--download, --name and --remove do not apply to ${kind}`);
+  }
+  if (paths.length !== 1) throw new UsageError(`name one file of ${kind}`);
+  return async (state, dataDir) => {
+    const { describeImport, loadRulesFile } = await import("../../lib/rules/import.ts");
+    const bytes = await readSmallFile(paths[0], MAX_RULES_BYTES);
+    const result = await loadRulesFile(kind, bytes, shownLocation(paths[0]), state, { replace, dataDir });
+    for (const warning of result.warnings) console.error("%s", `warning: ${warning}`);
+    print(`${describeImport(kind, result)}\n`);
+  };
+}
+
+function referenceWork(
+  kind: ReferenceKind,
+  paths: string[],
+  { download, name, remove, replace }: Options,
+): Work {
+  if (replace) {
+    throw new UsageError(
+      "--replace is for rules and areas: reference data always replaces that of its source",
+    );
+  }
+  if ([paths[0], download, remove].filter((way) => way !== undefined).length !== 1) {
+    throw new UsageError("give either a path or URL, or --download for the usual source, or --remove");
+  }
+  if (remove !== undefined) {
+    return async (state) => {
+      await removeReference(state, kind, remove.toLowerCase());
+      print(`removed ${kind} (${remove.toLowerCase()})\n`);
+    };
+  }
+  const request = {
+    kind,
+    locations: download === undefined ? paths : [usualUrl(kind, download)],
+    name: name === undefined ? undefined : datasetName(name),
+  };
+  return async (state) => {
+    const progress = new Progress();
+    const stopping = new AbortController();
+    // The first signal lets the load clean up. A second one ends a load that is stuck.
+    const stop = (): void => stopping.signal.aborted ? Deno.exit(1) : stopping.abort();
+    for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, stop);
+    let skipped = 0;
+    const result = await loadReference(state, {
+      ...request,
+      signal: stopping.signal,
+      onProgress: (rows) => progress.update(() => `${rows} rows read`),
+      onSkipped: (report) => ++skipped <= MAX_SKIPS_SHOWN && progress.finish(`skipped ${report}`),
+    });
+    const unshown = skipped > MAX_SKIPS_SHOWN ? `, and skipped ${skipped - MAX_SKIPS_SHOWN} more rows` : "";
+    progress.finish(`read ${request.locations.map(shownLocation).join(", ")}${unshown}`);
+    print(`${describeLoad(result)}\n`);
+    if (kind === "routes" && !(await readDatasets(state)).some((dataset) => dataset.kind === "airports")) {
+      console.error("routes are used once airports are loaded too: see `skyfollower load --help`");
+    }
+  };
+}
+
+function usualUrl(kind: ReferenceKind, source: string | true): string {
+  const urls = new Map(Object.entries(KINDS[kind].urls));
+  const url = source === true ? [...urls.values()][0] : urls.get(source.toLowerCase());
+  if (url) return url;
+  throw new UsageError(
+    `--download must name a source of ${kind} (${[...urls.keys()].join(", ")}), not "${source}"`,
+  );
+}

@@ -1,0 +1,34 @@
+import { describeTotals, openSoundIndex, reindex } from "../../lib/archive/reindex.ts";
+import { openObjectStore } from "../../lib/objects/open.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { Failure } from "../../lib/runtime/errors.ts";
+import { print, Progress } from "../../lib/runtime/output.ts";
+import { dataDirOf } from "../../lib/runtime/settings/load.ts";
+import { settingsNamed } from "../../lib/runtime/settings/table.ts";
+
+export const command: CommandSpec = {
+  settings: settingsNamed("DATA_DIR", "S3_", "AWS_"),
+  async run({ settings }): Promise<void> {
+    const dataDir = dataDirOf(settings);
+    const progress = new Progress();
+    const objects = await openObjectStore(settings, dataDir);
+    const index = openSoundIndex(
+      dataDir,
+      (keptAs) => progress.finish(`the index is damaged, and was kept as ${keptAs}`),
+    );
+    try {
+      const totals = await reindex(index, objects, {
+        onProgress: ({ read }) => progress.update(() => `${read} flights read`),
+        onUnreadable: (key, reason) => progress.finish(`cannot read ${key}: ${reason}`),
+      });
+      progress.finish(`read ${objects.location}`);
+      print(`${describeTotals(totals)}\n`);
+      if (totals.unreadable > 0) {
+        throw new Failure("the objects named above are unreadable, and were left as they are");
+      }
+    } finally {
+      index.close();
+      objects.close();
+    }
+  },
+};
