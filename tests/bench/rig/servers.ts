@@ -1,0 +1,40 @@
+import {
+  type Minio,
+  type RabbitMq,
+  type Redis,
+  startMinio,
+  startRabbitMq,
+  startRedis,
+} from "../../support/servers.ts";
+
+/** One for each fleet of a benchmark. When they run out, the broker is replaced. */
+const VHOSTS = 24;
+
+/** RabbitMQ, Valkey and MinIO, each started at its first use and shared by the measures after that. */
+export class Servers implements AsyncDisposable {
+  #broker: RabbitMq | null = null;
+  #redis: Redis | null = null;
+  #minio: Minio | null = null;
+  #fleets = 0;
+
+  async redis(): Promise<Redis> {
+    return this.#redis ??= await startRedis();
+  }
+
+  /** The broker, and settings that name an empty virtual host, database and bucket. */
+  async forFleet(): Promise<{ broker: RabbitMq; vhost: string; env: Record<string, string> }> {
+    if (this.#fleets++ % VHOSTS === 0) {
+      await this.#broker?.[Symbol.asyncDispose]();
+      this.#broker = null;
+    }
+    const broker = this.#broker ??= await startRabbitMq({ vhosts: VHOSTS });
+    this.#minio ??= await startMinio();
+    const { vhost, env } = broker.freshVhost();
+    const others = { ...(await this.redis()).freshDatabase().env, ...await this.#minio.freshBucket() };
+    return { broker, vhost, env: { ...env, ...others } };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const server of [this.#broker, this.#redis, this.#minio]) await server?.[Symbol.asyncDispose]();
+  }
+}

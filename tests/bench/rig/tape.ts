@@ -1,0 +1,64 @@
+import { Buffer } from "node:buffer";
+import { createWriter } from "../../../lib/feeds/writers.ts";
+import { Frame } from "../../../lib/protocol/frame.ts";
+import { US_PER_MS } from "../../../lib/protocol/time.ts";
+import { Traffic, type TrafficOptions } from "../../../lib/simulator/traffic.ts";
+import type { TrueFlight } from "../../../lib/simulator/truth.ts";
+import { sum } from "../measure.ts";
+
+/** A decoder flushes its output this often. */
+export const CHUNK_MS = 50;
+
+export interface Chunk {
+  bytes: Uint8Array;
+  /** The frames of aircraft on the tape up to the end of this chunk, without noise. */
+  framesSoFar: number;
+}
+
+export interface TapeOptions extends TrafficOptions {
+  durationSeconds: number;
+  /** Adds time records, for RECEIVER_CLOCK=feed. */
+  timed: boolean;
+}
+
+/** Simulated Beast traffic, made beforehand so that the simulator takes no CPU from what is measured. */
+export class Tape {
+  readonly chunks: Chunk[] = [];
+  readonly flights: TrueFlight[] = [];
+  readonly startUs: number;
+  readonly endUs: number;
+  /** With noise. */
+  readonly frames: number;
+  readonly positions: number;
+
+  constructor(readonly options: TapeOptions) {
+    const traffic = new Traffic({ ...options, onFlightEnd: (flight) => this.flights.push(flight) });
+    const writer = createWriter("beast", { timeRecords: options.timed });
+    const frame = new Frame();
+    let frames = 0;
+    while (!traffic.ended) {
+      const dueUs = traffic.startUs + (this.chunks.length + 1) * CHUNK_MS * US_PER_MS;
+      for (; traffic.next(dueUs, frame); frames++) writer.write(frame);
+      this.chunks.push({ bytes: writer.take(), framesSoFar: frames - traffic.noiseCount });
+    }
+    this.startUs = traffic.startUs;
+    this.endUs = traffic.endUs;
+    this.frames = frames;
+    this.positions = sum(this.flights.map((flight) => flight.positionCount));
+  }
+
+  /** How many frames of aircraft, without noise, the first `seconds` hold. */
+  framesWithin(seconds = Infinity): number {
+    return this.chunks[Math.min(this.chunks.length, Math.round(seconds * 1000 / CHUNK_MS)) - 1]
+      ?.framesSoFar ?? 0;
+  }
+
+  between(fromSeconds = 0, toSeconds = Infinity): Uint8Array[] {
+    const [from, to] = [fromSeconds, toSeconds].map((seconds) => Math.round(seconds * 1000 / CHUNK_MS));
+    return this.chunks.slice(from, to).map((chunk) => chunk.bytes);
+  }
+
+  toBytes(): Uint8Array {
+    return Buffer.concat(this.between());
+  }
+}
