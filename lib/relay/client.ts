@@ -28,6 +28,11 @@ export interface CallOptions<Reply> {
   timeoutMs?: number;
 }
 
+/** A call that its own instance cut short, which says nothing about the other end. */
+export class Cancelled extends Failure {
+  override name = "Cancelled";
+}
+
 /** Calls relays and stores. Whatever goes wrong is a `CallFailed` that names the address and the cause. */
 export class Client {
   /** `signal` cuts every call short. */
@@ -69,7 +74,7 @@ export class Client {
       });
       return { status: response.status, text: await response.text() };
     } catch (error) {
-      if (this.signal?.aborted) throw new CallFailed("this instance is stopping", null);
+      if (this.signal?.aborted) throw new Cancelled("this instance is stopping");
       if (call.signal.aborted) {
         throw new CallFailed(`${address} did not answer within ${timeoutMs / 1000} s`, "timeout");
       }

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import type { Api } from "../../http/api.ts";
+import type { Settings } from "../../runtime/settings/table.ts";
+import { yieldToEventLoop } from "../../runtime/wait.ts";
+import { ChangeFeed, PAGE_SIZE } from "../changes.ts";
+import type { DroppedRange } from "../drop_ledger.ts";
+import { limitBodiesInFlight } from "../guard.ts";
+import { formatRange, rangesOf } from "../indices.ts";
+import { parsePosting, PostingBody } from "../posting.ts";
+import { formatReference, Indices, listingOf, MAX_ITEMS, Topic } from "../wire.ts";
+import type { QueuedReference, ReferenceQueue } from "./reference_queue.ts";
+import type { Relay } from "./run.ts";
+
+const DEFAULT_LIMIT = 1_000;
+const LIMIT_RULE = "must be a whole number, 1 or more";
+
+const ReferenceQuery = z.strictObject({
+  topic: Topic.optional(),
+  limit: z.coerce.number(LIMIT_RULE).int(LIMIT_RULE).min(1, LIMIT_RULE).optional()
+    .describe(`${DEFAULT_LIMIT} if not given; at most ${MAX_ITEMS} come back`),
+  stores: z.string().optional().describe("Only references to these stores, comma-separated"),
+  detail: z.enum(["true", "false"]).optional().describe("Adds each one's position, and the depth"),
+  since: z.string().optional().describe("For peers: the dump's changes since a cursor, first 0"),
+});
+
+/** The routes of producers and consumers. */
+export function mountQueueRoutes(api: Api, relay: Relay, settings: Settings): void {
+  const { queue, intake, stores, synchronizer } = relay;
+  const maxBodyBytes = settings.RELAY_MAX_BODY_BYTES;
+  // More than may ever be in flight would get 429 for ever.
+  const maxMessages = Math.min(MAX_ITEMS, settings.RELAY_MAX_IN_FLIGHT);
+  api.app.post("/messages", limitBodiesInFlight(maxBodyBytes));
+  api.route(
+    {
+      method: "POST",
+      path: "/messages",
+      summary: "Queue messages",
+      describedBody: PostingBody,
+      maxBodyBytes,
+    },
+    async ({ context }) => {
+      const posting = parsePosting(new Uint8Array(await context.req.arrayBuffer()), maxMessages);
+      await intake.accept(posting);
+      return { accepted: posting.messages.length };
+    },
+  );
+
+  const feed = new ChangeFeed((serial, limit) => queue.writtenAfter(serial, limit), queue.drops);
+  api.route({
+    method: "GET",
+    path: "/references",
+    summary: "References, oldest first; with no query, all of them and the drops",
+    query: ReferenceQuery,
+    invalidStatus: 400,
+  }, ({ query }) => {
+    if (Object.keys(query).length === 0) {
+      const body = ReadableStream.from(dump(queue)).pipeThrough(new TextEncoderStream());
+      return new Response(body, { headers: { "content-type": "application/json" } });
+    }
+    if (query.since !== undefined) {
+      const inReach = stores.members.filter((store) => store.reachable);
+      const members = inReach.map(({ instanceId, address }) => ({ instance_id: instanceId, address }));
+      return { ...feed.page(query.since), stores: members };
+    }
+    const { topic, limit = DEFAULT_LIMIT } = query;
+    const found = queue.oldest({
+      topic,
+      storeIds: query.stores?.split(","),
+      limit: Math.min(limit, MAX_ITEMS),
+    });
+    if (query.detail === "true") return { ...listingOf(found), depth: queue.depth({ topic }) };
+    return { references: found.map(formatReference) };
+  });
+
+  api.route(
+    {
+      method: "POST",
+      path: "/references/drop",
+      summary: "Drop references",
+      body: Indices,
+      invalidStatus: 400,
+    },
+    async ({ body }) => {
+      const { dropped } = await queue.apply([], rangesOf(body.indices));
+      synchronizer.counters.references_dropped += dropped;
+      return { dropped };
+    },
+  );
+}
+
+/** Written page by page, since a queue of millions does not fit in memory. */
+async function* dump(queue: ReferenceQueue): AsyncGenerator<string> {
+  yield '{"references":[';
+  yield* items<QueuedReference>((last, limit) => queue.following(last, limit), formatReference);
+  yield '],"dropped":[';
+  yield* items<DroppedRange>(
+    (last, limit) => queue.drops.since(last?.change ?? 0, limit),
+    formatRange,
+  );
+  yield "]}";
+}
+
+async function* items<Item>(
+  pageAfter: (last: Item | undefined, limit: number) => Item[],
+  format: (item: Item) => string,
+): AsyncGenerator<string> {
+  let page = pageAfter(undefined, PAGE_SIZE);
+  for (let separator = ""; page.length > 0; separator = ",") {
+    yield separator + JSON.stringify(page.map(format)).slice(1, -1);
+    if (page.length < PAGE_SIZE) return;
+    await yieldToEventLoop();
+    page = pageAfter(page.at(-1), PAGE_SIZE);
+  }
+}

@@ -1,0 +1,151 @@
+import { Buffer } from "node:buffer";
+import { Database, type DatabaseFormat } from "../../runtime/database.ts";
+import { Failure } from "../../runtime/errors.ts";
+import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
+import { GroupCommit } from "../group_commit.ts";
+import { formatIndex, parseIndex, randomId, rangesOf } from "../indices.ts";
+import type { Posting } from "../posting.ts";
+import type { TopicDepth } from "../status.ts";
+import { MAX_STATUS_TOPICS } from "../wire.ts";
+
+/** What a row costs besides its topic and text, so that tiny messages fill a store too. */
+const ROW_BYTES = 64;
+
+const FORMAT: DatabaseFormat = {
+  id: "SFms",
+  migrations: [`
+    CREATE TABLE store (
+      series TEXT NOT NULL, next_number INTEGER NOT NULL, messages INTEGER NOT NULL, bytes INTEGER NOT NULL
+    ) STRICT;
+    CREATE TABLE messages (
+      number INTEGER PRIMARY KEY, position INTEGER NOT NULL, stored_at_ms INTEGER NOT NULL,
+      bytes INTEGER NOT NULL, topic TEXT NOT NULL, body TEXT NOT NULL
+    ) STRICT;
+    CREATE TABLE topics (topic TEXT PRIMARY KEY, depth INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+    CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
+      UPDATE store SET next_number = new.number + 1, messages = messages + 1, bytes = bytes + new.bytes;
+      INSERT INTO topics VALUES (new.topic, 1) ON CONFLICT DO UPDATE SET depth = depth + 1;
+    END;
+    CREATE TRIGGER message_removed AFTER DELETE ON messages BEGIN
+      UPDATE store SET messages = messages - 1, bytes = bytes - old.bytes;
+      UPDATE topics SET depth = depth - 1 WHERE topic = old.topic;
+      DELETE FROM topics WHERE topic = old.topic AND depth = 0;
+    END;
+    ${DROP_LEDGER_TABLE}`],
+};
+
+export class StoreFull extends Failure {
+  override name = "StoreFull";
+}
+
+interface Totals {
+  series: string;
+  nextNumber: number;
+  messages: number;
+  bytes: number;
+}
+
+interface Held {
+  number: number;
+  position: number;
+  storedAtMs: number;
+  topic: string;
+}
+
+/** A store's durable topic queues. */
+export class MessageStore {
+  readonly series: string;
+  /** Every index of the series that is no longer, or never was, a message. */
+  readonly removed: DropLedger;
+  readonly #db: Database;
+  readonly #commits: GroupCommit;
+
+  constructor(path: string, readonly maxBytes: number, onCommit?: (tookMs: number) => void) {
+    this.#db = new Database(path, FORMAT);
+    this.#commits = new GroupCommit(this.#db, onCommit);
+    this.removed = new DropLedger(this.#db);
+    this.series = this.#db.transaction(() => {
+      this.#db.run("INSERT INTO store SELECT ?, 1, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM store)", randomId());
+      // Numbers jump to the clock at each start. A file restored from a backup would otherwise use numbers
+      // again that relays remember as dropped.
+      const { series, nextNumber } = this.totals();
+      const resumeAt = Date.now() * 1000;
+      if (resumeAt > nextNumber) {
+        this.removed.add({ series, first: nextNumber, last: resumeAt - 1 });
+        this.#db.run("UPDATE store SET next_number = ?", resumeAt);
+      }
+      return series;
+    });
+  }
+
+  totals(): Totals {
+    return this.#db.get("SELECT series, next_number AS nextNumber, messages, bytes FROM store")!;
+  }
+
+  topics(): TopicDepth[] {
+    return this.#db.all(
+      "SELECT topic, depth FROM topics ORDER BY depth DESC, topic LIMIT ?",
+      MAX_STATUS_TOPICS,
+    );
+  }
+
+  /** All or nothing. Resolves with the indices once the messages are on disk. */
+  async add({ topic, messages, positions }: Posting): Promise<string[]> {
+    const sizes = messages.map((text) => Buffer.byteLength(text) + Buffer.byteLength(topic) + ROW_BYTES);
+    const indices = await this.#commits.run(() => {
+      const { nextNumber, bytes } = this.totals();
+      if (sizes.length > 0 && sizes.reduce((sum, size) => sum + size, bytes) > this.maxBytes) return null;
+      const nowMs = Date.now();
+      return messages.map((text, at) => {
+        const values = [nextNumber + at, positions?.[at] ?? nowMs * 1000, nowMs, sizes[at], topic, text];
+        this.#db.run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)", ...values);
+        return formatIndex(this.series, nextNumber + at);
+      });
+    });
+    if (indices) return indices;
+    throw new StoreFull(`these messages do not fit under the store's limit of ${this.maxBytes} bytes`);
+  }
+
+  /** The JSON text of `{"index", "topic", "message"}`. */
+  read(index: string): string | undefined {
+    const { series, number } = parseIndex(index);
+    if (series !== this.series) return undefined;
+    const row = this.#db.get<{ topic: string; body: string }>(
+      "SELECT topic, body FROM messages WHERE number = ?",
+      number,
+    );
+    return row && `{"index":"${index}","topic":${JSON.stringify(row.topic)},"message":${row.body}}`;
+  }
+
+  /** Resolves with how many it held, and with the indices that are gone for good, from before included. */
+  remove(indices: readonly string[]): Promise<{ removed: number; gone: string[] }> {
+    return this.#commits.run(() => {
+      const { nextNumber, messages } = this.totals();
+      const gone = indices.filter((index) => {
+        const { series, number } = parseIndex(index);
+        return series === this.series && number > 0 && number < nextNumber;
+      });
+      for (const range of rangesOf(gone)) {
+        this.#db.run("DELETE FROM messages WHERE number BETWEEN ? AND ?", range.first, range.last);
+        this.removed.add(range);
+      }
+      return { removed: messages - this.totals().messages, gone };
+    });
+  }
+
+  /** The messages after `number`, up to the first that is younger than `minAgeMs`. */
+  heldAfter(number: number, limit: number, minAgeMs: number): Held[] {
+    const rows = this.#db.all<Held>(
+      "SELECT number, position, stored_at_ms AS storedAtMs, topic FROM messages WHERE number > ? ORDER BY number LIMIT ?",
+      number,
+      limit,
+    );
+    // One from the future was stored before the clock was set back.
+    const young = rows.findIndex((row) => Math.abs(Date.now() - row.storedAtMs) < minAgeMs);
+    return young < 0 ? rows : rows.slice(0, young);
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+}

@@ -1,0 +1,63 @@
+import { HttpError } from "../../http/api.ts";
+import { Health } from "../../runtime/health.ts";
+import { rate, RecentDelay } from "../availability.ts";
+import { ANY_OBJECT, type Client } from "../client.ts";
+import type { Membership } from "../membership.ts";
+import type { Posting } from "../posting.ts";
+import { MessageStore, StoreFull } from "./message_store.ts";
+
+/** After a failed write the store rates 0 for this long, and is then tried again. */
+const REST_AFTER_FAILURE_MS = 5_000;
+/** Shorter than a consumer waits for its removal. */
+const DROP_TIMEOUT_MS = 2_000;
+
+/** What a store does around its queues: it rates itself, and tells the relays what has been removed. */
+export class StoreService {
+  readonly messages: MessageStore;
+  readonly disk: Health = new Health("The store's disk", true);
+  readonly counters = { messages_stored: 0, messages_removed: 0 };
+  suspended = false;
+  readonly #commitDelay = new RecentDelay();
+  #failedAtMs = -Infinity;
+
+  constructor(path: string, maxBytes: number, private readonly client: Client, readonly relays: Membership) {
+    this.messages = new MessageStore(path, maxBytes, (ms) => this.#commitDelay.record(ms, performance.now()));
+  }
+
+  get commitMs(): number {
+    return this.#commitDelay.at(performance.now());
+  }
+
+  get availability(): number {
+    if (this.suspended || performance.now() - this.#failedAtMs < REST_AFTER_FAILURE_MS) return 0;
+    return rate(1 - this.messages.totals().bytes / this.messages.maxBytes, this.commitMs);
+  }
+
+  async add(posting: Posting): Promise<string[]> {
+    const retry = { "retry-after": "5" };
+    if (this.suspended) throw new HttpError(503, "this store is suspended", retry);
+    try {
+      const indices = await this.messages.add(posting);
+      this.counters.messages_stored += indices.length;
+      this.disk.up();
+      return indices;
+    } catch (error) {
+      if (error instanceof StoreFull) throw new HttpError(507, `${error.message} (STORE_MAX_BYTES)`, retry);
+      this.#failedAtMs = performance.now();
+      this.disk.down(error);
+      throw error;
+    }
+  }
+
+  /** The relays in reach have dropped the references when it resolves. The others learn at their next poll. */
+  async remove(indices: readonly string[]): Promise<number> {
+    const { removed, gone } = await this.messages.remove(indices);
+    this.counters.messages_removed += removed;
+    const drop = { body: JSON.stringify({ indices: gone }), reply: ANY_OBJECT, timeoutMs: DROP_TIMEOUT_MS };
+    const inReach = this.relays.links.filter((link) => link.reachable && gone.length > 0);
+    await Promise.all(
+      inReach.map((link) => link.attempt(() => this.client.call(link, "/references/drop", drop))),
+    );
+    return removed;
+  }
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import {
+  ADDRESS_RULE,
+  INSTANCE_ID_PATTERN,
+  INSTANCE_ID_RULE,
+  parseAddress,
+} from "../runtime/settings/relay.ts";
+import { parseOrUndefined } from "./client.ts";
+
+export const RELAY_PORT = 8094;
+export const STORE_PORT = 8095;
+export const BRIDGE_PORT = 8096;
+
+export const MAX_TOPIC_LENGTH = 128;
+export const MAX_INDEX_LENGTH = 128;
+/** The most messages, indices or references in one request or reply. */
+export const MAX_ITEMS = 10_000;
+export const MAX_STATUS_TOPICS = 100;
+
+function boundedText(what: string, maxLength: number): z.ZodString {
+  return z.string(`must be ${what}, as a string`).min(1, "must not be empty")
+    .max(maxLength, `is over the limit of ${maxLength} characters`)
+    .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "must hold no control characters");
+}
+
+export const Topic = boundedText("a name", MAX_TOPIC_LENGTH);
+export const Index = boundedText("an index", MAX_INDEX_LENGTH);
+export const InstanceId = z.string().regex(INSTANCE_ID_PATTERN, `must be ${INSTANCE_ID_RULE}`);
+const Address = z.string().max(500).refine((text) => parseAddress(text), `must be ${ADDRESS_RULE}`)
+  .overwrite((text) => parseAddress(text) ?? text);
+
+/** A message's place in the order of acceptance: microseconds on the accepting relay's clock. */
+export const Position = z.int().min(0);
+
+export const Indices = z.object({
+  indices: z.array(Index, "must be an array of indices").max(MAX_ITEMS, `is over the limit of ${MAX_ITEMS}`),
+}, 'the body must be {"indices": [...]}');
+
+export const Join = z.object({
+  instance_id: InstanceId,
+  address: Address.optional(),
+  /** Goes with the caller's own address, when there is no `address`. */
+  port: z.int().min(1).max(65_535).optional(),
+  /** Differs with each start, which tells a relay that calls itself from a namesake. */
+  run: z.string().max(64).optional(),
+}, 'the body must be {"instance_id": "..."}');
+export type Join = z.infer<typeof Join>;
+
+export const Member = z.object({ instance_id: InstanceId, address: Address });
+export type Member = z.infer<typeof Member>;
+
+export const Availability = z.object({ availability: z.number().min(0).max(1) });
+
+export interface Reference {
+  storeId: string;
+  index: string;
+  topic: string;
+  position: number;
+}
+
+export function formatReference({ storeId, index, topic }: Reference): string {
+  return JSON.stringify({ instance_id: storeId, index, topic });
+}
+
+/** References as a relay or store lists them, with the position of each. */
+export const Listing = z.object({
+  references: z.array(
+    z.string().transform(parseOrUndefined).pipe(
+      z.object({ instance_id: InstanceId, index: Index, topic: Topic }),
+    ),
+  ),
+  positions: z.array(Position).default([]),
+});
+
+export function listingOf(references: readonly Reference[]): { references: string[]; positions: number[] } {
+  return { references: references.map(formatReference), positions: references.map((it) => it.position) };
+}
+
+export function referencesOf({ references, positions }: z.infer<typeof Listing>): Reference[] {
+  return references.map(({ instance_id: storeId, index, topic }, at) => {
+    return { storeId, index, topic, position: positions[at] ?? Date.now() * 1000 + at };
+  });
+}
