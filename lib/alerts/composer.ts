@@ -1,0 +1,70 @@
+import { liveRouteOf } from "../reference/enrichment.ts";
+import type { Rule } from "../rules/rule.ts";
+import { sleep } from "../runtime/wait.ts";
+import type { ObservedFlight } from "../tracking/observer.ts";
+import type { RuleAlert } from "./alert.ts";
+import { alertIdOf, decodeAlert, encodeAlert } from "./body.ts";
+
+const LOOKUP_PATIENCE_MS = 1_000;
+const LOOKUP_POLL_MS = 20;
+const MAX_UNFINISHED = 1_000;
+
+type LookedUp = Pick<RuleAlert, "aircraft" | "operator" | "origin" | "destination">;
+
+function isLookedUp({ enrichmentCache }: ObservedFlight): boolean {
+  return enrichmentCache !== null && "stops" in (enrichmentCache as object);
+}
+
+function lookedUpFieldsOf(flight: ObservedFlight): LookedUp {
+  const { military, watchlists, ...aircraft } = flight.aircraft;
+  return {
+    aircraft: {
+      ...aircraft,
+      ...(military ? { military } : {}),
+      ...(watchlists?.length ? { watchlists } : {}),
+    },
+    operator: flight.operator ?? undefined,
+    origin: undefined,
+    destination: undefined,
+    ...liveRouteOf(flight),
+  };
+}
+
+/**
+ * Writes the alerts of matches. A rule often matches on the very frame that starts a look-up. Its alert is
+ * committed at once all the same, and gets the registration and the operator on its way out.
+ */
+export class Composer {
+  readonly #unfinished = new Map<string, { flight: ObservedFlight; untilMs: number }>();
+
+  constructor(private readonly signal: AbortSignal) {}
+
+  compose(flight: ObservedFlight, { name, description, identifier }: Rule): Uint8Array {
+    const { _id, segments: _segments, end_reason: _endReason, ...live } = flight.live();
+    const id = alertIdOf(flight.key, identifier);
+    if (!isLookedUp(flight)) {
+      if (this.#unfinished.size >= MAX_UNFINISHED) this.#unfinished.clear();
+      this.#unfinished.set(id, { flight, untilMs: performance.now() + LOOKUP_PATIENCE_MS });
+    }
+    return encodeAlert({
+      alert_id: id,
+      kind: "rule",
+      alerted_at: new Date().toISOString(),
+      rule: { name, description, identifier },
+      ...live,
+      ...lookedUpFieldsOf(flight),
+    } as RuleAlert);
+  }
+
+  /** Waits briefly for a look-up that was under way at the match. */
+  async complete(body: Uint8Array): Promise<Uint8Array> {
+    const alert = decodeAlert(body);
+    const { flight, untilMs = 0 } = this.#unfinished.get(alert.alert_id) ?? {};
+    if (!flight) return body;
+    this.#unfinished.delete(alert.alert_id);
+    while (!isLookedUp(flight) && performance.now() < untilMs && !this.signal.aborted) {
+      await sleep(LOOKUP_POLL_MS, this.signal);
+    }
+    return encodeAlert({ ...alert, ...lookedUpFieldsOf(flight) });
+  }
+}

@@ -1,0 +1,25 @@
+import { Failure } from "../runtime/errors.ts";
+import type { Health } from "../runtime/health.ts";
+import type { Doorbell } from "../runtime/wait.ts";
+import type { Alert } from "./alert.ts";
+
+/** Somewhere that alerts go. */
+export interface Destination {
+  /** Names its place in the journal across restarts. It reveals no secret. */
+  readonly key: string;
+  /** Its name is the one that logs and the status show. */
+  readonly health: Health;
+  /** Rung when a failed send is worth repeating at once. */
+  readonly recovered?: Doorbell;
+  /** Resolves once it has the alert. Throws `Unusable` when it will never take this one. */
+  send(alert: Alert, body: Uint8Array, signal: AbortSignal): Promise<void>;
+}
+
+/** The destination has asked for a pause. */
+export class RateLimited extends Failure {
+  override name = "RateLimited";
+
+  constructor(readonly waitMs: number) {
+    super(`it limits the rate of messages, and asks for a pause of ${Math.ceil(waitMs / 1000)} s`);
+  }
+}

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import type { RoleName } from "../protocol/status.ts";
+import { readTextIfPresent, replaceFile } from "../runtime/files.ts";
+import type { Role } from "../runtime/role.ts";
+import { receiverNameOf } from "../runtime/settings/load.ts";
+
+export const TOPIC_ROOT = "SkyFollower";
+
+/** A role as MQTT and Home Assistant know it. */
+export interface Device {
+  role: Exclude<RoleName, "standalone">;
+  /** Its status and statistics are below this topic. */
+  root: string;
+  /** Home Assistant's identifier, which also starts that of each sensor. */
+  id: string;
+  name: string;
+}
+
+/** Percent-encodes what a broker would take for a wildcard, or would close the connection over. */
+export function topicText(text: string): string {
+  return text.toWellFormed().replace(/[+#\p{Cc}\p{Noncharacter_Code_Point}]/gu, encodeURIComponent);
+}
+
+/** Home Assistant ignores a discovery topic with any other character. */
+export function discoveryText(text: string): string {
+  return text.replace(/[^\w-]/g, "_");
+}
+
+function device(role: Device["role"], levels: string[], name: string): Device {
+  return {
+    role,
+    root: [TOPIC_ROOT, ...levels.map((level) => topicText(level).replaceAll("/", "%2F"))].join("/"),
+    id: discoveryText([TOPIC_ROOT, levels[0].replace("-", "_"), ...levels.slice(1)].join("_")),
+    name: `SkyFollower ${name}`,
+  };
+}
+
+/** Kept in the same file as the Python receiver's, so that a copy of that file keeps its topics. */
+function receiverIdOf(dataDir: string): string {
+  const path = join(dataDir, "receiver_id");
+  const kept = readTextIfPresent(path)?.trim();
+  if (kept) return kept;
+  const id = crypto.randomUUID();
+  replaceFile(path, id);
+  return id;
+}
+
+/** `start` appears as the three roles that it stands for, so that automations work with either. */
+export function devicesOf(role: Role): Device[] {
+  const { settings } = role;
+  const parts: Device["role"][] = role.name === "standalone"
+    ? ["processor", "receiver", "archiver"]
+    : [role.name];
+  return parts.map((part) => {
+    if (part === "receiver") {
+      return device(part, [part, receiverIdOf(role.dataDir)], receiverNameOf(settings));
+    }
+    if (part === "archiver") return device(part, ["archive"], "Archive");
+    if (part !== "processor") return device(part, [part, String(role.id)], `${part} ${role.id}`);
+    const id = String(settings.MESSAGE_PROCESSOR_ID ?? 1);
+    return device(part, ["message-processor", id], `Message Processor ${id}`);
+  });
+}

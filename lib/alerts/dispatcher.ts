@@ -1,0 +1,133 @@
+import { z } from "zod";
+import { HttpError } from "../http/api.ts";
+import { messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import { keepRunning } from "../runtime/retry.ts";
+import type { Role } from "../runtime/role.ts";
+import { Doorbell } from "../runtime/wait.ts";
+import type { Spool } from "../spool/spool.ts";
+import type { Alert, DestinationStatus, RecentAlert } from "./alert.ts";
+import { alertIdOf, decodeAlert, encodeAlert } from "./body.ts";
+import { Courier } from "./courier.ts";
+import { AlertJournal } from "./journal.ts";
+import { mqttDestination, mqttLinksOf } from "./mqtt.ts";
+import { webhooksOf } from "./webhooks.ts";
+import { wordingOf } from "./wording.ts";
+
+const DRAIN_BATCH = 200;
+const DRAIN_IDLE_MS = 5_000;
+
+const dispatchersByRole = new WeakMap<Role, Dispatcher>();
+
+/** A role's alerts: it keeps them on disk, sends each to every destination, and serves /api/alerts. */
+export class Dispatcher {
+  readonly #journal: AlertJournal;
+  readonly #couriers: Courier[];
+
+  static of(role: Role): Dispatcher {
+    if (!dispatchersByRole.has(role)) dispatchersByRole.set(role, new Dispatcher(role));
+    return dispatchersByRole.get(role)!;
+  }
+
+  private constructor(private readonly role: Role) {
+    const destinations = [
+      ...mqttLinksOf(role).slice(0, 1).map(mqttDestination),
+      ...webhooksOf(role.settings),
+    ];
+    const journal = this.#journal = new AlertJournal(role.dataDir, destinations.map(({ key }) => key));
+    if (journal.abandoned > 0) {
+      log.warn(`alerts dropped, since their destination is no longer configured: ${journal.abandoned}`);
+    }
+    const maxWaitMs = role.settings.ALERT_MAX_WAIT_SECONDS * 1_000;
+    this.#couriers = destinations.map((destination) =>
+      new Courier(destination, journal, maxWaitMs, role.signal)
+    );
+    role.onStop(async () => {
+      await Promise.all(this.#couriers.map((courier) => courier.stopped()));
+      journal.close();
+    });
+    role.report((status) => {
+      const destinations = this.#destinations();
+      const total = (field: "sent" | "dropped" | "waiting"): number =>
+        destinations.reduce((sum, destination) => sum + destination[field], 0);
+      status.counters.alerts_sent = total("sent");
+      status.counters.alerts_dropped = (status.counters.alerts_dropped ?? 0) + total("dropped") +
+        journal.abandoned;
+      status.gauges.alerts_waiting = total("waiting");
+      status.detail.alerts = { destinations };
+    });
+    this.#mountRoutes();
+  }
+
+  raise(alert: Alert): void {
+    this.#add([encodeAlert(alert)]);
+  }
+
+  /** Keeps moving the alerts that another database commits. Returns the function that says there are new ones. */
+  drain(spool: Spool, complete: (body: Uint8Array) => Promise<Uint8Array>): () => void {
+    const doorbell = new Doorbell();
+    const loop = keepRunning(async () => {
+      const items = spool.depth === 0 ? [] : spool.oldest(DRAIN_BATCH);
+      if (items.length === 0) return "idle";
+      // After a crash between these two steps, the journal knows the alerts by their IDs.
+      this.#add(await Promise.all(items.map(({ body }) => complete(body))));
+      spool.remove(items);
+      return "again";
+    }, {
+      signal: this.role.signal,
+      idleMs: DRAIN_IDLE_MS,
+      doorbell,
+      onError: (error) => log.warnRarely(`alerts are held up: ${messageOf(error)}`),
+    });
+    this.role.onStop(() => loop);
+    return () => doorbell.ring();
+  }
+
+  #add(bodies: Uint8Array[]): void {
+    this.#journal.add(bodies.map((body) => ({ body, key: decodeAlert(body).alert_id })));
+    for (const { doorbell } of this.#couriers) doorbell.ring();
+  }
+
+  #destinations(): DestinationStatus[] {
+    return this.#couriers.map((courier) => courier.status());
+  }
+
+  #recent(count: number): RecentAlert[] {
+    return this.#journal.latest(count).map(({ id, body }) => {
+      const alert = decodeAlert(body);
+      const { title, text } = wordingOf(alert);
+      const waiting = this.#couriers.filter(({ destination }) => this.#journal.doneId(destination.key) < id);
+      return { alert, title, text, waiting_for: waiting.map(({ destination }) => destination.health.name) };
+    });
+  }
+
+  #mountRoutes(): void {
+    const { api, instance } = this.role;
+    api.route({
+      method: "GET",
+      path: "/api/alerts",
+      summary: "Recent alerts, newest first, and the state of each destination",
+      query: z.object({ limit: z.coerce.number().int().min(1).max(1_000).default(50) }),
+    }, ({ query }) => ({ alerts: this.#recent(query.limit), destinations: this.#destinations() }));
+
+    api.route(
+      {
+        method: "POST",
+        path: "/api/alerts/test",
+        summary: "Sends a test alert to every destination",
+        status: 202,
+      },
+      () => {
+        if (this.#couriers.length === 0) {
+          throw new HttpError(
+            409,
+            "alerts have nowhere to go: set MQTT_HOST, WEBHOOK_URLS, NTFY_URLS or DISCORD_WEBHOOK_URLS",
+          );
+        }
+        const id = alertIdOf(crypto.randomUUID());
+        this.raise({ alert_id: id, kind: "test", alerted_at: new Date().toISOString(), instance });
+        return { alert_id: id, destinations: this.#destinations().map(({ name }) => name) };
+      },
+    );
+  }
+}

@@ -1,0 +1,181 @@
+import { Buffer } from "node:buffer";
+import { resolve } from "node:path";
+import type { IClientOptions, MqttClient } from "mqtt";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { Health } from "../runtime/health.ts";
+import { log } from "../runtime/log.ts";
+import { Backoff, keepRunning } from "../runtime/retry.ts";
+import type { Role } from "../runtime/role.ts";
+import type { Settings } from "../runtime/settings/table.ts";
+import { Doorbell, withTimeout } from "../runtime/wait.ts";
+import type { Alert } from "./alert.ts";
+import { alertIdOf } from "./body.ts";
+import type { Destination } from "./destination.ts";
+import { type Device, devicesOf, TOPIC_ROOT, topicText } from "./devices.ts";
+
+const TIMEOUT_MS = 10_000;
+const FAREWELL_TIMEOUT_MS = 1_500;
+const KEEPALIVE_SECONDS = 20;
+/** CONNACK: bad user name or password, and not authorised. */
+const REFUSED_LOGIN_CODES: unknown[] = [4, 5];
+
+interface Session {
+  client: MqttClient;
+  /** Aborts, with the cause, when the connection is over. */
+  over: AbortController;
+}
+
+async function connect(settings: Settings, options: IClientOptions, signal?: AbortSignal): Promise<Session> {
+  const { default: mqtt } = await import("mqtt");
+  signal?.throwIfAborted();
+  const address = `${settings.MQTT_HOST}:${settings.MQTT_PORT}`;
+  const client = mqtt.connect({
+    protocol: settings.MQTT_TLS ? "mqtts" : "mqtt",
+    host: settings.MQTT_HOST,
+    port: settings.MQTT_PORT,
+    username: settings.MQTT_USERNAME,
+    password: settings.MQTT_PASSWORD,
+    keepalive: KEEPALIVE_SECONDS,
+    connectTimeout: TIMEOUT_MS,
+    timerVariant: "native",
+    // The client would otherwise queue and resend by itself, in memory and without bound.
+    reconnectPeriod: 0,
+    queueQoSZero: false,
+    ...options,
+  });
+  const over = new AbortController();
+  over.signal.addEventListener("abort", () => client.end(true));
+  client.on("error", (error) => {
+    const refused = "code" in error && REFUSED_LOGIN_CODES.includes(error.code);
+    const advice = refused ? "MQTT_USERNAME and MQTT_PASSWORD" : "MQTT_HOST, MQTT_PORT and MQTT_TLS";
+    over.abort(new Failure(`${address}: ${messageOf(error)}; check ${advice}`));
+  });
+  client.on("close", () => over.abort(new Failure(`${address} closed the connection`)));
+  try {
+    const connected = new Promise((resolve) => client.once("connect", resolve));
+    await unlessAborted(connected, signal ? [over.signal, signal] : [over.signal]);
+    return { client, over };
+  } catch (error) {
+    over.abort(error);
+    throw error;
+  }
+}
+
+function unlessAborted(work: Promise<unknown>, signals: AbortSignal[]): Promise<unknown> {
+  const { promise, reject } = Promise.withResolvers<never>();
+  const check = (): void => signals.forEach((signal) => signal.aborted && reject(signal.reason));
+  for (const signal of signals) signal.addEventListener("abort", check);
+  check();
+  return Promise.race([work, promise]).finally(() => {
+    for (const signal of signals) signal.removeEventListener("abort", check);
+  });
+}
+
+/** Rejects with the cause when the broker cannot be used. */
+export async function checkMqtt(settings: Settings): Promise<void> {
+  const { client } = await connect(settings, {});
+  await client.endAsync();
+}
+
+/** A device's connection. Each has its own, because a connection has only one last will. */
+export class MqttLink {
+  readonly recovered: Doorbell = new Doorbell();
+  /** Hears of each new connection. */
+  onConnect: () => void = () => {};
+  readonly #closing = new AbortController();
+  readonly #running: Promise<void>;
+  #session: Session | null = null;
+
+  constructor(settings: Settings, readonly device: Device, clientId: string, readonly health: Health) {
+    const backoff = new Backoff();
+    const { signal } = this.#closing;
+    const will = {
+      topic: `${device.root}/status`,
+      payload: Buffer.from("OFFLINE"),
+      qos: 1,
+      retain: true,
+    } as const;
+    this.#running = keepRunning(async () => {
+      const session = this.#session = await connect(settings, { clientId, will }, signal);
+      try {
+        await this.publishStatus("ONLINE");
+        backoff.reset();
+        health.up();
+        this.recovered.ring();
+        this.onConnect();
+        await unlessAborted(new Promise(() => {}), [session.over.signal, signal]);
+      } finally {
+        this.#session = null;
+        session.over.abort();
+      }
+    }, { signal, backoff, onError: (error) => signal.aborted || health.down(error) });
+  }
+
+  get connected(): boolean {
+    return this.#session !== null;
+  }
+
+  /** Resolves when the broker has acknowledged it. A broker that stays silent loses the connection. */
+  async publish(
+    topic: string,
+    payload: string | Uint8Array,
+    retain: boolean,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    if (!this.#session) throw new Failure("there is no connection to the MQTT broker");
+    const { client, over } = this.#session;
+    const timer = setTimeout(() => over.abort(new Failure("the broker stopped answering")), TIMEOUT_MS);
+    const acknowledged = client.publishAsync(topic, Buffer.from(payload), { qos: 1, retain });
+    await unlessAborted(acknowledged, signal ? [over.signal, signal] : [over.signal])
+      .finally(() => clearTimeout(timer));
+  }
+
+  publishStatus(status: "ONLINE" | "OFFLINE"): Promise<void> {
+    return this.publish(`${this.device.root}/status`, status, true);
+  }
+
+  async close(): Promise<void> {
+    const client = this.#session?.client;
+    if (client) {
+      const farewell = this.publishStatus("OFFLINE").then(() => client.endAsync());
+      client.once("close", () => this.#closing.abort());
+      await withTimeout(farewell, FAREWELL_TIMEOUT_MS, "the goodbye")
+        .catch((error) => log.debug(`MQTT's last will must speak: ${messageOf(error)}`));
+    }
+    this.#closing.abort();
+    await this.#running;
+  }
+}
+
+const linksByRole = new WeakMap<Role, MqttLink[]>();
+
+/** The role's connections, made at the first call. None when MQTT is off. */
+export function mqttLinksOf(role: Role): MqttLink[] {
+  if (role.settings.MQTT_HOST === undefined) return [];
+  const existing = linksByRole.get(role);
+  if (existing) return existing;
+  const links = devicesOf(role).map((device, index) => {
+    // The same after a restart, so that the broker ends the old session, and its will, before the new one starts.
+    const clientId = `skyfollower${alertIdOf(role.node, resolve(role.dataDir), device.root).slice(0, 12)}`;
+    const health = new Health(index === 0 ? "MQTT" : `MQTT for the ${device.role}`);
+    return new MqttLink(role.settings, device, clientId, health);
+  });
+  linksByRole.set(role, links);
+  role.onStop(async () => void await Promise.all(links.map((link) => link.close())));
+  return links;
+}
+
+export function topicOf(alert: Alert): string {
+  return alert.kind === "rule"
+    ? `${TOPIC_ROOT}/rule/${topicText(alert.rule.identifier)}`
+    : `${TOPIC_ROOT}/alert/${alert.kind}`;
+}
+
+export function mqttDestination(link: MqttLink): Destination {
+  return {
+    key: "mqtt",
+    health: link.health,
+    recovered: link.recovered,
+    send: (alert, body, signal) => link.publish(topicOf(alert), body, false, signal),
+  };
+}

@@ -1,0 +1,112 @@
+import type { Status } from "../protocol/status.ts";
+import { messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import { keepRunning } from "../runtime/retry.ts";
+import type { Role } from "../runtime/role.ts";
+import { receiverNameOf } from "../runtime/settings/load.ts";
+import { VERSION } from "../runtime/version.ts";
+import { Doorbell } from "../runtime/wait.ts";
+import { type Device, discoveryText, topicText } from "./devices.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { FeedWatch } from "./feed_watch.ts";
+import { type MqttLink, mqttLinksOf } from "./mqtt.ts";
+import { type Statistic, Statistics } from "./statistics.ts";
+
+const SAMPLE_MS = 1_000;
+
+/** A role's status, statistics and discovery on MQTT, and its alerts about dead feeds. */
+export function attachTelemetry(role: Role): void {
+  const samplers = mqttLinksOf(role).map((link) => publishStatistics(role, link));
+  if (role.name === "receiver" || role.name === "standalone") {
+    const dispatcher = Dispatcher.of(role);
+    const patienceMs = role.settings.FEED_ALERT_SECONDS * 1_000;
+    const watch = new FeedWatch(
+      receiverNameOf(role.settings),
+      patienceMs,
+      (alert) => dispatcher.raise(alert),
+    );
+    if (patienceMs > 0) samplers.push((status) => watch.check(status, Date.now()));
+  }
+  if (samplers.length === 0) return;
+  role.every(SAMPLE_MS, "watching the status", () => {
+    const status = role.status();
+    for (const sample of samplers) sample(status);
+  });
+}
+
+/** Returns the function that is given the status between publications. */
+function publishStatistics(role: Role, link: MqttLink): (status: Status) => void {
+  const { device } = link;
+  const statistics = new Statistics(device.role);
+  const announced = new Set<string>();
+  const doorbell = new Doorbell();
+  link.onConnect = () => {
+    // The broker may have lost what was retained.
+    announced.clear();
+    doorbell.ring();
+  };
+
+  const publishAll = async (): Promise<void> => {
+    const status = role.status();
+    // Both archivers have one root, and the active one's figures are those that count.
+    if (!link.connected || status.detail.standby === true) return;
+    const messages = new Map([[`${device.root}/status`, "ONLINE"]]);
+    for (const statistic of statistics.take(status)) {
+      const topic = `${device.root}/statistic/${topicText(statistic.name)}`;
+      if (!announced.has(topic)) messages.set(...discoveryOf(device, statistic, topic, role.consoleUrl));
+      announced.add(topic);
+      if (statistic.value !== null) messages.set(topic, textOf(statistic.value));
+    }
+    await Promise.all([...messages].map(([topic, text]) => link.publish(topic, text, true, role.signal)));
+  };
+  const loop = keepRunning(publishAll, {
+    signal: role.signal,
+    idleMs: role.settings.MQTT_PUBLISH_INTERVAL_SECONDS * 1_000,
+    doorbell,
+    onError(error): void {
+      // The link reports a lost connection itself.
+      if (link.connected && !role.signal.aborted) {
+        log.warnRarely(`statistics are not published: ${messageOf(error)}`);
+      }
+    },
+  });
+  role.onStop(() => loop);
+  return (status) => statistics.sample(status);
+}
+
+function textOf(value: string | number | boolean): string {
+  return value === true ? "True" : value === false ? "False" : String(value);
+}
+
+/** The topic and the body that make Home Assistant create a sensor. */
+function discoveryOf(
+  device: Device,
+  statistic: Statistic,
+  topic: string,
+  consoleUrl: string | null,
+): [string, string] {
+  const { name, kind, unit } = statistic;
+  const id = `${device.id}_${discoveryText(name)}`;
+  const config = {
+    name: statistic.label ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " "),
+    unique_id: id,
+    object_id: id,
+    // Home Assistant reads this in place of `object_id` from 2025.10.
+    default_entity_id: `sensor.${id.toLowerCase().replace(/[-_]+/g, "_")}`,
+    state_topic: topic,
+    availability_topic: `${device.root}/status`,
+    payload_available: "ONLINE",
+    payload_not_available: "OFFLINE",
+    unit_of_measurement: unit,
+    [kind === "timestamp" ? "device_class" : "state_class"]: kind,
+    device: {
+      identifiers: [device.id],
+      name: device.name,
+      manufacturer: "SkyFollower",
+      model: device.role,
+      sw_version: VERSION,
+      configuration_url: consoleUrl ?? undefined,
+    },
+  };
+  return [`homeassistant/sensor/${id}/config`, JSON.stringify(config)];
+}

@@ -1,0 +1,146 @@
+import { Buffer } from "node:buffer";
+import { Failure, messageOf, Unusable } from "../runtime/errors.ts";
+import { Health } from "../runtime/health.ts";
+import type { Settings } from "../runtime/settings/table.ts";
+import { VERSION } from "../runtime/version.ts";
+import type { Alert } from "./alert.ts";
+import { alertIdOf } from "./body.ts";
+import { type Destination, RateLimited } from "./destination.ts";
+import { wordingOf } from "./wording.ts";
+
+const TIMEOUT_MS = 10_000;
+const MAX_PAUSE_MS = 300_000;
+/** These blame the message. Any other refusal may be mended at the other end, and is tried again. */
+const REFUSES_MESSAGE = [400, 413, 415, 422];
+const DISCORD_MAX_CONTENT_LENGTH = 2_000;
+const DISCORD_SUPPRESS_EMBEDS = 1 << 2;
+
+interface Post {
+  headers: Record<string, string>;
+  body: string;
+}
+
+type Format = (alert: Alert, body: Uint8Array) => Post;
+
+const plainJson: Format = (alert, body) => ({
+  headers: { "content-type": "application/json", "idempotency-key": alert.alert_id },
+  body: new TextDecoder().decode(body),
+});
+
+function ntfy(token: string | undefined): Format {
+  return (alert) => {
+    const { title, text, urgent } = wordingOf(alert);
+    // ntfy reads RFC 2047 in headers, which carries any character as text.
+    const isPlain = /^[ -~]*$/.test(title) && !title.includes("=?");
+    const headers = {
+      "content-type": "text/plain; charset=utf-8",
+      title: isPlain ? title : `=?UTF-8?B?${Buffer.from(title).toString("base64")}?=`,
+      priority: urgent ? "urgent" : "default",
+      tags: urgent ? "rotating_light" : alert.kind === "feed_down" ? "warning" : "airplane",
+      ...(token ? { authorization: `Bearer ${token}` } : {}),
+    };
+    return { headers, body: text };
+  };
+}
+
+const discord: Format = (alert) => {
+  const { title, text } = wordingOf(alert);
+  const escaped = (words: string): string => words.replace(/[\\*_~`|<>[\]@#]|^[-+]|:(?=\/)/gm, "\\$&");
+  const content = `**${escaped(title)}**\n${escaped(text)}`.slice(0, DISCORD_MAX_CONTENT_LENGTH)
+    .toWellFormed();
+  return {
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ content, allowed_mentions: { parse: [] }, flags: DISCORD_SUPPRESS_EMBEDS }),
+  };
+};
+
+/** Every webhook that the settings name. */
+export function webhooksOf(settings: Settings, timeoutMs = TIMEOUT_MS): Destination[] {
+  const kinds: [string, string[] | undefined, Format][] = [
+    ["Webhook", settings.WEBHOOK_URLS, plainJson],
+    ["ntfy", settings.NTFY_URLS, ntfy(settings.NTFY_TOKEN)],
+    ["Discord", settings.DISCORD_WEBHOOK_URLS, discord],
+  ];
+  return kinds.flatMap(([kind, urls = [], format]) =>
+    [...new Set(urls)].map((url, index, all) => {
+      const name = `${kind}${all.length > 1 ? ` ${index + 1}` : ""} at ${shownHost(new URL(url))}`;
+      return new Webhook(name, alertIdOf(kind, url), url, format, timeoutMs);
+    })
+  );
+}
+
+/** Some services put the secret in the first label of the host name. */
+function shownHost({ host, hostname }: URL): string {
+  const labels = hostname.split(".");
+  return labels.length > 2 && labels[0].length > 12 ? host.replace(labels[0], "*") : host;
+}
+
+class Webhook implements Destination {
+  readonly health: Health;
+  readonly #url: URL;
+  readonly #headers: Record<string, string> = { "user-agent": `SkyFollower/${VERSION}` };
+
+  constructor(
+    name: string,
+    readonly key: string,
+    url: string,
+    private readonly format: Format,
+    private readonly timeoutMs: number,
+  ) {
+    this.health = new Health(name, true);
+    this.#url = new URL(url);
+    const { username, password } = this.#url;
+    if (username || password) {
+      const account = Buffer.from(unescape(`${username}:${password}`), "latin1");
+      this.#headers.authorization = `Basic ${account.toString("base64")}`;
+      this.#url.username = this.#url.password = "";
+    }
+  }
+
+  async send(alert: Alert, body: Uint8Array, signal: AbortSignal): Promise<void> {
+    const { status, headers } = await this.#post(this.format(alert, body), signal);
+    if (status >= 200 && status < 300) return;
+    if (REFUSES_MESSAGE.includes(status)) throw new Unusable(`it refused an alert with HTTP ${status}`);
+    const waitMs = Number(headers.get("retry-after")) * 1_000;
+    if (waitMs > 0 && (status === 429 || status === 503)) {
+      throw new RateLimited(Math.min(waitMs, MAX_PAUSE_MS));
+    }
+    const advice = status < 400
+      ? "; use the URL that it redirects to"
+      : status < 429
+      ? "; check its URL and token"
+      : "";
+    throw new Failure(`it answered HTTP ${status}${advice}`);
+  }
+
+  async #post({ headers, body }: Post, signal: AbortSignal): Promise<Response> {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), this.timeoutMs);
+    try {
+      const response = await fetch(this.#url, {
+        method: "POST",
+        headers: { ...headers, ...this.#headers },
+        body,
+        // A redirect would turn the POST into a GET that succeeds and delivers nothing.
+        redirect: "manual",
+        signal: AbortSignal.any([signal, late.signal]),
+      });
+      await response.body?.cancel();
+      return response;
+    } catch (error) {
+      if (late.signal.aborted) throw new Failure(`it did not answer within ${this.timeoutMs / 1000} s`);
+      throw new Failure(`it cannot be reached: ${this.#withoutUrl(error)}`);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** The message of a failed request quotes its URL, which is a secret. */
+  #withoutUrl(error: unknown): string {
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    return messageOf(cause).replace(/^.*https?:\/\/\S+(?: \S*\):)?\s*/, "").replaceAll(
+      this.#url.hostname,
+      "its host",
+    );
+  }
+}

@@ -1,0 +1,89 @@
+import { Composer } from "../alerts/composer.ts";
+import { Dispatcher } from "../alerts/dispatcher.ts";
+import { US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
+import { messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { Role } from "../runtime/role.ts";
+import { dataDirOf, stationOf } from "../runtime/settings/load.ts";
+import type { Settings } from "../runtime/settings/table.ts";
+import type { Spool } from "../spool/spool.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import type { FlightHost, FlightObserver, ObservedFlight } from "../tracking/observer.ts";
+import { RuleEngine } from "./engine.ts";
+import { RuleStore } from "./store.ts";
+
+export { mountDryRun } from "./dry_run.ts";
+export { describeImport, loadRulesFile } from "./import.ts";
+export { mountRules } from "./routes.ts";
+
+const MAX_PROBLEMS_SHOWN = 20;
+
+/** Where the processor commits the alerts that `FlightHost.queueAlert` is given. */
+export interface CommittedAlerts {
+  spool: Spool;
+  onCommit(listener: () => void): void;
+}
+
+/** Runs the stored rules on a role's live flights, follows changes to them, and sends the alerts. */
+export async function attachRules(
+  role: Role,
+  state: SharedState,
+  host: FlightHost,
+  alerts: CommittedAlerts,
+): Promise<FlightObserver> {
+  const composer = new Composer(role.signal);
+  alerts.onCommit(Dispatcher.of(role).drain(alerts.spool, (body) => composer.complete(body)));
+  const maxLagUs = role.settings.RULE_NOTIFICATION_MAX_LAG_SECONDS * US_PER_SECOND;
+  let [matched, tooOld] = [0, 0];
+  const engine = new RuleEngine<ObservedFlight>({
+    station: stationOf(role.settings),
+    nowMs: Date.now,
+    onMatch(flight, rule): void {
+      if (!host.recordMatch(flight, rule.identifier, rule.force_archive)) return;
+      matched++;
+      if (rule.notify === false) return;
+      if (Date.now() * US_PER_MS - flight.lastUs > maxLagUs) tooOld++;
+      else host.queueAlert(composer.compose(flight, rule));
+    },
+  });
+
+  const store = RuleStore.of(role, state);
+  store.onRefresh = () => adopt(engine, store);
+  await store.refresh().catch((error) => log.warn(`starting with the last known rules: ${messageOf(error)}`));
+  adopt(engine, store);
+
+  role.report((status) => {
+    const { rules, problems } = engine.ruleSet;
+    Object.assign(status.counters, { rules_matched: matched, alerts_too_old: tooOld });
+    Object.assign(status.gauges, { rules_active: rules.length, rules_invalid: problems.length });
+    const unreadable = [store.rules.problem, store.areas.problem].filter(Boolean);
+    status.detail.rules = { problems: [...unreadable, ...problems.slice(0, MAX_PROBLEMS_SHOWN)] };
+  });
+  return engine;
+}
+
+/** The stored rules for a recording: they run on its clock, and their matches are recorded and not sent. */
+export async function openRules(
+  state: SharedState,
+  settings: Settings,
+  host: FlightHost,
+): Promise<FlightObserver> {
+  const engine = new RuleEngine<ObservedFlight>({
+    station: stationOf(settings),
+    nowMs: (flight) => Math.floor(flight.lastUs / US_PER_MS),
+    onMatch: (flight, rule) => void host.recordMatch(flight, rule.identifier, rule.force_archive),
+  });
+  const store = new RuleStore(state, dataDirOf(settings));
+  await store.refreshOrKeep("rules");
+  adopt(engine, store);
+  return engine;
+}
+
+function adopt(engine: RuleEngine<ObservedFlight>, { ruleSet }: RuleStore): void {
+  if (engine.ruleSet === ruleSet) return;
+  const before = engine.ruleSet;
+  engine.ruleSet = ruleSet;
+  if (ruleSet.rules.length + before.rules.length > 0) log.info(`rules in use: ${ruleSet.rules.length}`);
+  const fresh = ruleSet.problems.filter((problem) => !before.problems.includes(problem));
+  for (const problem of fresh.slice(0, MAX_PROBLEMS_SHOWN)) log.warn(problem);
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { FILTER_FIELDS, isInOrder } from "../archive/filters.ts";
+import type { FlightIndex } from "../archive/flight_index.ts";
+import { decodeRecord } from "../archive/record_codec.ts";
+import { CURSOR_PATTERN } from "../archive/search.ts";
+import type { ObjectStore } from "../objects/object_store.ts";
+import type { FlightRecord } from "../protocol/flight.ts";
+import { Unusable } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { Role } from "../runtime/role.ts";
+import { stationOf } from "../runtime/settings/load.ts";
+import { yieldToEventLoop } from "../runtime/wait.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { firstMatch } from "./replay.ts";
+import type { DryRunResult } from "./replies.ts";
+import { accepted } from "./routes.ts";
+import { checkRule } from "./rule.ts";
+import { RuleSet } from "./rule_set.ts";
+import { RuleStore } from "./store.ts";
+
+const MAX_FLIGHTS = 2_000;
+const PAGE_FLIGHTS = 8;
+/** A reply comes after about this long, with a cursor, however slow the object store is. */
+const TIME_LIMIT_MS = 8_000;
+
+const REQUEST = z.object({
+  rule: z.looseObject({}).describe("As for POST /api/rules; identifier and enabled may be left out"),
+  from: FILTER_FIELDS.from,
+  to: FILTER_FIELDS.to,
+  limit: z.int().min(1).max(MAX_FLIGHTS).default(200).describe("How many flights to examine"),
+  cursor: z.string().regex(CURSOR_PATTERN, "must be the `next` of an earlier reply").nullish(),
+}).refine(({ from, to }) => isInOrder({ from, to }), "from is after to");
+
+/** POST /api/rules/dry-run. */
+export function mountDryRun(role: Role, state: SharedState, index: FlightIndex, objects: ObjectStore): void {
+  const store = RuleStore.of(role, state);
+  const station = stationOf(role.settings);
+  role.api.route({
+    method: "POST",
+    path: "/api/rules/dry-run",
+    summary: "Which archived flights a rule would have matched, newest first",
+    body: REQUEST,
+  }, async ({ body, context }): Promise<DryRunResult> => {
+    await store.refreshOrKeep("areas");
+    const draft = { ...body.rule, identifier: body.rule.identifier || "dry-run", enabled: true };
+    const ruleSet = new RuleSet([accepted(checkRule(draft, { areas: store.shapes }))], store.shapes);
+    const result: DryRunResult = { matches: [], examined: 0, unreadable: 0, next: body.cursor ?? null };
+    const over = AbortSignal.any([role.signal, context.req.raw.signal]);
+    const deadlineMs = performance.now() + TIME_LIMIT_MS;
+    do {
+      const limit = Math.min(PAGE_FLIGHTS, body.limit - result.examined);
+      const page = await index.search({
+        from: body.from,
+        to: body.to,
+        limit,
+        cursor: result.next ?? undefined,
+      });
+      const fetched = await Promise.all(page.flights.map(({ key }) => objects.get(key)));
+      for (const [at, bytes] of fetched.entries()) {
+        const record = bytes && decoded(bytes, page.flights[at].key);
+        const match = record && firstMatch(record, ruleSet, station);
+        if (match) result.matches.push(match);
+        if (!record) result.unreadable++;
+        await yieldToEventLoop();
+      }
+      result.examined += page.flights.length;
+      result.next = page.next;
+    } while (
+      result.next !== null && result.examined < body.limit && performance.now() < deadlineMs && !over.aborted
+    );
+    return result;
+  });
+}
+
+function decoded(bytes: Uint8Array, key: string): FlightRecord | null {
+  try {
+    return decodeRecord(bytes);
+  } catch (error) {
+    if (!(error instanceof Unusable)) throw error;
+    log.warnRarely(`the dry run skips ${key}: ${error.message}`, "dry run");
+    return null;
+  }
+}

@@ -1,0 +1,112 @@
+/**
+ * Gives the results of testing every rule after every frame, while most frames test none.
+ *
+ * A survey of all rules sorts those that do not hold into far ones, which stay false inside a wide envelope
+ * around the flight's values, and near ones, which stay false inside a tight one. Leaving the tight envelope
+ * tests the near rules again. Leaving the wide one, or a change of identity or of the rules, makes a new survey.
+ */
+import type { Coordinates } from "../protocol/frame.ts";
+import { Changed } from "../tracking/observer.ts";
+import { Axis, AXIS_COUNT, Envelope } from "./envelope.ts";
+import { type Facts, factsOf, readInto, type RuleSubject } from "./facts.ts";
+import { FAR, HOLDS } from "./predicates.ts";
+import type { Rule } from "./rule.ts";
+import { type CompiledRule, RuleSet } from "./rule_set.ts";
+
+export interface EngineOptions<Flight> {
+  /** The time that `date` conditions see. */
+  nowMs(flight: Flight): number;
+  station: Coordinates | null;
+  /** Must add the rule to the flight's `matchedRules`. */
+  onMatch(flight: Flight, rule: Rule): void;
+}
+
+/** What is kept in a flight's `ruleCache`. */
+class Plan {
+  /** Null asks for a survey. */
+  ruleSet: RuleSet | null = null;
+  near: CompiledRule[] = [];
+  readonly wide = new Envelope();
+  readonly tight = new Envelope();
+  /** Whether time alone can take the flight out of its envelopes. */
+  timed = false;
+  /** Once near rules have cost more than a few surveys would, a survey probably finds fewer of them. */
+  testsLeft = 0;
+
+  constructor(public facts: Facts) {}
+}
+
+const SURVEYS_OF_PATIENCE = 2;
+
+export class RuleEngine<Flight extends RuleSubject> {
+  /** A new set applies to each flight from its next frame. */
+  ruleSet: RuleSet = new RuleSet();
+  /** How many times a rule has been tested. */
+  testCount = 0;
+  readonly #reading = new Float64Array(AXIS_COUNT);
+
+  constructor(private readonly options: EngineOptions<Flight>) {}
+
+  observe(flight: Flight, changed: number): void {
+    const plan = flight.ruleCache as Plan | null;
+    if (plan === null || plan.ruleSet !== this.ruleSet || changed & Changed.IDENTITY) {
+      if (this.ruleSet.rules.length > 0) this.#survey(flight, plan);
+      return;
+    }
+    if (changed === 0 && !plan.timed) return;
+    const reading = this.#reading;
+    readInto(reading, flight);
+    if (plan.timed) reading[Axis.TIME] = this.options.nowMs(flight);
+    if (plan.tight.contains(reading, plan.timed ? AXIS_COUNT : Axis.TIME)) return;
+
+    reading[Axis.TIME] = this.options.nowMs(flight);
+    plan.testsLeft -= plan.near.length;
+    if (plan.testsLeft < 0 || !plan.wide.contains(reading, AXIS_COUNT)) this.#survey(flight, plan);
+    else this.#test(flight, plan, plan.near);
+  }
+
+  #survey(flight: Flight, plan: Plan | null): void {
+    const { ruleSet } = this;
+    const facts = factsOf(flight, this.options.station);
+    plan ??= flight.ruleCache = new Plan(facts);
+    plan.facts = facts;
+    plan.ruleSet = ruleSet;
+    plan.testsLeft = SURVEYS_OF_PATIENCE * ruleSet.rules.length;
+    plan.wide.clear();
+    readInto(this.#reading, flight);
+    this.#reading[Axis.TIME] = this.options.nowMs(flight);
+
+    const unmatched: (CompiledRule | null)[] = ruleSet.rules.slice();
+    for (const identifier of flight.matchedRules) {
+      const matched = ruleSet.byIdentifier.get(identifier);
+      if (matched) unmatched[matched.index] = null;
+    }
+    this.#test(flight, plan, unmatched);
+  }
+
+  #test(flight: Flight, plan: Plan, rules: readonly (CompiledRule | null)[]): void {
+    const reading = this.#reading;
+    const near: CompiledRule[] = [];
+    const matches: Rule[] = [];
+    plan.tight.clear();
+    for (const compiled of rules) {
+      if (compiled === null) continue;
+      const gap = compiled.predicate.gap(plan.facts, reading);
+      if (gap === HOLDS) matches.push(compiled.rule);
+      else if (gap < FAR) {
+        compiled.predicate.keepFalse(plan.tight, reading);
+        near.push(compiled);
+      } else if (gap !== Infinity) compiled.predicate.keepFalse(plan.wide, reading);
+    }
+    plan.tight.narrowTo(plan.wide);
+    plan.timed = plan.tight.limits(Axis.TIME);
+    plan.near = near;
+    this.testCount += rules.length;
+
+    for (const rule of matches) {
+      // Other rules see a match from the next frame on.
+      if (this.ruleSet.prerequisites.has(rule.identifier)) plan.ruleSet = null;
+      this.options.onMatch(flight, rule);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+import { Unusable } from "../runtime/errors.ts";
+import { decodeText } from "../runtime/text.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { checkArea, featureOf, flattenFeature } from "./area.ts";
+import { type Checked, describeProblem, type Fields, isFields, type Problem } from "./checked.ts";
+import { DOCUMENTS, itemsOf, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
+import { findSyntaxError, lineOfPath } from "./json_lines.ts";
+import type { ImportResult } from "./replies.ts";
+import { checkRule } from "./rule.ts";
+import { RuleStore } from "./store.ts";
+
+export interface LoadOptions {
+  /** Also removes what the file does not hold. */
+  replace?: boolean;
+  /** Where the backups are kept. */
+  dataDir?: string;
+}
+
+/** Loads a file of rules or areas, all or nothing. Throws `Unusable` with the line and the cause. */
+export function loadRulesFile(
+  kind: Kind,
+  bytes: Uint8Array,
+  name: string,
+  state: SharedState,
+  { replace = false, dataDir }: LoadOptions = {},
+): Promise<ImportResult> {
+  return importFile(new RuleStore(state, dataDir), new RulesFile(kind, bytes, name), replace);
+}
+
+export function describeImport(
+  kind: Kind,
+  { added, updated, unchanged, removed, total }: ImportResult,
+): string {
+  return `${kind}: ${added} added, ${updated} updated, ${unchanged} unchanged, ${removed} removed; ${total} in all`;
+}
+
+export async function importFile(store: RuleStore, file: RulesFile, replace: boolean): Promise<ImportResult> {
+  const { identify } = DOCUMENTS[file.kind];
+  let result!: ImportResult;
+  await store.edit(file.kind, (current) => {
+    const { incoming, warnings } = file.check(store);
+    const before = new Map(current.map((item) => [identify(item), JSON.stringify(item)]));
+    const added = [...incoming].filter(([identifier]) => !before.has(identifier)).map(([, item]) => item);
+    const unchanged = [...incoming].filter(([identifier, item]) =>
+      before.get(identifier) === JSON.stringify(item)
+    );
+    const items = replace
+      ? [...incoming.values()]
+      : [...current.map((item) => incoming.get(identify(item)) ?? item), ...added];
+    result = {
+      added: added.length,
+      updated: incoming.size - added.length - unchanged.length,
+      unchanged: unchanged.length,
+      removed: current.length + added.length - items.length,
+      total: items.length,
+      warnings,
+    };
+    return items;
+  }, replace);
+  return result;
+}
+
+/** A file of rules or areas as someone saved it. */
+export class RulesFile {
+  readonly #text: string;
+  readonly #document: unknown;
+  readonly #items: unknown[];
+
+  constructor(readonly kind: Kind, bytes: Uint8Array, private readonly name: string) {
+    if (bytes.length > MAX_DOCUMENT_BYTES) {
+      throw new Unusable(`${name} is over the limit of ${MAX_DOCUMENT_BYTES} bytes`);
+    }
+    this.#text = decodeText(bytes);
+    if (this.#text.trim() === "") throw new Unusable(`${name} is empty`);
+    try {
+      this.#document = JSON.parse(this.#text);
+    } catch (error) {
+      const { line, cause } = findSyntaxError(this.#text);
+      throw new Unusable(`${name} line ${line}: ${cause}`, { cause: error });
+    }
+    try {
+      this.#items = itemsOf(kind, this.#document);
+    } catch (cause) {
+      throw new Unusable(`${name} line 1: ${(cause as Unusable).message}`, { cause });
+    }
+  }
+
+  /** Its items in their stored form, by identifier. */
+  check(store: RuleStore): { incoming: Map<string | null, unknown>; warnings: string[] } {
+    const { identify, noun } = DOCUMENTS[this.kind];
+    const incoming = new Map<string | null, unknown>();
+    const warnings: string[] = [];
+    for (const [index, item] of this.#items.entries()) {
+      const checked = this.kind === "rules"
+        ? checkRule(item, { areas: store.shapes })
+        : checkFeature(item, warnings);
+      const stored = checked.ok ? checked.value : item;
+      const identifier = identify(stored);
+      const refusal = (problem: Problem): Unusable =>
+        new Unusable(
+          `${this.name} line ${this.#lineOf(index, problem.field)}: ` +
+            `${noun} ${identifier ?? `number ${index + 1}`}: ${describeProblem(problem)}`,
+        );
+      if (!checked.ok) {
+        // The Python engine never looked at a disabled rule, so files from it may hold invalid ones.
+        const isDraft = this.kind === "rules" && isFields(item) && item.enabled === false && identifier;
+        if (!isDraft) throw refusal(checked.problems[0]);
+        warnings.push(
+          `the disabled rule ${identifier} is kept as it is: ${describeProblem(checked.problems[0])}`,
+        );
+      }
+      if (incoming.has(identifier)) {
+        throw refusal({ field: "identifier", message: "appears twice in the file", shape: false });
+      }
+      incoming.set(identifier, stored);
+    }
+    return { incoming, warnings };
+  }
+
+  #lineOf(index: number, field: string): number {
+    const steps = field.split(".").filter(Boolean);
+    const item = this.#items[index];
+    if (isFields(item) && "properties" in item && steps[0] !== "geometry") steps.unshift("properties");
+    if (item === this.#document) return lineOfPath(this.#text, steps);
+    const lists = Array.isArray(this.#document) ? [] : Object.entries(this.#document as Fields);
+    const holder = lists.filter(([, value]) => value === this.#items).map(([key]) => key);
+    return lineOfPath(this.#text, [...holder, index, ...steps]);
+  }
+}
+
+/** Drawing tools know nothing of identifiers, so a feature's name can stand in. */
+function checkFeature(feature: unknown, warnings: string[]): Checked<Fields> {
+  let flat = flattenFeature(feature);
+  if (isFields(flat) && (flat.identifier ?? "") === "" && typeof flat.name === "string" && flat.name.trim()) {
+    const identifier = flat.name.trim().replace(/\s+/g, "_");
+    warnings.push(`an area has no identifier, and takes ${identifier} from its name`);
+    flat = { ...flat, identifier };
+  }
+  const checked = checkArea(flat);
+  return checked.ok ? { ok: true, value: featureOf(checked.value) } : checked;
+}

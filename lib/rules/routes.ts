@@ -1,0 +1,185 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import { type Api, HttpError } from "../http/api.ts";
+import { Unusable } from "../runtime/errors.ts";
+import type { Role } from "../runtime/role.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { type Area, checkArea, featureOf, flattenFeature } from "./area.ts";
+import { sha256 } from "./backup.ts";
+import { type Checked, describeProblem, identifierOf, isFields, quote } from "./checked.ts";
+import { Conflict, DOCUMENTS, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
+import { importFile, RulesFile } from "./import.ts";
+import { checkRule, type Rule } from "./rule.ts";
+import { checkStoredRules } from "./rule_set.ts";
+import { AREA_SCHEMA, RULE_SCHEMA } from "./schemas.ts";
+import { RuleStore } from "./store.ts";
+
+/** How the API's form of an item relates to the stored one. */
+interface Collection<Item> {
+  kind: Kind;
+  schema: z.ZodType;
+  check(body: unknown): Checked<Item>;
+  stored(item: Item): unknown;
+  listed(items: readonly unknown[]): unknown[];
+}
+
+/** /api/rules and /api/areas. */
+export function mountRules(role: Role, state: SharedState): void {
+  const store = RuleStore.of(role, state);
+  mountCollection<Rule>(role.api, store, {
+    kind: "rules",
+    schema: RULE_SCHEMA,
+    // A draft may name an area that is yet to be drawn.
+    check: (body) => checkRule(body, isFields(body) && body.enabled === false ? {} : { areas: store.shapes }),
+    stored: (rule) => rule,
+    listed: (items) =>
+      checkStoredRules(items, store.shapes).map((checked, at) => listing(checked, items[at])),
+  });
+  mountCollection<Area>(role.api, store, {
+    kind: "areas",
+    schema: AREA_SCHEMA,
+    check: (body) => checkArea(flattenFeature(body)),
+    stored: featureOf,
+    listed: (features) => features.map(flattenFeature).map((flat) => listing(checkArea(flat), flat)),
+  });
+}
+
+/** The value, or the refusal that names its first wrong field. */
+export function accepted<Item>(checked: Checked<Item>): Item {
+  if (checked.ok) return checked.value;
+  const problem = checked.problems.find(({ shape }) => shape) ?? checked.problems[0];
+  throw new HttpError(problem.shape ? 422 : 400, describeProblem(problem));
+}
+
+function listing(checked: Checked<unknown>, found: unknown): unknown {
+  if (checked.ok) return checked.value;
+  return { ...(isFields(found) ? found : {}), problem: describeProblem(checked.problems[0]) };
+}
+
+function etagOf(stored: unknown): string {
+  return `"${sha256(JSON.stringify(stored)).slice(0, 32)}"`;
+}
+
+async function refusing<Result>(work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof Unusable)) throw error;
+    throw new HttpError(error instanceof Conflict ? 409 : 400, error.message);
+  }
+}
+
+function mountCollection<Item extends { identifier: string }>(
+  api: Api,
+  store: RuleStore,
+  { kind, schema, check, stored, listed }: Collection<Item>,
+): void {
+  const { noun, identify, wrap, fileName } = DOCUMENTS[kind];
+  const all = `/api/${kind}`;
+  const one = `${all}/:identifier`;
+  const saving = { body: z.unknown(), describedBody: schema, maxBodyBytes: MAX_DOCUMENT_BYTES };
+
+  const read = async (): Promise<readonly unknown[]> => {
+    await store.refreshOrKeep(kind);
+    return store[kind].items;
+  };
+  const edit = (change: (items: readonly unknown[]) => readonly unknown[]): Promise<void> =>
+    refusing(() => store.edit(kind, change));
+  const indexOf = (items: readonly unknown[], identifier: string): number => {
+    const index = items.findIndex((item) => identify(item) === identifier);
+    if (index < 0) throw new HttpError(404, `there is no ${noun} ${quote(identifier)}`);
+    return index;
+  };
+  const unchangedIndexOf = (items: readonly unknown[], identifier: string, context: Context): number => {
+    const index = indexOf(items, identifier);
+    // A proxy that compresses a reply marks its tag as weak.
+    const tags = (context.req.header("if-match") ?? "*").split(",").map((tag) =>
+      tag.trim().replace(/^W\//, "")
+    );
+    if (tags.includes("*") || tags.includes(etagOf(items[index]))) return index;
+    throw new HttpError(
+      412,
+      `someone else has changed the ${noun} ${identifier} since it was read; load it again`,
+    );
+  };
+
+  api.route({ method: "GET", path: all, summary: `Every ${noun}` }, async () => listed(await read()));
+
+  api.route(
+    { method: "GET", path: one, summary: `One ${noun}, with its ETag` },
+    async ({ params, context }) => {
+      const items = await read();
+      const index = indexOf(items, params.identifier);
+      context.header("etag", etagOf(items[index]));
+      return listed([items[index]])[0];
+    },
+  );
+
+  api.route(
+    { method: "POST", path: all, summary: `Adds one ${noun}`, status: 201, ...saving },
+    async ({ body, context }) => {
+      let item!: Item;
+      await edit((items) => {
+        item = accepted(check(body));
+        if (items.some((other) => identify(other) === item.identifier)) {
+          throw new HttpError(409, `identifier: the ${noun} ${item.identifier} exists already`);
+        }
+        return [...items, stored(item)];
+      });
+      context.header("etag", etagOf(stored(item)));
+      return item;
+    },
+  );
+
+  api.route(
+    { method: "PUT", path: one, summary: `Replaces one ${noun}; honours If-Match`, ...saving },
+    async ({ body, params: { identifier }, context }) => {
+      let item!: Item;
+      await edit((items) => {
+        const index = unchangedIndexOf(items, identifier, context);
+        item = accepted(
+          check(isFields(body) && identifierOf(body) === null ? { ...body, identifier } : body),
+        );
+        if (item.identifier !== identifier) {
+          throw new HttpError(400, `identifier: cannot change from ${identifier}; add a new ${noun} instead`);
+        }
+        return items.with(index, stored(item));
+      });
+      context.header("etag", etagOf(stored(item)));
+      return item;
+    },
+  );
+
+  api.route(
+    { method: "DELETE", path: one, summary: `Deletes one ${noun}; honours If-Match`, status: 204 },
+    ({ params, context }) =>
+      edit((items) => items.toSpliced(unchangedIndexOf(items, params.identifier, context), 1)),
+  );
+
+  api.route({
+    method: "POST",
+    path: `${all}/import`,
+    summary: `Loads a file of ${kind}, all or nothing`,
+    query: z.object({
+      mode: z.enum(["merge", "replace"]).default("merge").describe(
+        "replace also removes what the file lacks",
+      ),
+    }),
+    describedBody: z.unknown().describe(`The file, as GET /api/export/${kind} gives it`),
+    maxBodyBytes: MAX_DOCUMENT_BYTES,
+  }, async ({ query, context }) => {
+    const bytes = new Uint8Array(await context.req.arrayBuffer());
+    return refusing(() =>
+      importFile(store, new RulesFile(kind, bytes, "the file"), query.mode === "replace")
+    );
+  });
+
+  api.route(
+    { method: "GET", path: `/api/export/${kind}`, summary: `Every ${noun}, as a file` },
+    async ({ context }) =>
+      context.body(`${JSON.stringify(wrap(await read()), null, 2)}\n`, 200, {
+        "content-type": kind === "areas" ? "application/geo+json" : "application/json",
+        "content-disposition": `attachment; filename="${fileName}"`,
+      }),
+  );
+}

@@ -1,0 +1,77 @@
+import { checkArea, flattenFeature, polygonsOf } from "./area.ts";
+import { type Checked, describeProblem, identifierOf, isFields } from "./checked.ts";
+import { compileConditions, type Shapes } from "./compile.ts";
+import type { Predicate } from "./predicates.ts";
+import { checkRule, type Condition, isGroup, MAX_RULES, type Rule, type RuleContext } from "./rule.ts";
+import { Shape } from "./shape.ts";
+
+export interface CompiledRule {
+  rule: Rule;
+  predicate: Predicate;
+  /** Its place among the active rules. */
+  index: number;
+}
+
+/** The valid polygons among stored features. */
+export function shapesOf(features: readonly unknown[]): Shapes {
+  const shapes = new Map<string, Shape>();
+  for (const feature of features) {
+    const area = checkArea(flattenFeature(feature));
+    if (!area.ok || shapes.has(area.value.identifier)) continue;
+    const polygons = polygonsOf(area.value.geometry);
+    if (polygons.length > 0) shapes.set(area.value.identifier, new Shape(polygons));
+  }
+  return shapes;
+}
+
+/** Checks each stored rule, alone and against those before it. */
+export function checkStoredRules(items: readonly unknown[], areas: RuleContext["areas"]): Checked<Rule>[] {
+  const seen = new Set<string | null>();
+  return items.map((item, index) => {
+    const repeated = seen.has(identifierOf(item));
+    seen.add(identifierOf(item));
+    const checked = checkRule(item, { areas, stored: true });
+    if (!checked.ok || (!repeated && index < MAX_RULES)) return checked;
+    const message = repeated
+      ? "an earlier rule has the same identifier"
+      : `only ${MAX_RULES} rules can be used`;
+    return { ok: false, problems: [{ field: "", message, shape: false }] };
+  });
+}
+
+function rulesNamedBy(condition: Condition): string[] {
+  if (isGroup(condition)) return condition.conditions.flatMap(rulesNamedBy);
+  return condition.type === "matched_rules" ? [condition.value].flat() : [];
+}
+
+/** The enabled rules of storage, compiled. An invalid one is left out and reported, and harms no other. */
+export class RuleSet {
+  readonly rules: CompiledRule[] = [];
+  readonly byIdentifier: Map<string, CompiledRule> = new Map();
+  /** The rules whose match other rules depend on. */
+  readonly prerequisites: Set<string> = new Set();
+  readonly problems: string[] = [];
+
+  constructor(items: readonly unknown[] = [], shapes: Shapes = new Map()) {
+    for (const [at, checked] of checkStoredRules(items, shapes).entries()) {
+      const item = items[at];
+      if (checked.ok) {
+        if (checked.value.enabled) this.#add(checked.value, shapes);
+      } else if (!isFields(item) || item.enabled !== false) {
+        const name = identifierOf(item) ?? `number ${at + 1}`;
+        this.problems.push(`rule ${name} is not used: ${describeProblem(checked.problems[0])}`);
+      }
+    }
+  }
+
+  #add(rule: Rule, shapes: Shapes): void {
+    const compiled = {
+      rule,
+      predicate: compileConditions(rule.conditions, shapes),
+      index: this.rules.length,
+    };
+    this.rules.push(compiled);
+    this.byIdentifier.set(rule.identifier, compiled);
+    for (const identifier of rule.conditions.flatMap(rulesNamedBy)) this.prerequisites.add(identifier);
+  }
+}

@@ -1,0 +1,29 @@
+import { dirname } from "node:path";
+import { Failure, messageOf } from "./errors.ts";
+import { decodeText } from "./text.ts";
+
+/** Null when there is no such file. */
+export function readTextIfPresent(path: string): string | null {
+  try {
+    return decodeText(Deno.readFileSync(path));
+  } catch (cause) {
+    if (cause instanceof Deno.errors.NotFound) return null;
+    throw new Failure(`cannot read ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** A power cut leaves the old file or the new one, whole. */
+export function replaceFile(path: string, content: string | Uint8Array, mode = 0o644): void {
+  const draft = `${path}.new`;
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeFileSync(draft, typeof content === "string" ? new TextEncoder().encode(content) : content, {
+      mode,
+    });
+    using file = Deno.openSync(draft, { write: true });
+    file.syncSync();
+    Deno.renameSync(draft, path);
+  } catch (cause) {
+    throw new Failure(`cannot write ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
