@@ -19,13 +19,13 @@ export async function moveFrames(
   const sender = await ConfirmedSender.open(session);
   const channel = await session.channel();
   let moved = 0;
-  while (moved < limit && !signal?.aborted) {
+  for (let empty = false; !empty && moved < limit && !signal?.aborted;) {
     // Unlike a consumer, `get` says for certain when the queue is empty.
     const taken: GetMessage[] = [];
-    while (taken.length < Math.min(MESSAGES_PER_ROUND, limit - moved)) {
+    while (!empty && taken.length < Math.min(MESSAGES_PER_ROUND, limit - moved)) {
       const message = await session.answer(channel.get(fromQueue));
-      if (!message) break;
-      taken.push(message);
+      if (message) taken.push(message);
+      else empty = true;
     }
     if (taken.length === 0) break;
     await sender.send(route, taken.map(({ fields, content }) => ({ key: fields.routingKey, body: content })));

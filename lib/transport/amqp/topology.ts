@@ -113,6 +113,16 @@ export async function tryLock(session: Session, name: string): Promise<boolean> 
   }
 }
 
+/** Looks without taking it. Only for a lock that this session does not hold. */
+export async function isLocked(session: Session, name: string): Promise<boolean> {
+  try {
+    return await inspectQueue(session, lockQueue(name)) !== null;
+  } catch (error) {
+    if (replyCode(error) === RESOURCE_LOCKED) return true;
+    throw error;
+  }
+}
+
 export async function unlock(session: Session, name: string): Promise<void> {
   if (!session.signal.aborted) await deleteQueue(session, lockQueue(name));
 }

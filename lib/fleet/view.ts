@@ -1,0 +1,60 @@
+import { processorName } from "../protocol/names.ts";
+import type { ProcessorStatus } from "../protocol/status.ts";
+import { messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { Role } from "../runtime/role.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import type { AmqpLink, Session } from "../transport/amqp/link.ts";
+import { inspectQueue } from "../transport/amqp/topology.ts";
+import { inBackground } from "./background.ts";
+import { parseHeartbeat } from "./claim.ts";
+import { listProcessors, type Roster } from "./roster.ts";
+
+const REFRESH_MS = 1_000;
+
+export interface ProcessorView extends ProcessorStatus {
+  retiring: boolean;
+  node: string | null;
+  active_flights: number | null;
+}
+
+/** What one server cannot tell now is unknown, and does not hide what the other can. */
+function orUnknown<Value>(asked: Promise<Value> | undefined): Promise<Value | undefined> | undefined {
+  return asked?.catch((error) => void log.debug(`looking at the fleet: ${messageOf(error)}`));
+}
+
+/** The processors in binding order, stopped ones too. Without a session their queue depths are null. */
+export async function describeProcessors(
+  state: SharedState,
+  session: Session | null,
+  members?: Roster,
+): Promise<ProcessorView[]> {
+  return await Promise.all((members ?? await listProcessors(state)).map(async (entry) => {
+    const name = processorName(entry.id);
+    const claim = await orUnknown(state.get(name));
+    const queue = await orUnknown(session ? inspectQueue(session, name) : undefined);
+    const heartbeat = claim ? parseHeartbeat(claim) : null;
+    return {
+      id: entry.id,
+      // A processor works on without Redis, and then only the broker knows of it.
+      alive: Boolean(claim) || Boolean(queue?.consumerCount),
+      queue_depth: queue?.messageCount ?? null,
+      retiring: entry.state === "retiring",
+      node: heartbeat?.node ?? null,
+      active_flights: heartbeat?.active_flights ?? null,
+    };
+  }));
+}
+
+/** Keeps `fleet.processors` of the role's status fresh. `members` is the roster, for a role that keeps a copy. */
+export function reportFleet(role: Role, state: SharedState, link: AmqpLink, members?: () => Roster): void {
+  let known: Roster | undefined;
+  let processors: ProcessorStatus[] | null = null;
+  const refresh = async (): Promise<void> => {
+    known = members?.() ?? await orUnknown(listProcessors(state)) ?? known;
+    const views = known && await describeProcessors(state, link.session, known);
+    processors = views?.map(({ id, alive, queue_depth }) => ({ id, alive, queue_depth })) ?? null;
+  };
+  inBackground(role, REFRESH_MS, "looking at the fleet", refresh);
+  role.report((status) => status.fleet.processors = processors ?? status.fleet.processors);
+}

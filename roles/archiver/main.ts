@@ -1,0 +1,52 @@
+import { runArchiver } from "../../lib/archiver/run.ts";
+import { reportFleet } from "../../lib/fleet/view.ts";
+import { openObjectStore } from "../../lib/objects/open.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { runRole } from "../../lib/runtime/run_role.ts";
+import { dataDirOf } from "../../lib/runtime/settings/load.ts";
+import { settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { hasRedis, openSharedState } from "../../lib/state/open.ts";
+import { brokerAddress } from "../../lib/transport/amqp/address.ts";
+import { openFlightConsumer } from "../../lib/transport/amqp/consumer.ts";
+
+const INSTANCE = "skyfollower-archiver";
+
+export const command: CommandSpec = {
+  settings: settingsNamed(
+    ...[
+      "DATA_DIR",
+      "HTTP_",
+      "ADMIN_TOKEN",
+      "FLIGHT_TTL_",
+      "SPOOL_",
+      "RABBITMQ_",
+      "REDIS_",
+      "S3_",
+      "AWS_",
+      "MQTT_",
+    ],
+  ),
+
+  run({ settings }) {
+    brokerAddress(settings);
+    const dataDir = dataDirOf(settings, INSTANCE);
+    const spec = {
+      name: "archiver",
+      id: "archiver",
+      instance: INSTANCE,
+      dataDir,
+      defaultPort: 8092,
+    } as const;
+    return runRole(spec, settings, async (role) => {
+      const objects = await openObjectStore(settings, dataDir);
+      role.onStop(() => objects.close());
+      const state = await openSharedState(settings, dataDir);
+      role.onStop(() => state.close());
+      const consumer = openFlightConsumer(settings);
+      role.onStop(() => consumer.close());
+      role.report((status) => status.detail.archiver = { standing_by: consumer.standingBy });
+      if (hasRedis(settings)) reportFleet(role, state, consumer.link);
+      await runArchiver(role, { consumer, state, objects });
+    });
+  },
+};

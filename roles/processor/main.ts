@@ -1,0 +1,41 @@
+import { joinFleet } from "../../lib/fleet/member.ts";
+import { runProcessor } from "../../lib/processor/run.ts";
+import { processorName } from "../../lib/protocol/names.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { UsageError } from "../../lib/runtime/errors.ts";
+import { runRole } from "../../lib/runtime/run_role.ts";
+import { dataDirOf } from "../../lib/runtime/settings/load.ts";
+import { settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { openSharedState } from "../../lib/state/open.ts";
+import { brokerAddress } from "../../lib/transport/amqp/address.ts";
+import { openFlightPublisher } from "../../lib/transport/amqp/publisher.ts";
+
+export const command: CommandSpec = {
+  settings: settingsNamed(
+    ...["MESSAGE_PROCESSOR_ID", "DATA_DIR", "HTTP_", "ADMIN_TOKEN", "LATITUDE", "LONGITUDE", "FLIGHT_TTL_"],
+    ...["SPOOL_", "RABBITMQ_", "REDIS_", "MQTT_", "RULE_"],
+  ),
+
+  run({ settings }) {
+    const id = settings.MESSAGE_PROCESSOR_ID;
+    if (id === undefined) {
+      throw new UsageError("set MESSAGE_PROCESSOR_ID: 1 for the fleet's first, then 2, 3, ...");
+    }
+    brokerAddress(settings);
+    const instance = processorName(id);
+    const dataDir = dataDirOf(settings, instance);
+    return runRole(
+      { name: "processor", id, instance, dataDir, defaultPort: 8100 + id },
+      settings,
+      async (role) => {
+        const state = await openSharedState(settings, dataDir);
+        role.onStop(() => state.close());
+        const member = await joinFleet(role, id, state);
+        if (!member) return role.stop();
+        const publisher = openFlightPublisher(settings);
+        role.onStop(() => publisher.close());
+        member.retireWhenMarked(await runProcessor(role, { consumer: member.consumer, publisher, state }));
+      },
+    );
+  },
+};

@@ -1,0 +1,38 @@
+import { runReceiver } from "../../lib/receiver/run.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { UsageError } from "../../lib/runtime/errors.ts";
+import { runRole } from "../../lib/runtime/run_role.ts";
+import { dataDirOf, receiverNameOf } from "../../lib/runtime/settings/load.ts";
+import { type Settings, settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { hasBroker } from "../../lib/transport/amqp/address.ts";
+import { openFramePublisher } from "../../lib/transport/amqp/publisher.ts";
+import type { Publisher } from "../../lib/transport/transport.ts";
+
+async function openPublisher(settings: Settings): Promise<Publisher> {
+  if (!settings.RELAY_URLS?.length) return openFramePublisher(settings);
+  return (await import("../../lib/relay/producer.ts")).openRelayPublisher(settings);
+}
+
+export const command: CommandSpec = {
+  settings: settingsNamed(
+    ...["DATA_DIR", "HTTP_", "ADMIN_TOKEN", "RECEIVER_", "LATITUDE", "LONGITUDE", "BATCH_", "SPOOL_"],
+    ...["RABBITMQ_", "RELAY_URLS", "RELAY_TOKEN", "RELAY_WORKERS", "MQTT_"],
+  ),
+
+  run({ settings }) {
+    if (!settings.RELAY_URLS?.length && !hasBroker(settings)) {
+      throw new UsageError(
+        "a receiver needs RABBITMQ_HOST, RABBITMQ_URL or RELAY_URLS; `start` runs everything without servers",
+      );
+    }
+    const id = receiverNameOf(settings);
+    // The name becomes a folder, and a word of a routing key.
+    const instance = `skyfollower-receiver-${id.replace(/[^\p{L}\p{N}_-]+/gu, "-")}`;
+    const dataDir = dataDirOf(settings, instance);
+    return runRole({ name: "receiver", id, instance, dataDir, defaultPort: 8091 }, settings, async (role) => {
+      const publisher = await openPublisher(settings);
+      role.onStop(() => publisher.close());
+      runReceiver(role, publisher);
+    });
+  },
+};
