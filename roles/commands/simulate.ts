@@ -1,12 +1,11 @@
-import { InvalidArgumentError } from "commander";
 import { resolve } from "node:path";
-import type { z } from "zod";
 import type { FeedFormat } from "../../lib/feeds/parser.ts";
-import { FeedServer } from "../../lib/feeds/server.ts";
+import { FeedServer, USUAL_PORTS } from "../../lib/feeds/server.ts";
 import { createWriter } from "../../lib/feeds/writers.ts";
-import { parseTime, US_PER_MS } from "../../lib/protocol/time.ts";
+import { US_PER_MS } from "../../lib/protocol/time.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { UsageError } from "../../lib/runtime/errors.ts";
+import { reading, span, speed, time } from "../../lib/runtime/flags.ts";
 import { log } from "../../lib/runtime/log.ts";
 import * as kind from "../../lib/runtime/settings/kinds.ts";
 import type { Settings } from "../../lib/runtime/settings/table.ts";
@@ -38,34 +37,6 @@ interface Options {
   output?: string;
   force?: boolean;
 }
-
-const USUAL_PORTS = { beast: 30005, avr: 30002, dump978: 30978 };
-const SECONDS_IN = { "": 1, s: 1, m: 60, h: 3_600, d: 86_400 };
-
-function reading<Value>(schema: z.ZodType<Value, string>): (typed: string) => Value {
-  return (typed) => {
-    const result = schema.safeParse(typed);
-    if (!result.success) throw new InvalidArgumentError(`It ${result.error.issues[0].message}.`);
-    return result.data;
-  };
-}
-
-function span(leastSeconds: number): z.ZodType<number, string> {
-  return kind.parsed(`${leastSeconds} s or more, written as 90, 90s, 10m, 2h or 1d`, (typed) => {
-    const match = /^(\d+(?:\.\d+)?)([smhd]?)$/.exec(typed);
-    const seconds = match ? Number(match[1]) * SECONDS_IN[match[2] as keyof typeof SECONDS_IN] : 0;
-    return seconds >= leastSeconds ? seconds : undefined;
-  });
-}
-
-const speed = kind.parsed("a number above 0, or max", (typed) => {
-  if (typed === "max") return Infinity;
-  return Number(typed) > 0 ? Number(typed) : undefined;
-});
-
-const time = kind.parsed("a time from 2000 to 2099, such as 2026-03-01T12:00:00Z", (typed) => {
-  return typed.startsWith("20") && parseTime(typed) || undefined;
-});
 
 function trafficOptions(options: Options, settings: Settings): TrafficOptions {
   const { latitude, longitude } = DEFAULT_CENTRE;
@@ -114,9 +85,9 @@ async function writeRecording(
 }
 
 function serve(sky: TrafficOptions, options: Options, signal: AbortSignal): Promise<number> {
-  const { format, speed = 1 } = options;
-  // On the reader's own clock, these runs would have aircraft at the wrong speed or time.
-  const ownClock = speed !== 1 || options.start !== undefined;
+  const { format, speed: pace = 1 } = options;
+  // On the reader's own clock, these runs could have aircraft at the wrong speed or time.
+  const ownClock = options.speed !== undefined || options.start !== undefined;
   const timeRecords = format !== "avr" && (options.timeRecords ?? ownClock);
   const writer = createWriter(format, { timeRecords });
   const server = new FeedServer(options.port ?? USUAL_PORTS[format], writer.heartbeat);
@@ -126,11 +97,11 @@ function serve(sky: TrafficOptions, options: Options, signal: AbortSignal): Prom
     `read it with RECEIVER_SOURCES=${address}:${sky.link}${timeRecords ? " RECEIVER_CLOCK=feed" : ""} ` +
       `LATITUDE=${sky.centre?.latitude} LONGITUDE=${sky.centre?.longitude}`,
   );
-  if (speed !== 1 && !timeRecords) {
+  if (pace !== 1 && !timeRecords) {
     log.warn("with no time records, a reader sees aircraft move at the wrong speed");
   }
   const begin = (): Traffic => new Traffic({ ...sky, startUs: sky.startUs ?? Date.now() * US_PER_MS });
-  return serveTraffic(server, begin, writer, speed, signal);
+  return serveTraffic(server, begin, writer, pace, signal);
 }
 
 export const command: CommandSpec<Options> = {
