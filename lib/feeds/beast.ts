@@ -59,10 +59,13 @@ export class BeastParser extends Parser {
         }
       } else if (state === IN_TIME) {
         while (filled < TIME_BYTES && at < end) body[filled++] = chunk[at++];
-        if (filled < TIME_BYTES) break;
+        // Nothing in it is escaped, so only the start of the next record shows that it was whole.
+        if (at === end) break;
         state = BETWEEN_RECORDS;
-        if (this.#takeTime()) continue;
+        if (chunk[at] === ESCAPE && this.#takeTime()) continue;
         // It was cut off, and has swallowed the start of the next record.
+        this.sink.reject("bad_time");
+        this.#inNoise = true;
         this.#state = state;
         this.push(body.slice(0, TIME_BYTES));
         state = this.#state, type = this.#type, filled = this.#filled;
@@ -96,7 +99,8 @@ export class BeastParser extends Parser {
   }
 
   end(): void {
-    if (this.#state !== BETWEEN_RECORDS && !this.#inNoise) this.sink.reject("cut_off_frame");
+    const whole = this.#state === BETWEEN_RECORDS || (this.#state === IN_TIME && this.#filled === TIME_BYTES);
+    if (!whole && !this.#inNoise) this.sink.reject("cut_off_frame");
     this.#state = BETWEEN_RECORDS;
   }
 
@@ -114,11 +118,7 @@ export class BeastParser extends Parser {
   #takeTime(): boolean {
     const body = this.#body;
     // 43 bits of milliseconds reach the year 2248, and are still exact in microseconds.
-    if (body[7] !== 0 || body[6] !== 0 || body[5] > 7) {
-      this.sink.reject("bad_time");
-      this.#inNoise = true;
-      return false;
-    }
+    if (body[7] !== 0 || body[6] !== 0 || body[5] > 7) return false;
     const high = body[5] << 16 | body[4] << 8 | body[3];
     this.#stampUs = (high * 0x1000000 + (body[2] << 16 | body[1] << 8 | body[0])) * US_PER_MS;
     this.#inNoise = false;

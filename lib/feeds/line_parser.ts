@@ -74,10 +74,38 @@ export abstract class LineParser extends Parser {
     return LF;
   }
 
+  /**
+   * A shortcut for the usual line, which reads it without looking for its end first. Returns where the line
+   * ends, or -1 when it has done nothing.
+   */
+  protected takeUsualLine(_chunk: Uint8Array, _start: number): number {
+    return -1;
+  }
+
+  /** For `takeUsualLine`: hands over Mode S hex at `start` if a line end follows it, and returns that end. */
+  protected takeLastHex(chunk: Uint8Array, start: number, stampUs: number): number {
+    const at = readHex(chunk, start, chunk.length, this.#payload);
+    if (at >= chunk.length || (chunk[at] !== LF && chunk[at] !== CR) || !isModeS((at - start) >> 1)) {
+      return -1;
+    }
+    this.frame.bytes = this.#payload;
+    this.emit((at - start) >> 1, stampUs, ABSENT);
+    return at;
+  }
+
   push(chunk: Uint8Array): void {
     const end = chunk.length;
     for (let start = 0; start < end;) {
-      if (this.#heldBytes === 0) this.#terminator = this.terminatorFor(chunk[start]);
+      if (this.#heldBytes === 0) {
+        const usualEnd = this.takeUsualLine(chunk, start);
+        if (usualEnd >= 0) {
+          this.lineNumber++;
+          this.#afterCr = chunk[usualEnd] === CR;
+          start = usualEnd + 1;
+          continue;
+        }
+        this.#terminator = this.terminatorFor(chunk[start]);
+      }
       const terminator = this.#terminator;
       let at = start, byte = 0;
       for (; at < end; at++) {

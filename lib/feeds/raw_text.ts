@@ -23,6 +23,7 @@ export class RawTextParser extends LineParser {
   protected line(bytes: Uint8Array, start: number, end: number): void {
     if (bytes[start] === QUOTE && bytes[end - 1] === QUOTE && end - start > 2) start++, end--;
     const mark = bytes[start];
+    // A line as long as a long frame can hide a short one in one place only.
     const isUsualAvr = mark === STAR && end - start === 2 * MODE_S_LONG_BYTES + 2 &&
       bytes[start + 14] !== STAR;
     if (!isUsualAvr && bytes[end - 1] === SEMICOLON && mark !== HASH) {

@@ -2,7 +2,7 @@ import { textOf } from "../feeds/line_parser.ts";
 import { ABSENT } from "../feeds/parser.ts";
 import { type CsvLayout, findLayout, findRow } from "./csv_layout.ts";
 import { FieldParser, FRAME, SOURCE, TIME } from "./fields.ts";
-import { TimeReader } from "./time_cell.ts";
+import { Ambiguous, TimeReader, wallClockOf } from "./time_cell.ts";
 
 const SPACE = 0x20, QUOTE = 0x22, HASH = 0x23;
 /** How far above the first row the header is looked for. */
@@ -13,12 +13,24 @@ export class CsvParser extends FieldParser {
   #layout: CsvLayout | null = null;
   #delimiter = 0;
   #lastColumn = 0;
+  /** The width of the latest time, when a row is just that and a frame; else 0. */
+  #timeBytes = 0;
+  #untimedRows = 0;
   readonly #linesAbove: string[] = [];
   protected override keepsLeadingTabs = true;
 
+  /** Time, then frame, with a time as wide as the one before. */
+  protected override takeUsualLine(chunk: Uint8Array, start: number): number {
+    const timeEnd = start + this.#timeBytes;
+    if (timeEnd === start || timeEnd >= chunk.length || chunk[timeEnd] !== this.#delimiter) return -1;
+    const stampUs = this.times.readUsual(chunk, start, timeEnd);
+    return stampUs === ABSENT ? -1 : this.takeLastHex(chunk, timeEnd + 1, stampUs);
+  }
+
   protected line(bytes: Uint8Array, start: number, end: number): void {
     const layout = this.#layout ?? this.#learn(textOf(bytes, start, end));
-    if (layout === null || bytes[start] === HASH) return;
+    if (layout === null) return;
+    if (bytes[start] === HASH) return this.#skipText(textOf(bytes, start, end));
     const delimiter = this.#delimiter;
     this.clearFields();
     for (let column = 0, at = start; column <= this.#lastColumn && at < end; column++, at++) {
@@ -30,12 +42,16 @@ export class CsvParser extends FieldParser {
         if (at < end) at++;
       }
       while (at < end && bytes[at] !== delimiter) at++;
+      if (column === 0 && layout.timeColumn === 0 && this.#lastColumn === 1) this.#timeBytes = at - start;
       if (column === layout.frameColumn) this.setField(FRAME, bytes, cellStart, at);
       else if (column === layout.timeColumn) this.setField(TIME, bytes, cellStart, at);
       else if (column === layout.sourceColumn) this.setField(SOURCE, bytes, cellStart, at);
     }
     if (!this.hasField(FRAME)) return this.#skip(textOf(bytes, start, end), "noise");
-    if (layout.timeColumn === ABSENT) return this.takeFrame(bytes, ABSENT);
+    if (layout.timeColumn === ABSENT) {
+      if (this.#untimedRows++ < MAX_LINES_ABOVE) refuseTime(textOf(bytes, start, end));
+      return this.takeFrame(bytes, ABSENT);
+    }
     const stampUs = this.readTime(bytes);
     if (stampUs !== ABSENT) this.takeFrame(bytes, stampUs);
     else this.#skip(textOf(bytes, start, end), "bad_time");
@@ -44,9 +60,8 @@ export class CsvParser extends FieldParser {
   #learn(line: string): CsvLayout | null {
     const row = line.startsWith("#") ? null : findRow(line);
     if (row === null) {
-      // Titles have words. A line of digits and hex alone is a damaged row.
-      if (/^[\s\da-f.,;|"*+-]+$/i.test(line) && /\d/.test(line)) this.sink.reject("noise");
-      else if (this.#linesAbove.push(line) > MAX_LINES_ABOVE) this.#linesAbove.shift();
+      this.#skipText(line);
+      if (this.#linesAbove.push(line) > MAX_LINES_ABOVE) this.#linesAbove.shift();
       return null;
     }
     const layout = this.#layout = findLayout(row, this.#linesAbove);
@@ -56,8 +71,21 @@ export class CsvParser extends FieldParser {
     return layout;
   }
 
+  /** Titles and comments are no faults, but a line with a time or a frame in it is a damaged row. */
+  #skipText(line: string): void {
+    if (/\d{10}|[0-9a-f]{14}|^"?\d{4}-\d\d-\d\d.\d\d:.*[,;\t]/i.test(line)) this.sink.reject("noise");
+  }
+
   /** Empty rows, and the headers of files that were joined, are no faults. */
   #skip(line: string, reason: string): void {
     if (!/^[\s,;|"]*$/.test(line) && !this.#linesAbove.includes(line)) this.sink.reject(reason);
+  }
+}
+
+function refuseTime(line: string): void {
+  if (findRow(line)?.cells.some((cell) => wallClockOf(cell) !== ABSENT)) {
+    throw new Ambiguous(
+      'this row has a time, but the first has none; add a header line that names the "timestamp"',
+    );
   }
 }

@@ -1,6 +1,6 @@
 import { readSeconds, textOf } from "../feeds/line_parser.ts";
 import { ABSENT } from "../feeds/parser.ts";
-import { parseTime, US_PER_SECOND } from "../protocol/time.ts";
+import { parseTime, US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import { Failure } from "../runtime/errors.ts";
 
 /** 1995 to 2100. No two units overlap in this range, so a number's size tells its unit. */
@@ -10,6 +10,9 @@ const LATEST_US = 4_102_444_800 * US_PER_SECOND;
 const RELATIVE_BELOW_US = 100_000_000 * US_PER_SECOND;
 /** Decimal places between microseconds and each of s, ms, µs and ns. */
 const UNIT_PLACES = [6, 3, 0, -3];
+
+const US_PER_MINUTE = 60 * US_PER_SECOND;
+const ascii = new TextEncoder();
 
 const EXPECTED = "use Unix seconds, or ISO 8601 such as 2026-03-01T12:00:00Z";
 
@@ -37,17 +40,45 @@ export function wallClockOf(text: string): number {
 /** Reads the times of one recording. The first decides whether they are wall-clock times. */
 export class TimeReader {
   #relative: boolean | null = null;
+  /** The text around the seconds of the latest ISO time, and the start of its minute. */
+  #minute: { before: Uint8Array; after: Uint8Array; us: number } | null = null;
 
   /** `relativePlaces` is the unit of times that count from the start: 6 for seconds, 3 for milliseconds. */
   constructor(private readonly relativePlaces: number = 6) {}
 
   /** Microseconds, or `ABSENT` for a damaged value. Throws `Ambiguous` rather than guess. */
   read(bytes: Uint8Array, start: number, end: number): number {
-    if (this.#relative === false) {
+    const usualUs = this.readUsual(bytes, start, end);
+    if (usualUs !== ABSENT) return usualUs;
+    const text = textOf(bytes, start, end);
+    const timeUs = this.#readText(text.trim());
+    const [, minute, zone] = /^([\d-]{10}[T ]\d\d:\d\d:)\d\d(?:\.\d+)?(Z|[+-][\d:]+|)$/.exec(text) ?? [];
+    if (minute !== undefined && timeUs !== ABSENT) {
+      this.#minute = {
+        before: ascii.encode(minute),
+        after: ascii.encode(zone),
+        us: timeUs - timeUs % US_PER_MINUTE,
+      };
+    }
+    return timeUs;
+  }
+
+  /** Without making a string: plain Unix time, or ISO 8601 in the minute of the time before. Else `ABSENT`. */
+  readUsual(bytes: Uint8Array, start: number, end: number): number {
+    if (this.#relative !== false) return ABSENT;
+    if (this.#minute === null) {
       const timeUs = readSeconds(bytes, start, end);
       if (isWallClock(timeUs)) return timeUs;
+      return readWholeUnits(bytes, start, end);
     }
-    return this.#readText(textOf(bytes, start, end).trim());
+    const { before, after, us } = this.#minute;
+    const secondsStart = start + before.length, secondsEnd = end - after.length;
+    if (
+      secondsEnd - secondsStart < 2 || secondsEnd - secondsStart > 9 || !holds(bytes, start, before) ||
+      !holds(bytes, secondsEnd, after)
+    ) return ABSENT;
+    const inMinuteUs = readSeconds(bytes, secondsStart, secondsEnd);
+    return inMinuteUs >= 0 && inMinuteUs < US_PER_MINUTE ? us + inMinuteUs : ABSENT;
   }
 
   #readText(text: string): number {
@@ -78,6 +109,22 @@ export class TimeReader {
     }
     return ABSENT;
   }
+}
+
+function holds(bytes: Uint8Array, start: number, expected: Uint8Array): boolean {
+  for (let at = 0; at < expected.length; at++) if (bytes[start + at] !== expected[at]) return false;
+  return true;
+}
+
+/** Unix time in whole milliseconds or microseconds, else `ABSENT`. */
+function readWholeUnits(bytes: Uint8Array, start: number, end: number): number {
+  let units = 0;
+  for (let at = start; at < end; at++) {
+    const digit = bytes[at] - 0x30;
+    if (digit < 0 || digit > 9) return ABSENT;
+    units = units * 10 + digit;
+  }
+  return isWallClock(units) ? units : isWallClock(units * US_PER_MS) ? units * US_PER_MS : ABSENT;
 }
 
 /** Digits with an optional point, from a number as spreadsheets write it; else null. */
