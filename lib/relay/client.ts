@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { Failure, messageOf } from "../runtime/errors.ts";
+import { explainUnreachable, trusting } from "../runtime/network.ts";
+import type { Settings } from "../runtime/settings/table.ts";
 
 const DEFAULT_TIMEOUT_MS = 5_000;
 const MAX_DETAIL_LENGTH = 300;
@@ -35,8 +37,18 @@ export class Cancelled extends Failure {
 
 /** Calls relays and stores. Whatever goes wrong is a `CallFailed` that names the address and the cause. */
 export class Client {
+  readonly #token: string | undefined;
+  readonly #http: Deno.HttpClient | undefined;
+
   /** `signal` cuts every call short. */
-  constructor(private readonly token: string | undefined, private readonly signal?: AbortSignal) {}
+  constructor(
+    settings: Pick<Settings, "RELAY_TOKEN" | "RELAY_CA_FILE">,
+    private readonly signal?: AbortSignal,
+  ) {
+    const { ca } = trusting("RELAY_CA_FILE", settings.RELAY_CA_FILE);
+    this.#token = settings.RELAY_TOKEN;
+    this.#http = ca && Deno.createHttpClient({ caCerts: ca });
+  }
 
   async call<Reply>(target: Target, path: string, options: CallOptions<Reply>): Promise<Reply> {
     const { status, text } = await this.#exchange(target, path, options);
@@ -56,7 +68,7 @@ export class Client {
     { body, timeoutMs = DEFAULT_TIMEOUT_MS }: CallOptions<unknown>,
   ): Promise<{ status: number; text: string }> {
     const headers: Record<string, string> = { "content-type": "application/json" };
-    if (this.token) headers.authorization = `Bearer ${this.token}`;
+    if (this.#token) headers.authorization = `Bearer ${this.#token}`;
     if (instanceId) headers[INSTANCE_HEADER] = instanceId;
     const call = new AbortController();
     const cancel = (): void => call.abort();
@@ -68,6 +80,7 @@ export class Client {
         method: body === undefined ? "GET" : "POST",
         body: typeof body === "object" ? JSON.stringify(body) : body,
         headers,
+        client: this.#http,
         // Following a redirect would turn the POST into a GET.
         redirect: "manual",
         signal: call.signal,
@@ -78,7 +91,7 @@ export class Client {
       if (call.signal.aborted) {
         throw new CallFailed(`${address} did not answer within ${timeoutMs / 1000} s`, "timeout");
       }
-      throw new CallFailed(`cannot reach ${address}: ${rootCause(error)}`, null);
+      throw new CallFailed(explainUnreachable(rootCause(error), address, "RELAY_CA_FILE"), null);
     } finally {
       clearTimeout(timer);
       this.signal?.removeEventListener("abort", cancel);
@@ -106,8 +119,9 @@ function explain(status: number, json: unknown): string {
     : "check any proxy in front of it";
 }
 
-/** fetch wraps the system's words in several layers that repeat the URL. */
+/** fetch wraps the system's words in layers that repeat the URL, and leaves their codes out. */
 function rootCause(error: unknown): string {
   const cause = error instanceof Error && error.cause ? error.cause : error;
-  return messageOf(cause).replace(/^error sending request.*?\): (client error \(\w+\): )?/, "");
+  return messageOf(cause).replace(/^error sending request.*?\): (client error \(\w+\): )?/, "")
+    .replace(/.*connection refused.*/i, "ECONNREFUSED").replace(/^dns error.*/, "ENOTFOUND");
 }

@@ -31,9 +31,11 @@ class RelayPublisher implements Publisher {
   #resizedAtMs = 0;
   #answeredAtMs = -Infinity;
 
-  constructor(private readonly addresses: readonly string[], token: string | undefined, quietMs: number) {
+  constructor(private readonly addresses: readonly string[], settings: Settings) {
     const { signal } = this.#closing;
-    this.#client = new Client(token, signal);
+    const { RELAY_POST_TOKEN, RELAY_TOKEN, RELAY_CA_FILE } = settings;
+    this.#client = new Client({ RELAY_TOKEN: RELAY_POST_TOKEN ?? RELAY_TOKEN, RELAY_CA_FILE }, signal);
+    const quietMs = settings.RELAY_POLL_SECONDS * 1000;
     // An empty post stores nothing, and is refused for the same reasons as any other.
     const probe = async (): Promise<void> => {
       if (!this.#outage && performance.now() - this.#answeredAtMs < quietMs) return;
@@ -140,9 +142,5 @@ export function relayUrlsOf(settings: Settings, who: string): string[] {
 
 /** The sending end of a station that reaches the fleet through RELAY_URLS. */
 export function openRelayPublisher(settings: Settings): Publisher {
-  return new RelayPublisher(
-    relayUrlsOf(settings, "posting to a relay"),
-    settings.RELAY_POST_TOKEN ?? settings.RELAY_TOKEN,
-    settings.RELAY_POLL_SECONDS * 1000,
-  );
+  return new RelayPublisher(relayUrlsOf(settings, "posting to a relay"), settings);
 }

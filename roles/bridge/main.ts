@@ -8,7 +8,15 @@ import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 import { openFramePublisher } from "../../lib/transport/amqp/publisher.ts";
 
 export const command: CommandSpec = {
-  settings: settingsNamed("RELAY_URLS", "RELAY_TOKEN", "RABBITMQ_", "DATA_DIR", "HTTP_", "ADMIN_TOKEN"),
+  settings: settingsNamed(
+    "RELAY_URLS",
+    "RELAY_TOKEN",
+    "RELAY_CA_FILE",
+    "RABBITMQ_",
+    "DATA_DIR",
+    "HTTP_",
+    "ADMIN_TOKEN",
+  ),
   run({ settings }): Promise<number> {
     const relayUrls = relayUrlsOf(settings, "a bridge");
     const instance = settings.INSTANCE_NAME ?? "skyfollower-bridge";

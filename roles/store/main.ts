@@ -10,6 +10,7 @@ export const command: CommandSpec = {
     "RELAY_URLS",
     "RELAY_TOKEN",
     "RELAY_ADDRESS",
+    "RELAY_CA_FILE",
     "RELAY_POLL_SECONDS",
     "RELAY_MAX_BODY_BYTES",
     ...settingsNamed("STORE_", "INSTANCE_ID", "DATA_DIR", "HTTP_", "ADMIN_TOKEN"),

@@ -20,7 +20,7 @@ const FINISH_MS = 3_000;
 /** The caller closes the publisher, after this has stopped. */
 export function runBridge(role: Role, relayUrls: readonly string[], publisher: Publisher): void {
   const calls = new AbortController();
-  const client = new Client(role.settings.RELAY_TOKEN, calls.signal);
+  const client = new Client(role.settings, calls.signal);
   const doorbell = new Doorbell();
   const directory = new Directory(client, relayUrls, () => doorbell.ring());
   const bridge = new Bridge(client, directory, publisher, SetAside.of(role));

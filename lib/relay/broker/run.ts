@@ -64,7 +64,7 @@ async function assemble(role: Role): Promise<Relay> {
   role.onStop(() => db.close());
   const queue = new ReferenceQueue(db);
   const [stores, peers] = [new Pool(db, "stores"), new Pool(db, "relays")];
-  const client = new Client(settings.RELAY_TOKEN, role.signal);
+  const client = new Client(settings, role.signal);
   const synchronizer = new Synchronizer(client, queue, stores, peers);
   role.onStop(() => synchronizer.settled());
 
@@ -72,7 +72,7 @@ async function assemble(role: Role): Promise<Relay> {
   role.onStop(() => pipe.remove());
   const failures = new FailureFile(join(dataDir, "failures.ndjson"), settings.RELAY_FAILURE_MAX_BYTES);
   // With a client of its own, because messages under way are finished when the role stops.
-  const dispatcher = new Dispatcher(new Client(settings.RELAY_TOKEN), stores);
+  const dispatcher = new Dispatcher(new Client(settings), stores);
   const parts = { pipe, queue, dispatcher, failures };
   const intake = new Intake(parts, settings.RELAY_WORKERS, settings.RELAY_MAX_IN_FLIGHT);
   role.onStop(() => intake.stop());

@@ -13,7 +13,7 @@ import { StoreService } from "./service.ts";
 export function runStore(role: Role): void {
   const { settings } = role;
   const id = String(role.id);
-  const client = new Client(settings.RELAY_TOKEN, role.signal);
+  const client = new Client(settings, role.signal);
   const relays = new Membership(role, client, "/stores", introductionOf(role, id, STORE_PORT));
   const service = new StoreService(join(role.dataDir, "store.db"), settings.STORE_MAX_BYTES, client, relays);
   role.onStop(() => service.messages.close());

@@ -28,6 +28,7 @@ export const RELAY_SETTINGS = {
   RELAY_URLS: optional(kind.listOf(address), "Comma-separated addresses of relays"),
   RELAY_TOKEN: secret(token, "Opens every route of relays and stores; required beyond loopback"),
   RELAY_POST_TOKEN: secret(token, "For stations: opens only a relay's POST /messages"),
+  RELAY_CA_FILE: optional(kind.text, "A PEM file of the authority behind an https:// relay's certificate"),
   RELAY_ADDRESS: optional(
     address,
     "Where relays reach this relay or store (default: the address that it calls from, and its port)",

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { openRelayPublisher } from "../../../lib/relay/producer.ts";
+import { makeCertificates } from "../../support/certificates.ts";
 import type { Env } from "../../support/child.ts";
 import { freePort } from "../../support/ports.ts";
 import { messagesAt, startRelay, startStore } from "../../support/relay.ts";
@@ -30,7 +31,7 @@ testWith([], "a station's publisher", async (t) => {
   await t.step("names each relay's cause while none takes messages", async () => {
     await assert.rejects(
       publisher.publish(messages),
-      /cannot reach .*refused.*; .* 503: no store has joined/i,
+      /nothing listens at .*; .* 503: no store has joined/,
     );
     assert.equal(publisher.health.available, false);
   });
@@ -67,4 +68,24 @@ testWith([], "a 200 from something that is not a relay confirms nothing", async 
   );
   await using publisher = open({ RELAY_URLS: `http://127.0.0.1:${portal.addr.port}` });
   await assert.rejects(publisher.publish(messages), /did not answer as a relay/);
+});
+
+testWith(["openssl"], "a station posts through TLS once it trusts the proxy's authority", async () => {
+  const { caFile, certFile, keyFile } = await makeCertificates();
+  await using relay = await startRelay({ RELAY_TOKEN: "pool", RELAY_POST_TOKEN: "station" });
+  await using store = await startStore("store", [relay.url], { RELAY_TOKEN: "pool" });
+  const [cert, key] = [certFile, keyFile].map((path) => Deno.readTextFileSync(path));
+  await using proxy = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, cert, key, onListen() {} },
+    async (request) => {
+      const path = new URL(request.url).pathname.replace("/sky", "");
+      return relay.fetch(path, { method: "POST", headers: request.headers, body: await request.bytes() });
+    },
+  );
+  const env = { RELAY_URLS: `https://127.0.0.1:${proxy.addr.port}/sky`, RELAY_POST_TOKEN: "station" };
+  await using wary = open(env);
+  await assert.rejects(wary.publish(messages), /not trusted.*RELAY_CA_FILE/);
+  await using trusting = open({ ...env, RELAY_CA_FILE: caFile });
+  await trusting.publish(messages.slice(0, 3));
+  assert.equal((await messagesAt(relay, "adsb", [store])).length, 3);
 });
