@@ -1,8 +1,8 @@
 import { messageOf } from "../runtime/errors.ts";
 import type { SourceAddress } from "../runtime/settings/core.ts";
-import { sleep } from "../runtime/wait.ts";
 import { detectForeign, type Foreign } from "./detect.ts";
 import type { FeedReader } from "./feed_reader.ts";
+import { openSocket } from "./socket.ts";
 
 const PROBE_TIMEOUT_MS = 5_000;
 const RIGHT_PORT = {
@@ -29,14 +29,14 @@ export function describeForeign(foreign: Foreign, source: SourceAddress): string
 }
 
 export function describeConnectError(error: unknown, source: SourceAddress): string {
-  if (error instanceof Deno.errors.ConnectionRefused) {
+  if (/ECONNREFUSED/.test(messageOf(error))) {
     const start = source.tag === "978" ? "dump978 with --raw-port 30978" : "readsb or dump1090 with --net";
     return `connection refused: nothing listens there; start ${start}, or check the host and port`;
   }
-  if (/lookup|resolve|ENOTFOUND|EAI_/i.test(messageOf(error))) {
+  if (/ENOTFOUND|EAI_/.test(messageOf(error))) {
     return `the name ${source.host} is not known; check its spelling, or use the IP address`;
   }
-  return `cannot connect: ${messageOf(error)}`;
+  return `cannot connect (${messageOf(error)}); check the host and its firewall`;
 }
 
 /** Why a connection that has had time to deliver has brought no frame, or null if all seems well. */
@@ -56,28 +56,19 @@ export function describeNoFrames(reader: FeedReader, source: SourceAddress): str
  * stays untouched; a decoder ignores the request.
  */
 export async function probe(source: SourceAddress, signal: AbortSignal): Promise<Foreign | null> {
-  const finished = new AbortController();
-  const limit = AbortSignal.any([signal, finished.signal]);
-  let connection: Deno.TcpConn | undefined;
-  const closed = sleep(PROBE_TIMEOUT_MS, limit).then(() => {
-    finished.abort();
-    connection?.close();
-  });
-  try {
-    connection = await Deno.connect({ hostname: source.host, port: source.port, signal: limit });
-    await connection.write(new TextEncoder().encode("HEAD / HTTP/1.0\r\n\r\n"));
-    const reply = new Uint8Array(512);
-    const length = await connection.read(reply) ?? 0;
-    // A TLS server answers plain text with an alert record.
-    if (length > 1 && reply[0] === 0x15 && reply[1] === 0x03) {
-      return { what: "an HTTPS server", band: "1090" };
-    }
-    return detectForeign(reply.subarray(0, length));
-  } catch {
-    // No answer is an answer: it is no web server. The feed's own connection reports network faults.
-    return null;
-  } finally {
-    finished.abort();
-    await closed;
-  }
+  // A failure is an answer too: no web server. The feed's own connection reports network faults.
+  const socket = await openSocket(source, PROBE_TIMEOUT_MS, signal).catch(() => null);
+  if (socket === null) return null;
+  const answer = Promise.withResolvers<Uint8Array | null>();
+  const giveUp = (): void => answer.resolve(null);
+  const timer = setTimeout(giveUp, PROBE_TIMEOUT_MS);
+  signal.addEventListener("abort", giveUp);
+  socket.once("data", answer.resolve).once("close", giveUp).write("HEAD / HTTP/1.0\r\n\r\n");
+  const reply = await answer.promise;
+  clearTimeout(timer);
+  signal.removeEventListener("abort", giveUp);
+  socket.destroy();
+  // A TLS server answers plain text with an alert record.
+  if (reply?.[0] === 0x15 && reply[1] === 0x03) return { what: "an HTTPS server", band: "1090" };
+  return reply && detectForeign(reply);
 }

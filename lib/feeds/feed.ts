@@ -9,7 +9,7 @@ import type { Foreign } from "./detect.ts";
 import { describeConnectError, describeForeign, describeNoFrames, probe } from "./diagnosis.ts";
 import { FeedReader } from "./feed_reader.ts";
 import type { FeedFormat } from "./parser.ts";
-import { readSocket } from "./socket.ts";
+import { openSocket, readSocket } from "./socket.ts";
 
 export interface FeedLimits {
   /** The silence after which a 1090 feed is dead: its decoder sends a heartbeat every minute. */
@@ -76,7 +76,9 @@ export class Feed {
 
   /** Always ends by throwing why the connection is over. */
   async #connectAndRead(signal: AbortSignal): Promise<never> {
-    const connection = await this.#connect(signal);
+    const socket = await openSocket(this.source, this.#limits.connectTimeoutMs, signal).catch((error) => {
+      throw new Failure(describeConnectError(error, this.source));
+    });
     if (!this.#distrusted) this.#enter("connected", null);
     const reader = new FeedReader(SOURCE_TAGS.indexOf(this.source.tag), this.clock === "feed", this.sink);
     const over = new AbortController();
@@ -86,7 +88,7 @@ export class Feed {
       this.#watchForSilence(reader, giveUp, over.signal),
     ]);
     try {
-      await readSocket(connection, { stop: signal, abandon: over.signal }, (chunk) => {
+      await readSocket(socket, { stop: signal, abandon: over.signal }, (chunk) => {
         this.#take(reader, chunk);
         if (reader.foreign) giveUp(describeForeign(reader.foreign, this.source));
       });
@@ -96,21 +98,6 @@ export class Feed {
       over.abort();
       this.#take(reader, null);
       await watching;
-    }
-  }
-
-  async #connect(signal: AbortSignal): Promise<Deno.TcpConn> {
-    const { connectTimeoutMs } = this.#limits;
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), connectTimeoutMs);
-    try {
-      const { host: hostname, port } = this.source;
-      return await Deno.connect({ hostname, port, signal: AbortSignal.any([signal, late.signal]) });
-    } catch (error) {
-      if (!late.signal.aborted) throw new Failure(describeConnectError(error, this.source));
-      throw new Failure(`no answer in ${connectTimeoutMs / 1000} s; check the host and its firewall`);
-    } finally {
-      clearTimeout(timer);
     }
   }
 

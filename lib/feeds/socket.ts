@@ -1,7 +1,10 @@
+import { connect, type Socket } from "node:net";
 import { Failure, messageOf } from "../runtime/errors.ts";
-import { yieldToEventLoop } from "../runtime/wait.ts";
+import type { SourceAddress } from "../runtime/settings/core.ts";
 
-const READ_BYTES = 65_536;
+/** Deno's own sockets leave this to the system, which waits two hours; hence node:net. */
+const KEEPALIVE_MS = 60_000;
+const FULL_READ_BYTES = 65_536;
 /** The most parsing that is done before timers and other sockets get their turn. */
 const SLICE_MS = 15;
 /** After a stop, a socket that brings nothing in two checks this far apart is empty. */
@@ -18,57 +21,80 @@ export interface ReadSignals {
   abandon: AbortSignal;
 }
 
-/** Hands each chunk to `take`, which must not keep it, until the peer closes. Closes the connection. */
+export function openSocket(
+  { host, port }: SourceAddress,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    const socket = connect({ host, port });
+    const settle = (error?: Error): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", cancel);
+      if (!error) return resolve(socket.setKeepAlive(true, KEEPALIVE_MS));
+      socket.destroy();
+      reject(error);
+    };
+    const cancel = (): void => settle(new Error("stopped"));
+    const timer = setTimeout(() => settle(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    signal.addEventListener("abort", cancel);
+    socket.once("connect", () => settle()).once("error", settle);
+  });
+}
+
+/** Hands each chunk to `take` until the peer closes. Closes the socket. */
 export async function readSocket(
-  connection: Deno.TcpConn,
+  socket: Socket,
   { stop, abandon }: ReadSignals,
   take: (chunk: Uint8Array) => void,
 ): Promise<void> {
-  let open = true;
-  const close = (): void => {
-    if (open) connection.close();
-    open = false;
-  };
-  let stoppedAtMs = Infinity, drainedBytes = 0, quietChecks = 0;
+  const ended = Promise.withResolvers<void>();
+  const end = (): void => ended.resolve();
+  let stoppedAtMs = Infinity, drainedBytes = 0, quietChecks = 0, busyMs = 0;
   let quietTimer: ReturnType<typeof setInterval> | undefined;
+  let resumeTimer: ReturnType<typeof setTimeout> | undefined;
   const drain = (): void => {
     stoppedAtMs = performance.now();
-    quietTimer = setInterval(() => ++quietChecks > 2 && close(), QUIET_CHECK_MS);
+    quietTimer = setInterval(() => ++quietChecks > 2 && end(), QUIET_CHECK_MS);
   };
-  const buffer = new Uint8Array(READ_BYTES);
-  const read = (): Promise<number | null> =>
-    connection.read(buffer).catch((error) => {
-      if (open) throw new Failure(`the connection broke (${messageOf(error)}); reconnecting`);
-      return null;
-    });
 
-  abandon.addEventListener("abort", close);
+  socket.on("data", (data: Uint8Array) => {
+    const startMs = performance.now();
+    try {
+      // The parsers stay fast when they see only one kind of array.
+      take(new Uint8Array(data.buffer, data.byteOffset, data.length));
+    } catch (error) {
+      ended.reject(error);
+    }
+    if (stop.aborted) {
+      quietChecks = 0;
+      drainedBytes += data.length;
+      const emptied = data.length < FULL_READ_BYTES && socket.readableLength === 0;
+      if (drainedBytes > MAX_DRAIN_BYTES || (emptied && startMs - stoppedAtMs > DRAIN_MS)) end();
+    }
+    busyMs += performance.now() - startMs;
+    if (busyMs > SLICE_MS) {
+      busyMs = 0;
+      socket.pause();
+      resumeTimer = setTimeout(() => socket.resume(), 0);
+    }
+  });
+  socket.on("close", end);
+  socket.prependListener("error", (error) => {
+    ended.reject(new Failure(`the connection broke (${messageOf(error)}); reconnecting`));
+  });
+  abandon.addEventListener("abort", end);
+  if (abandon.aborted) end();
   if (stop.aborted) drain();
   else stop.addEventListener("abort", drain);
   try {
-    connection.setKeepAlive(true);
-    for (let busyMs = 0, length; open && (length = await read()) !== null;) {
-      const startMs = performance.now();
-      take(buffer.subarray(0, length));
-      if (stop.aborted) {
-        quietChecks = 0;
-        drainedBytes += length;
-        if (drainedBytes > MAX_DRAIN_BYTES || (length < READ_BYTES && startMs - stoppedAtMs > DRAIN_MS)) {
-          break;
-        }
-      }
-      busyMs += performance.now() - startMs;
-      // A read that finds data waiting resolves without a turn of the event loop.
-      if (busyMs > SLICE_MS) {
-        busyMs = 0;
-        await yieldToEventLoop();
-      }
-    }
+    await ended.promise;
     abandon.throwIfAborted();
   } finally {
     clearInterval(quietTimer);
+    clearTimeout(resumeTimer);
     stop.removeEventListener("abort", drain);
-    abandon.removeEventListener("abort", close);
-    close();
+    abandon.removeEventListener("abort", end);
+    socket.destroy();
   }
 }
