@@ -8,16 +8,19 @@
  *     instances/{role}[-{name}].env   one other instance each
  *     data/{instance}/
  */
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { processorName } from "../protocol/names.ts";
 import type { RoleName } from "../protocol/status.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
+import { replaceFile } from "../runtime/files.ts";
 import { envLine } from "../runtime/settings/env_file.ts";
 import { decodeText } from "../runtime/text.ts";
 
 export const NAMED_ROLES = ["receiver", "archiver", "relay", "store", "bridge", "standalone"] as const;
 export type NamedRole = (typeof NAMED_ROLES)[number];
 
+/** Env files hold passwords. */
+const OWNER_ONLY = 0o600;
 const PROCESSOR_FILE = /^([1-9]\d{0,3})\.env$/;
 const INSTANCE_FILE = new RegExp(`^(${NAMED_ROLES.join("|")})(?:-([\\w-]{1,40}))?\\.env$`);
 
@@ -137,22 +140,8 @@ export function updateEnvFile(path: string, values: Record<string, string>): () 
     lines = lines.filter((line) => !sets(line));
     if (value !== "") lines.splice(at < 0 ? lines.length : at, 0, envLine(name, value));
   }
-  replaceFile(path, new TextEncoder().encode(lines.map((line) => `${line}\n`).join("")));
-  return () => before ? replaceFile(path, before) : Deno.removeSync(path);
-}
-
-/** A power cut leaves the old file or the new one. Only its owner can read it, since it may hold passwords. */
-function replaceFile(path: string, bytes: Uint8Array): void {
-  const draft = `${path}.new`;
-  try {
-    Deno.mkdirSync(dirname(path), { recursive: true });
-    Deno.writeFileSync(draft, bytes, { mode: 0o600 });
-    using file = Deno.openSync(draft, { write: true });
-    file.syncSync();
-    Deno.renameSync(draft, path);
-  } catch (cause) {
-    throw new Failure(`cannot write ${path}: ${messageOf(cause)}`, { cause });
-  }
+  replaceFile(path, lines.map((line) => `${line}\n`).join(""), OWNER_ONLY);
+  return () => before ? replaceFile(path, before, OWNER_ONLY) : Deno.removeSync(path);
 }
 
 /** Takes an instance off the node. Its settings stay beside it as `.env.deleted`, and its data stays. */

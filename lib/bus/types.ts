@@ -47,7 +47,7 @@ export interface ChildReport {
   last_error: string | null;
 }
 
-/** The `args.node` of an agent's HW status, and `detail.agent` of its /api/status. */
+/** The `args.agent` of an agent's HW status, and `detail.agent` of its /api/status. */
 export interface NodeReport {
   /** Which of Suspend, Reboot and Upgrade the node's owner has allowed. */
   hw_commands: string[];

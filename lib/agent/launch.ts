@@ -1,0 +1,112 @@
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { AGENT_VARIABLE } from "../bus/agent_link.ts";
+import { readEnvFile } from "../runtime/settings/env_file.ts";
+import { loadSettings } from "../runtime/settings/load.ts";
+import { SETTINGS } from "../runtime/settings/table.ts";
+import { exists, type InstanceSpec, type NodeLayout } from "./layout.ts";
+
+export type Texts = Record<string, string>;
+
+/** What a program needs from its surroundings. Nothing else of the agent's environment is passed on. */
+const SYSTEM_VARIABLE =
+  /^(PATH|HOME|USER|LANG|LC_\w+|TZ|NO_COLOR|XDG_CACHE_HOME|DENO_\w+|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY|SYSTEMROOT|LOCALAPPDATA)$/i;
+/** The agent's own, even when its children inherit the rest. */
+const AGENT_ONLY =
+  /^(DATA_DIR|HTTP_PORT|CONSOLE_URL|INSTANCE_(NAME|ID)|MESSAGE_PROCESSOR_ID|SKYFOLLOWER_\w+|HW_\w+|WAKE_\w+)$/;
+const ARCHIVE = /^(AWS|S3)_/;
+const ARCHIVE_AND_STATE = /^(AWS|S3|REDIS)_/;
+/** Servers that a role never uses, whose passwords it therefore never gets. */
+const WITHHELD: Partial<Record<InstanceSpec["role"], RegExp>> = {
+  processor: ARCHIVE,
+  receiver: ARCHIVE_AND_STATE,
+  relay: ARCHIVE_AND_STATE,
+  store: ARCHIVE_AND_STATE,
+  bridge: ARCHIVE_AND_STATE,
+};
+
+export function readEnvFileIfAny(path: string): Texts {
+  return exists(path) ? readEnvFile(path) : {};
+}
+
+/** Later layers win. A server's URL would win over its host and account, so it yields to a later layer's. */
+export function layered(...layers: Texts[]): Texts {
+  const merged: Texts = {};
+  for (const layer of layers) {
+    const given = Object.entries(layer).filter(([, typed]) => typed.trim() !== "");
+    for (const [name] of given) {
+      const server = /^(RABBITMQ|REDIS)_HOST$/.exec(name)?.[1];
+      if (server) delete merged[`${server}_URL`];
+    }
+    Object.assign(merged, Object.fromEntries(given));
+  }
+  return merged;
+}
+
+export function systemEnvironment(): Texts {
+  return Object.fromEntries(
+    Object.entries(Deno.env.toObject()).filter(([name]) => SYSTEM_VARIABLE.test(name)),
+  );
+}
+
+/** Works out how each child is started. The env files are read anew each time. */
+export class Launcher {
+  /** `inherited`: the settings that the agent itself was given, which come between the two files. */
+  constructor(
+    private readonly layout: NodeLayout,
+    private readonly node: { name: string; customer: string },
+    private readonly inherited: Texts,
+  ) {}
+
+  /** Checked, with `changes` applied to the instance's file. Throws what the instance would. */
+  settingsOf(spec: InstanceSpec, changes: Texts = {}): Texts {
+    const passed = Object.entries(this.inherited)
+      .filter(([name]) => (name in SETTINGS || ARCHIVE.test(name)) && !AGENT_ONLY.test(name));
+    const common = layered(readEnvFileIfAny(this.layout.sharedEnvFile), Object.fromEntries(passed));
+    const needed = Object.entries(common).filter(([name]) =>
+      name !== "DATA_DIR" && !WITHHELD[spec.role]?.test(name)
+    );
+    const settings = layered(
+      { DATA_DIR: spec.dataDir },
+      Object.fromEntries(needed),
+      { ...readEnvFileIfAny(spec.envFile), ...changes },
+      { ...spec.identity, NODE_NAME: this.node.name, CUSTOMER: this.node.customer },
+    );
+    loadSettings({ environment: settings });
+    return settings;
+  }
+
+  /** Settings travel in the environment, since anyone can read a process's arguments. */
+  spawn(spec: InstanceSpec): Deno.ChildProcess {
+    const settings = this.settingsOf(spec);
+    const temporary = join(settings.DATA_DIR, "tmp");
+    Deno.mkdirSync(resolve(this.layout.root, temporary), { recursive: true });
+    return new Deno.Command(Deno.execPath(), {
+      args: [...this.#runtimeArguments(spec, settings.DATA_DIR), spec.command],
+      cwd: this.layout.root,
+      clearEnv: true,
+      env: { ...systemEnvironment(), ...settings, NO_COLOR: "1", TMPDIR: temporary, [AGENT_VARIABLE]: "1" },
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+  }
+
+  /** A compiled binary is its own runtime, and its permissions were fixed when it was built. */
+  #runtimeArguments(spec: InstanceSpec, dataDir: string): string[] {
+    if (Deno.build.standalone) return [];
+    const paths = (list: string[]): string => list.map((path) => path.replaceAll(",", ",,")).join(",");
+    return [
+      "run",
+      "--no-prompt",
+      "--allow-read",
+      `--deny-read=${paths(this.layout.settingsPaths)}`,
+      `--allow-write=${paths([dataDir])}`,
+      "--allow-env",
+      "--allow-net",
+      "--allow-sys",
+      ...spec.role === "relay" ? ["--allow-run=mkfifo"] : [],
+      Deno.mainModule.startsWith("file:") ? fileURLToPath(Deno.mainModule) : Deno.mainModule,
+    ];
+  }
+}

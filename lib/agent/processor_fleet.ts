@@ -1,0 +1,118 @@
+import { retireProcessor } from "../fleet/retire.ts";
+import { entryOf, parseRoster, releaseId, reserveNextId, type Roster, ROSTER_KEY } from "../fleet/roster.ts";
+import { messageOf, Unusable } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { Role } from "../runtime/role.ts";
+import { sleep } from "../runtime/wait.ts";
+import { hasRedis, openSharedState } from "../state/open.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { hasBroker } from "../transport/amqp/link.ts";
+
+export const RETIRE_LIMIT_MS = 600_000;
+/** How long a new processor is given to bind its queue. */
+const BIND_LIMIT_MS = 30_000;
+const POLL_MS = 200;
+
+/** What an agent needs of the fleet-wide list of processors. It connects to Redis only when asked. */
+export class ProcessorFleet {
+  constructor(private readonly role: Role) {}
+
+  /** Throws why processors cannot be added or retired from here. */
+  async check(): Promise<void> {
+    await this.#roster();
+  }
+
+  async lastBound(): Promise<number | undefined> {
+    return idsOfBound(await this.#roster()).at(-1);
+  }
+
+  /** False when it has no queue to give up. Throws why it cannot be retired now. */
+  async checkRetirable(id: number): Promise<boolean> {
+    const roster = await this.#roster();
+    const state = entryOf(roster, id)?.state;
+    if (state !== "bound") return state !== undefined;
+    const ids = idsOfBound(roster);
+    if (ids.length === 1) throw new Unusable(`processor ${id} is the only one: add another first`);
+    if (ids.at(-1) === id) return true;
+    throw new Unusable(
+      `delete the last-bound processor, ${ids.at(-1)}, first: ${id} would move most aircraft`,
+    );
+  }
+
+  /** Whether it has retired. When Redis cannot say, it has not. */
+  async hasLeft(id: number): Promise<boolean> {
+    try {
+      return entryOf(await this.#roster(), id)?.state === "retired";
+    } catch (error) {
+      log.warnRarely(`cannot tell whether processor ${id} has retired: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  /** Reserves the next ID for `start`, and resolves once that processor has its queue. */
+  withNextId<Result>(start: (id: number) => Promise<Result>): Promise<Result> {
+    return this.#withState(async (state) => {
+      const id = await reserveNextId(state);
+      try {
+        // Binding in the order of the IDs keeps the highest one the last-bound, and so the next to retire.
+        await this.#until(
+          state,
+          (roster) => !roster.some((other) => other.state === "reserved" && other.id < id),
+        );
+        const result = await start(id);
+        await this.#until(state, (roster) => entryOf(roster, id)?.state !== "reserved");
+        return result;
+      } catch (error) {
+        await releaseId(state, id).catch((cause) => log.warn(`ID ${id} stays reserved: ${messageOf(cause)}`));
+        throw error;
+      }
+    });
+  }
+
+  /** Resolves once it has drained its queue and handed over its flights. */
+  async retire(id: number): Promise<void> {
+    const { settings, signal } = this.role;
+    await this.#withState((state) =>
+      retireProcessor(settings, state, id, { waitMs: RETIRE_LIMIT_MS, signal })
+    );
+  }
+
+  #roster(): Promise<Roster> {
+    return this.#withState(readRoster);
+  }
+
+  /** Gives up quietly: what it waits for is a nicety, and the processor binds by itself in any case. */
+  async #until(state: SharedState, holds: (roster: Roster) => boolean): Promise<void> {
+    const endMs = performance.now() + BIND_LIMIT_MS;
+    try {
+      while (performance.now() < endMs && !this.role.signal.aborted && !holds(await readRoster(state))) {
+        await sleep(POLL_MS);
+      }
+    } catch (error) {
+      log.warn(`cannot follow the list of processors: ${messageOf(error)}`);
+    }
+  }
+
+  async #withState<Result>(work: (state: SharedState) => Promise<Result>): Promise<Result> {
+    const { settings, dataDir, node } = this.role;
+    if (!hasRedis(settings) || !hasBroker(settings)) {
+      throw new Unusable(
+        `the agent of ${node} needs RABBITMQ_HOST and REDIS_HOST to add or retire processors`,
+      );
+    }
+    const state = await openSharedState(settings, dataDir);
+    try {
+      return await work(state);
+    } finally {
+      await state.close();
+    }
+  }
+}
+
+async function readRoster(state: SharedState): Promise<Roster> {
+  return parseRoster(await state.get(ROSTER_KEY));
+}
+
+function idsOfBound(roster: Roster): number[] {
+  return roster.filter(({ state }) => state === "bound").map(({ id }) => id);
+}

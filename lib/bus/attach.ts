@@ -1,0 +1,135 @@
+import type { Status } from "../protocol/status.ts";
+import { messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { Role } from "../runtime/role.ts";
+import { withTimeout } from "../runtime/wait.ts";
+import { BusBroker } from "../transport/amqp/bus_broker.ts";
+import { hasBroker } from "../transport/amqp/link.ts";
+import { type AgentLink, followAgent } from "./agent_link.ts";
+import { Audit } from "./audit.ts";
+import { Bus } from "./bus.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { Heartbeat, TICK_MS } from "./heartbeat.ts";
+import { Inbox } from "./inbox.ts";
+import { ProcessCommands } from "./process_commands.ts";
+import { RESTART } from "./restart.ts";
+import { Roster } from "./roster.ts";
+import { mountCommands, mountFleet, mountMessages } from "./routes.ts";
+import { Notes, openBusStore } from "./store.ts";
+import { TaskRunner } from "./tasks.ts";
+
+const TASKS_STOP_LIMIT_MS = 5_000;
+
+const parts = new WeakMap<Role, RoleBus>();
+
+/** Joins the role to the bus: RabbitMQ when that is configured, else its own process and node. */
+export function attachBus(role: Role): Promise<void> {
+  return busOf(role).start();
+}
+
+/** For a role with commands of its own. What it sets up after this call stops before the bus does. */
+export function busOf(role: Role): RoleBus {
+  if (!parts.has(role)) parts.set(role, new RoleBus(role));
+  return parts.get(role)!;
+}
+
+/** Everything that a role has of the bus. */
+export class RoleBus {
+  readonly bus: Bus;
+  readonly roster: Roster;
+  readonly audit: Audit;
+  readonly notes: Notes;
+  readonly dispatcher: Dispatcher;
+  readonly heartbeat: Heartbeat;
+  readonly processCommands: ProcessCommands;
+  readonly #tasks: TaskRunner;
+  readonly #agent: AgentLink | null;
+  #exitCode: number | null = null;
+  #withHearsay = true;
+
+  constructor(private readonly role: Role) {
+    const self = { instance: role.instance, node: role.node };
+    const db = openBusStore(role.dataDir);
+    const bus = this.bus = new Bus(self, role.settings.CUSTOMER);
+    const roster = this.roster = new Roster(self);
+    const inbox = new Inbox(db, role.settings.MESSAGE_DESTINATIONS);
+    this.#agent = followAgent(role);
+    const supervised = this.#agent !== null;
+    this.audit = new Audit(db, role.instance);
+    this.notes = new Notes(db);
+    this.dispatcher = new Dispatcher(bus, this.audit);
+    this.#tasks = new TaskRunner(role.tasks, bus, this.notes);
+    this.heartbeat = new Heartbeat(role, bus, roster, {
+      supervised,
+      ownStatus: () => this.#ownStatus(),
+      tasks: () => this.#tasks.reports(),
+    });
+    this.processCommands = new ProcessCommands(role, {
+      supervised,
+      nodeHasAgent: () => roster.hasAgentOn(role.node),
+      announce: () => this.heartbeat.beat(),
+    });
+
+    bus.on("Status", (key, body) => roster.hearStatus(key, body, Date.now()) && this.heartbeat.beatSoon());
+    bus.on("Measurements", (key, body) => roster.hearLoad(key, body));
+    bus.on("Messages", (key, body, packet) => inbox.hear(key, body, packet));
+    mountFleet(role, bus, roster);
+    mountCommands(role, bus, roster, this.audit);
+    mountMessages(role, bus, inbox);
+    void role.stopRequested.then((exitCode) => this.#exitCode = exitCode);
+    role.onStop(async () => {
+      await this.#stop();
+      db.close();
+    });
+  }
+
+  async start(): Promise<void> {
+    const { role, bus, heartbeat } = this;
+    this.dispatcher.handlers.push(this.#tasks, this.processCommands);
+    role.report((status) => {
+      if (this.#withHearsay) status.fleet.processors ??= this.roster.processorStatuses();
+      status.detail.bus = bus.broker?.health.status() ?? null;
+    });
+    const broker = hasBroker(role.settings)
+      ? new BusBroker(role.settings, bus.self, (packet) => bus.receive(packet))
+      : null;
+    if (broker) bus.useBroker(broker);
+    this.dispatcher.start();
+    // Whoever hears the first heartbeat may send a command at once, so its queue should be there by then.
+    await broker?.firstAttempt();
+    this.#agent?.join(bus);
+    broker?.onAvailable(() => heartbeat.beat());
+    role.every(TICK_MS, "reporting on the bus", () => {
+      heartbeat.tick();
+      bus.retryUnsent();
+      this.#tasks.tick();
+    });
+  }
+
+  /** Were the list of processors passed on, a stale one could go round for ever. */
+  #ownStatus(): Status {
+    this.#withHearsay = false;
+    try {
+      return this.role.status();
+    } finally {
+      this.#withHearsay = true;
+    }
+  }
+
+  async #stop(): Promise<void> {
+    const { role: { instance, node }, bus } = this;
+    await withTimeout(this.#tasks.stop(), TASKS_STOP_LIMIT_MS, "ending the tasks")
+      .catch((error) => log.warn(messageOf(error)));
+    this.dispatcher.close();
+    // An agent reports how its children end.
+    if (!this.#agent?.alive && this.#exitCode !== null && this.#exitCode !== RESTART) {
+      const crashed = this.#exitCode !== 0;
+      const text = crashed ? `${instance} on ${node} has crashed: see its log` : `${instance} has stopped`;
+      bus.report("Status", { domain: "Process", type: crashed ? "Crashed" : "Stopped", target: instance }, {
+        text,
+      });
+      if (crashed) bus.tellAdmins(text);
+    }
+    await bus.close();
+  }
+}

@@ -1,0 +1,125 @@
+import { parseArgs } from "node:util";
+import { updateEnvFile } from "../agent/layout.ts";
+import { Unusable } from "../runtime/errors.ts";
+import type { Role } from "../runtime/role.ts";
+import { readEnvFile } from "../runtime/settings/env_file.ts";
+import { flagOf, loadSettings } from "../runtime/settings/load.ts";
+import type { SettingName } from "../runtime/settings/table.ts";
+import type { Command, Handler, Plan } from "./dispatcher.ts";
+import { ALL, COMMAND_TYPES, DOMAINS, type Key, sameName } from "./key.ts";
+import { describeChanges, requestedSettings } from "./reconfigure.ts";
+import { RESTART } from "./restart.ts";
+
+export const REBOOT_WITHIN_SECONDS = 180;
+
+export interface Surroundings {
+  /** An agent started this process, and takes its Reboot and Delete. */
+  supervised: boolean;
+  nodeHasAgent(): boolean;
+  /** Reports this instance's state now. */
+  announce(): void;
+}
+
+/** What every role does for itself, and the refusal of what is addressed to it and nothing else takes. */
+export class ProcessCommands implements Handler {
+  /** The file that a Reboot reads again, and that `args.settings` go into. */
+  envFile: string | undefined = envFileOfThisProcess();
+  #switching: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly role: Role, private readonly around: Surroundings) {}
+
+  takes({ domain, type, target }: Key): boolean {
+    const { role, around } = this;
+    const isAgent = role.name === "agent";
+    if (sameName(target, role.instance)) {
+      return !(around.supervised && domain === "Process" && (type === "Reboot" || type === "Delete"));
+    }
+    const toNode = sameName(target, role.node);
+    const toAll = sameName(target, ALL) || target === "";
+    if (!toNode && !toAll) return false;
+    if (domain === "Process" && (type === "Suspend" || type === "Wake")) return role.suspendables.length > 0;
+    if (domain === "Process" && type === "Reboot") return !around.supervised && !isAgent;
+    // One voice for each node refuses the rest. A well-formed command for ALL is for those that can do it.
+    const known = DOMAINS.some((each) =>
+      each === domain && COMMAND_TYPES[each].some((verb) => verb === type)
+    );
+    if (known && (toAll || (domain === "HW" && type === "Wake"))) return false;
+    return isAgent || !(around.supervised || around.nodeHasAgent());
+  }
+
+  plan(command: Command): Plan {
+    const { domain, type, target } = command.key;
+    const { instance, node, name, id } = this.role;
+    if (domain === "Task") throw new Unusable(`the target of a Task command is a task's name, not ${target}`);
+    if (domain === "HW" || type === "Add") {
+      const toNode = sameName(target, node);
+      throw new Unusable(toNode ? `no agent runs on ${node}` : `its target is a node, such as ${node}`);
+    }
+    if (type === "Delete") {
+      const how = name === "processor" ? `run \`skyfollower retire ${id}\`` : "stop it where it was started";
+      throw new Unusable(`no agent runs ${instance}: ${how}`);
+    }
+    return type === "Reboot" ? this.#planReboot(command) : this.#planSwitch(type === "Suspend");
+  }
+
+  #planSwitch(suspend: boolean): Plan {
+    const { role } = this;
+    if (role.suspendables.length === 0) throw new Unusable(`${role.instance} has nothing to suspend or wake`);
+    return {
+      intent: `${suspend ? "suspend" : "wake"} ${role.instance}`,
+      run: async () => {
+        // A Wake must not overtake the Suspend before it.
+        const switched = this.#switching.then(() => role.setSuspended(suspend));
+        this.#switching = Promise.allSettled([switched]);
+        await switched;
+        this.around.announce();
+        const state = suspend ? "Suspended" : "Running";
+        return {
+          outcome: "done",
+          state,
+          target: role.instance,
+          text: `${role.instance} is ${state.toLowerCase()}`,
+        };
+      },
+    };
+  }
+
+  #planReboot(command: Command): Plan {
+    const { role: { instance }, envFile } = this;
+    const changes = requestedSettings(command.args);
+    const names = Object.keys(changes) as SettingName[];
+    if (names.length > 0 && envFile === undefined) {
+      throw new Unusable(
+        `${instance} has no agent and no --env-file, so it has nowhere to keep new settings`,
+      );
+    }
+    const pinned = names.find((name) => Deno.env.get(name)?.trim() || hasFlag(flagOf(name)));
+    if (pinned) {
+      throw new Unusable(`${pinned} is set by a flag or the environment, which win over ${envFile}`);
+    }
+    // With nothing to start it again, it must not stop for a file that it could not read back.
+    const file = envFile === undefined ? {} : readEnvFile(envFile);
+    loadSettings({ flags: Deno.env.toObject(), environment: { ...file, ...changes } });
+    return {
+      intent: `reboot ${instance}${describeChanges(changes)}`,
+      run: () => {
+        if (names.length > 0) updateEnvFile(envFile!, changes);
+        const text = `${instance} has restarted${describeChanges(changes)}`;
+        command.answerAfterRestart({ outcome: "done", state: "Restart-Success", target: instance, text });
+        command.progress("Rebooting", instance, `${instance} is restarting`, REBOOT_WITHIN_SECONDS);
+        this.role.stop(RESTART);
+        return null;
+      },
+    };
+  }
+}
+
+function hasFlag(flag: string): boolean {
+  return Deno.args.some((word) => word.split("=")[0] === flag);
+}
+
+function envFileOfThisProcess(): string | undefined {
+  const options = { "env-file": { type: "string" } } as const;
+  const path = parseArgs({ args: Deno.args.filter((word) => word !== "--"), options, strict: false }).values;
+  return typeof path["env-file"] === "string" ? path["env-file"] : undefined;
+}

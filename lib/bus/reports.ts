@@ -1,0 +1,113 @@
+/** The `args` of heartbeats. Anyone may publish one, so each field that does not fit is read as unknown. */
+import { z } from "zod";
+import type { RoleName, Status } from "../protocol/status.ts";
+import { STATUS_TYPES } from "./key.ts";
+import type { FleetInstance, Load, NodeReport } from "./types.ts";
+
+/** The `args` of an instance's own Process status. */
+export type InstanceReport =
+  & Pick<
+    FleetInstance,
+    "role" | "id" | "version" | "console_url" | "supervised" | "suspendable" | "tasks" | "settings" | "status"
+  >
+  & { heartbeat_seconds: number };
+
+const ROLES = [
+  "standalone",
+  "receiver",
+  "processor",
+  "archiver",
+  "agent",
+  "relay",
+  "store",
+  "bridge",
+] as const;
+const role: z.ZodType<RoleName> = z.enum(ROLES);
+const id = z.union([z.string(), z.number()]);
+const outcome = z.enum(["done", "failed", "refused"]);
+const amount = z.number().nullable().catch(null);
+const time = z.string().nullable();
+const part = z.looseObject({});
+const amounts = z.record(z.string(), z.number().nullable());
+
+const STATUS_OUTLINE = z.object({
+  queue: part,
+  backlog: part,
+  broker: part,
+  process: part,
+  detail: part,
+  counters: amounts,
+  rates: amounts,
+  gauges: amounts,
+  rejected: amounts,
+  feeds: z.array(part),
+  spools: z.array(part),
+  dependencies: z.array(part),
+  fleet: z.object({
+    processors: z.array(z.object({ id: z.number(), alive: z.boolean(), queue_depth: amount })).nullable(),
+  }),
+});
+
+export const HEARTBEAT_SECONDS: z.ZodType<number> = z.number().positive().max(86_400).catch(20);
+
+export const INSTANCE_REPORT: z.ZodType<InstanceReport> = z.object({
+  role: role.nullable().catch(null),
+  id: id.nullable().catch(null),
+  version: z.string().nullable().catch(null),
+  // The console makes a link of it.
+  console_url: z.url({ protocol: /^https?$/ }).nullable().catch(null),
+  heartbeat_seconds: HEARTBEAT_SECONDS,
+  supervised: z.boolean().catch(false),
+  suspendable: z.boolean().catch(false),
+  tasks: z.array(z.object({
+    name: z.string(),
+    running_since: time,
+    every_seconds: amount,
+    next_at: time,
+    last: z.object({ at: z.string(), outcome, text: z.string() }).nullable(),
+  })).catch([]),
+  settings: z.record(z.string(), z.string()).catch({}),
+  status: z.custom<Status>((value) => STATUS_OUTLINE.safeParse(value).success).nullable().catch(null),
+});
+
+export const NODE_REPORT: z.ZodType<NodeReport | null> = z.object({
+  hw_commands: z.array(z.string()),
+  mac: z.string().nullable(),
+  cpus: z.number(),
+  load_average: z.number(),
+  memory_total_bytes: z.number(),
+  memory_available_bytes: z.number(),
+  uptime_seconds: z.number(),
+  children: z.array(z.object({
+    instance: z.string(),
+    role,
+    id,
+    state: z.enum(STATUS_TYPES),
+    pid: amount,
+    restarts: z.number(),
+    last_error: z.string().nullable(),
+  })),
+}).nullable().catch(null);
+
+export const LOAD: z.ZodType<Load> = z.object({
+  cpu_percent: amount,
+  memory_bytes: amount,
+  rates: z.record(z.string(), z.number()).catch({}),
+  queue_depth: amount,
+  backlog_depth: amount,
+});
+
+/** The `args` of an answer. */
+export const ANSWERED = z.object({
+  outcome,
+  command: z.object({ key: z.string(), from: z.string().nullish(), args: part }),
+});
+
+export function loadOf(status: Status): Load {
+  return {
+    ...status.process,
+    rates: status.rates,
+    queue_depth: status.queue.depth,
+    backlog_depth: status.backlog.depth,
+  };
+}

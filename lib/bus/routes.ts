@@ -1,0 +1,155 @@
+import { z } from "zod";
+import { HttpError } from "../http/api.ts";
+import { Unusable } from "../runtime/errors.ts";
+import type { Role } from "../runtime/role.ts";
+import { type Audit, AUDIT_LENGTH } from "./audit.ts";
+import type { Bus, KeyParts } from "./bus.ts";
+import { Following } from "./follow.ts";
+import type { Inbox } from "./inbox.ts";
+import { DOMAINS, type Exchange, MESSAGE_TYPES } from "./key.ts";
+import {
+  type Body,
+  DEFAULT_COMMAND_LIFE_MS,
+  DEFAULT_MESSAGE_LIFE_MS,
+  isoTime,
+  MAX_BODY_BYTES,
+  MAX_TEXT_LENGTH,
+  type Packet,
+  stamp,
+} from "./packet.ts";
+import type { Roster } from "./roster.ts";
+import type { CommandProgress, CommandRequest, Fleet, MessageRequest } from "./types.ts";
+
+const MAX_FOLLOWED = 200;
+
+const name = z.string().trim().min(1).max(200);
+const lifeSeconds = z.number().positive().max(366 * 86_400).optional();
+
+const COMMAND_REQUEST: z.ZodType<CommandRequest> = z.strictObject({
+  domain: z.enum(DOMAINS),
+  type: name,
+  target: name,
+  args: z.record(z.string(), z.unknown()).optional(),
+  test: z.boolean().optional(),
+  expires_in_seconds: lifeSeconds,
+});
+
+const MESSAGE_REQUEST: z.ZodType<MessageRequest> = z.strictObject({
+  type: z.enum(MESSAGE_TYPES),
+  destination: name,
+  text: z.string().trim().min(1).max(MAX_TEXT_LENGTH),
+  expires_in_seconds: lifeSeconds,
+});
+
+export function mountFleet(role: Role, bus: Bus, roster: Roster): void {
+  role.api.route({ method: "GET", path: "/api/fleet", summary: "Every node and instance" }, (): Fleet => {
+    const status = role.status();
+    const processors = roster.locate(status.fleet.processors ?? []);
+    const { available = true, detail = null } = bus.broker?.health.status() ?? {};
+    return {
+      now: status.now,
+      customer: bus.customer,
+      bus: { kind: bus.broker ? "rabbitmq" : "local", available, detail },
+      nodes: roster.nodes(),
+      instances: roster.instances().map((instance) => instance.self ? { ...instance, status } : instance),
+      processors,
+      retirable_id: processors.length > 1 ? processors.at(-1)!.id : null,
+    };
+  });
+}
+
+export function mountCommands({ api, signal }: Role, bus: Bus, roster: Roster, audit: Audit): void {
+  const followed = new Map<string, Following>();
+  bus.on(
+    "Status",
+    (key, body) => followed.get(String(body.in_reply_to ?? body.args?.command_id))?.hear(key, body),
+  );
+
+  api.route({
+    method: "POST",
+    path: "/api/commands",
+    summary: "Send a command",
+    body: COMMAND_REQUEST,
+    status: 202,
+    maxBodyBytes: MAX_BODY_BYTES / 2,
+  }, async ({ body: { args, expires_in_seconds, ...key } }) => {
+    const body = stamp({ args, expires_at: expiry(expires_in_seconds, DEFAULT_COMMAND_LIFE_MS) }, bus.self);
+    const packet = packed(bus, "Commands", key as KeyParts<"Commands">, body);
+    const following = new Following(packet.key, body);
+    followed.set(body.id, following);
+    if (followed.size > MAX_FOLLOWED) followed.delete(followed.keys().next().value!);
+    const addressee = key.domain === "Task" ? String(args?.instance) : key.target;
+    // A sleeping machine is woken from here, whether or not the broker is up: it may be the broker's.
+    await bus.send(packet, roster.isOnThisNode(addressee) || (key.domain === "HW" && key.type === "Wake"));
+    return following.progress();
+  });
+
+  api.route({
+    method: "GET",
+    path: "/api/commands/:id",
+    summary: "What became of a command; `wait` holds the reply for that many seconds while it is pending",
+    query: z.object({ wait: z.coerce.number().min(0).max(30).default(0) }),
+  }, ({ params, query }) => {
+    const patience = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(query.wait * 1_000))]);
+    return followed.get(params.id)?.settled(patience) ?? fromAudit(audit, params.id);
+  });
+
+  api.route({
+    method: "GET",
+    path: "/api/audit",
+    summary: "The commands taken here, newest first",
+    query: z.object({ limit: z.coerce.number().int().min(1).max(AUDIT_LENGTH).default(100) }),
+  }, ({ query }) => ({ entries: audit.list(query.limit) }));
+}
+
+export function mountMessages({ api }: Role, bus: Bus, inbox: Inbox): void {
+  api.route({
+    method: "GET",
+    path: "/api/messages",
+    summary: "Unread messages, and with `since` the ActiveOnly ones after that cursor",
+    query: z.object({ since: z.string().max(100).optional() }),
+  }, ({ query }) => inbox.list(query.since || undefined));
+
+  api.route(
+    { method: "POST", path: "/api/messages", summary: "Send a message", body: MESSAGE_REQUEST, status: 202 },
+    async ({ body: { type, destination, text, expires_in_seconds } }) => {
+      const expires_at = type === "Expiring"
+        ? expiry(expires_in_seconds, DEFAULT_MESSAGE_LIFE_MS)
+        : undefined;
+      const packet = packed(bus, "Messages", { domain: null, type, target: destination }, {
+        text,
+        expires_at,
+      });
+      await bus.send(packet, false);
+      return { id: packet.id };
+    },
+  );
+
+  api.route({
+    method: "POST",
+    path: "/api/messages/read",
+    summary: "Mark messages as read; all of them without `ids`",
+    body: z.strictObject({ ids: z.array(z.string()).optional() }).optional(),
+    status: 204,
+  }, ({ body }) => inbox.markRead(body?.ids));
+}
+
+function expiry(seconds: number | undefined, defaultMs: number): string {
+  return isoTime(Date.now() + (seconds === undefined ? defaultMs : seconds * 1_000));
+}
+
+function packed<On extends Exchange>(bus: Bus, exchange: On, key: KeyParts<On>, body: Body): Packet {
+  try {
+    return bus.pack(exchange, key, body);
+  } catch (error) {
+    throw error instanceof Unusable ? new HttpError(422, error.message) : error;
+  }
+}
+
+/** For a command that restarted this very instance, and so outlived its follower. */
+function fromAudit(audit: Audit, id: string): CommandProgress {
+  const [entry] = audit.list(1, id);
+  if (!entry) throw new HttpError(404, `no command ${id} was sent from here or taken here`);
+  const { key, at, outcome, text } = entry;
+  return { id, key, sent_at: at, expires_at: at, outcome, text, steps: [] };
+}
