@@ -37,6 +37,7 @@ interface Answer {
 /** In a flight's `enrichmentCache`. */
 interface Asked {
   ident: string | null;
+  answered: boolean;
   stops?: Airport[];
 }
 
@@ -65,7 +66,7 @@ export class Enrichment {
   readonly observe = (flight: ObservedFlight, changed: number): void => {
     if ((changed & Changed.IDENTITY) === 0) return;
     if ((flight.enrichmentCache as Asked | null)?.ident === flight.ident) return;
-    flight.enrichmentCache = { ident: flight.ident } satisfies Asked;
+    flight.enrichmentCache = { ident: flight.ident, answered: false } satisfies Asked;
     addCountry(flight.aircraft);
     this.#waiting.add(flight);
     this.onWaiting();
@@ -96,7 +97,7 @@ export class Enrichment {
       const { stops } = answers[at];
       if (stops) this.#rememberRoute(flight.ident!, stops);
       if (!flight.open) return;
-      flight.enrichmentCache = { ident: flight.ident, stops } satisfies Asked;
+      flight.enrichmentCache = { ident: flight.ident, answered: true, stops } satisfies Asked;
       if (apply(answers[at], flight)) this.host.touch(flight);
     });
   }
@@ -170,6 +171,12 @@ function addCountry(aircraft: Aircraft): void {
 function endsOf(stops: readonly Airport[] | undefined, track: readonly TrackPoint[]): RouteEnds | null {
   const leg = stops && legFlown(stops, track);
   return leg ? { origin: leg.origin.icao_code, destination: leg.destination.icao_code } : null;
+}
+
+/** Whether the look-up for the flight's current callsign has answered. */
+export function isLookedUp(flight: ObservedFlight): boolean {
+  const asked = flight.enrichmentCache as Asked | null;
+  return asked !== null && asked.answered && asked.ident === flight.ident;
 }
 
 /** The airports of a flight in progress, if its route is known and its latest position and course fit. */

@@ -23,11 +23,6 @@ export interface Airport {
   phonic?: string;
 }
 
-/** Holds the address. */
-export function registrationField(registration: string): string {
-  return `registration:${registration.toUpperCase().replace(/[-\s]/g, "")}`;
-}
-
 /** Holds the airport's `ident`. */
 export function airportCodeField(scheme: "icao" | "iata" | "gps", code: string): string {
   return `${scheme}:${code}`;

@@ -3,14 +3,13 @@ import type { DatasetKind, ReferenceKind } from "./datasets.ts";
 import {
   type Airport,
   airportCodeField,
-  registrationField,
   routeField,
   type StoredAircraft,
   type StoredOperator,
   type StoredRoute,
   type StoredType,
 } from "./entries.ts";
-import type { Entry } from "./generation.ts";
+import type { Entry } from "./sorted_run.ts";
 import type { Cells, Layout } from "./rows.ts";
 
 export interface Format extends Layout {
@@ -44,16 +43,12 @@ function aircraftEntries(cells: Cells, military: StoredAircraft[2]): Entry[] | s
   // A spreadsheet drops the leading zeros of an address that is all digits.
   const hex = cells.hex.slice(-6).toUpperCase().padStart(6, "0");
   const type = /^[a-z0-9]{1,8}$/i.test(cells.type) ? cells.type.toUpperCase() : "";
-  const entries: Entry[] = [[
-    hex,
-    JSON.stringify([cells.registration, type, military, cells.model] satisfies StoredAircraft),
-  ]];
-  if (cells.registration) entries.push([registrationField(cells.registration), JSON.stringify(hex)]);
-  return entries;
+  return [[hex, JSON.stringify([cells.registration, type, military, cells.model] satisfies StoredAircraft)]];
 }
 
 function flaggedAircraftEntries(cells: Cells): Entry[] | string {
-  const { flags } = cells;
+  const { hex, flags } = cells;
+  if (!ADDRESS.test(hex)) return aircraftEntries(cells, null);
   if (!/^[01]*$/.test(flags)) return `the flags ${quoted(flags)} are not digits such as 00 or 10`;
   if (flags === "1") {
     return "the flags 1 have lost their leading zeros, so they do not tell whether it is military";
@@ -89,7 +84,7 @@ function airportEntries(cells: Cells): Entry[] | string {
     code.toUpperCase()
   );
   const [latitude, longitude] = [degrees(cells.latitude, 90), degrees(cells.longitude, 180)];
-  if (!/^[^\s:]{2,16}$/.test(ident)) return `${quoted(ident)} is not an airport's ident`;
+  if (!/^[^\s:\p{Cc}]{2,16}$/u.test(ident)) return `${quoted(ident)} is not an airport's ident`;
   if (latitude === null) return `the latitude ${quoted(cells.latitude)} is not a number from -90 to 90`;
   if (longitude === null) return `the longitude ${quoted(cells.longitude)} is not a number from -180 to 180`;
   const airport: Airport = {

@@ -1,20 +1,20 @@
 import { Failure } from "../runtime/errors.ts";
+import { yieldToEventLoop } from "../runtime/wait.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { DATA_PREFIX, readDatasets } from "./datasets.ts";
+import { type Entry, SortedRun } from "./sorted_run.ts";
 
 const LEASE_PREFIX = "reference:loading:";
 /** Until this runs out, the rows of a load that was killed are not told from those of one under way. */
 const LEASE_MS = 10 * 60_000;
 const RENEW_AFTER_MS = 60_000;
-const ENTRIES_PER_WRITE = 5_000;
-
-export type Entry = readonly [field: string, value: string];
+const ENTRIES_PER_WRITE = 2_000;
 
 /** The hashes that one load writes. Nothing reads them until the list of data sets names them. */
 export class Staging {
   /** Short, because SQLite repeats it in every row. */
   readonly #id = crypto.randomUUID().slice(-10);
-  readonly #waiting = new Map<string, Entry[]>();
+  readonly #waiting = new Map<string, SortedRun>();
   #renewedAtMs = performance.now();
 
   private constructor(private readonly state: SharedState) {}
@@ -27,23 +27,24 @@ export class Staging {
 
   newGeneration(): string {
     const generation = `${this.#id}:${this.#waiting.size}`;
-    this.#waiting.set(generation, []);
+    this.#waiting.set(generation, new SortedRun());
     return generation;
   }
 
   add(generation: string, entries: readonly Entry[]): void {
-    this.#waiting.get(generation)!.push(...entries);
+    const waiting = this.#waiting.get(generation)!;
+    for (const entry of entries) waiting.add(entry);
   }
 
   /** Writes what has grown to a batch. */
   async keepUp(): Promise<void> {
-    await this.#write(ENTRIES_PER_WRITE);
+    for (const [generation, run] of this.#waiting) if (run.isFull) await this.#write(generation, run);
     if (performance.now() - this.#renewedAtMs > RENEW_AFTER_MS) await this.#renew();
   }
 
   /** Writes the rest, and makes sure that nothing written before has been lost. */
   async complete(): Promise<void> {
-    await this.#write(1);
+    for (const [generation, run] of this.#waiting) await this.#write(generation, run);
     await this.#renew();
   }
 
@@ -52,12 +53,14 @@ export class Staging {
     await this.state.delete(LEASE_PREFIX + this.#id);
   }
 
-  async #write(atLeast: number): Promise<void> {
-    for (const [generation, entries] of this.#waiting) {
-      while (entries.length >= atLeast) {
-        await this.state.hashSet(DATA_PREFIX + generation, entries.splice(0, ENTRIES_PER_WRITE));
-      }
+  async #write(generation: string, run: SortedRun): Promise<void> {
+    const batch: Entry[] = [];
+    for (const entry of run.drain()) {
+      if (batch.push(entry) < ENTRIES_PER_WRITE) continue;
+      await this.state.hashSet(DATA_PREFIX + generation, batch.splice(0));
+      await yieldToEventLoop();
     }
+    if (batch.length > 0) await this.state.hashSet(DATA_PREFIX + generation, batch);
   }
 
   async #renew(): Promise<void> {

@@ -7,7 +7,7 @@ import type { Chunks } from "./streams.ts";
 import type { InputFile } from "./unpack.ts";
 
 const STALL_MS = 60_000;
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 16 * 1024;
 
 /** The file at a path or URL ("-" is standard input), or the `wanted` files under a folder. */
 export async function* filesAt(

@@ -7,11 +7,13 @@ import { type Dataset, isUrl, type ReferenceKind, shownLocation, updateDatasets 
 import { type Format, KINDS } from "./formats.ts";
 import { removeUnusedGenerations, Staging } from "./generation.ts";
 import { filesAt } from "./input.ts";
+import { RegistrationBuckets } from "./registrations.ts";
 import { csvRows, jsonRows } from "./rows.ts";
 import { decodeChunks, peek } from "./streams.ts";
 import { type InputFile, unpack } from "./unpack.ts";
 
 const MAX_ROWS = 5_000_000;
+const SLICE_MS = 25;
 const SNIFF_CHARACTERS = 2_000;
 
 export interface LoadRequest {
@@ -81,11 +83,13 @@ interface Part {
   dataset: Dataset;
   skipped: number;
   firstSkip?: string;
+  registrations: RegistrationBuckets;
 }
 
 class Load {
   skipped = 0;
   #rows = 0;
+  #sliceEndMs = 0;
   readonly #parts = new Map<Format, Part>();
   readonly #formats: readonly Format[];
 
@@ -126,6 +130,12 @@ class Load {
         firstSkip ? `${firstSkip}; ${unusable}` : `${source} has no rows, so nothing was loaded`,
       );
     }
+    for (const { dataset, registrations } of this.#parts.values()) {
+      for (const entry of registrations.entries()) {
+        this.staging.add(dataset.generation, [entry]);
+        await this.staging.keepUp();
+      }
+    }
     await this.staging.complete();
     return [...this.#parts.values()].map(({ dataset }) => dataset);
   }
@@ -144,6 +154,7 @@ class Load {
         const entries = fault ?? format.entriesOf(cells);
         if (typeof entries !== "string") {
           this.staging.add(part.dataset.generation, entries);
+          if (cells.registration) part.registrations.add(cells.registration, entries[0][0]);
           part.dataset.rows++;
           continue;
         }
@@ -161,7 +172,9 @@ class Load {
       if (this.request.signal?.aborted) throw new Failure("the load was stopped; the old data stays in use");
       await this.staging.keepUp();
       this.request.onProgress?.(this.#rows);
-      if (rows.length > 100) await yieldToEventLoop();
+      if (performance.now() < this.#sliceEndMs) continue;
+      await yieldToEventLoop();
+      this.#sliceEndMs = performance.now() + SLICE_MS;
     }
   }
 
@@ -178,6 +191,7 @@ class Load {
   #partFor(format: Format): Part {
     return this.#parts.getOrInsertComputed(format, () => ({
       skipped: 0,
+      registrations: new RegistrationBuckets(),
       dataset: {
         kind: format.kind,
         name: this.#nameFor(format),

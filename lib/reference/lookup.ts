@@ -4,13 +4,13 @@ import { DATA_PREFIX, type Dataset, type DatasetKind, MANIFEST_KEY, parseManifes
 import {
   type Airport,
   airportCodeField,
-  registrationField,
   routeField,
   type StoredAircraft,
   type StoredOperator,
   type StoredRoute,
   type StoredType,
 } from "./entries.ts";
+import { bucketField, plainRegistration } from "./registrations.ts";
 
 /** Where sources differ, the one further left wins, and one that the user named wins over all of them. */
 const PRECEDENCE = ["tar1090-db", "mictronics", "vrs", "ourairports"];
@@ -88,8 +88,16 @@ export class Lookups {
   }
 
   async addressOf(registration: string): Promise<string | undefined> {
-    const field = registrationField(registration);
-    return await this.#first<string>("aircraft", [field]) ?? await this.#first<string>("watchlist", [field]);
+    const field = bucketField(registration);
+    const buckets = [
+      await this.#hits<string[]>("aircraft", [field]),
+      await this.#hits<string[]>("watchlist", [field]),
+    ];
+    const hexes = buckets.flatMap((hits) => hits.get(field) ?? []).flatMap(({ value }) => value);
+    const aircraft = await this.aircraft(hexes);
+    return hexes.find((hex) =>
+      plainRegistration(aircraft.get(hex)?.registration ?? "") === plainRegistration(registration)
+    );
   }
 
   async operators(designators: readonly string[]): Promise<Map<string, OperatorRecord>> {
@@ -190,6 +198,6 @@ function powerplantOf(typeClass: string): Aircraft["powerplant"] {
 export function designatorIn(ident: string | null, aircraft: AircraftFacts): string | null {
   if (ident === null || aircraft.military === true) return null;
   const { registration } = aircraft;
-  if (registration !== undefined && registrationField(registration) === registrationField(ident)) return null;
+  if (registration !== undefined && plainRegistration(registration) === plainRegistration(ident)) return null;
   return /^[A-Z]{2,3}(?![A-Z])/.exec(ident)?.[0] ?? null;
 }

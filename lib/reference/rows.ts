@@ -42,6 +42,12 @@ function plainHeading(heading: string): string {
   return heading.toLowerCase().replace(/[^a-z0-9]/g, "");
 }
 
+/** The header of some other table, whose columns must not be taken by their position. */
+function looksLikeHeader(cells: string[]): boolean {
+  return cells.length > 2 && !cells[0].startsWith("#") &&
+    cells.every((cell) => /[a-z]/i.test(cell) && !/\d\d/.test(cell));
+}
+
 function dialectOf(head: string, layout: Layout): Dialect | null {
   const lines = head.split(/\r\n|\n|\r/, MAX_TITLE_LINES);
   for (const [at, line] of lines.entries()) {
@@ -62,6 +68,7 @@ function dialectOf(head: string, layout: Layout): Dialect | null {
       if (
         cells.length < layout.required.length || !layout.firstCell?.test(cells[0].replaceAll('"', "").trim())
       ) continue;
+      if (at > 0 && looksLikeHeader(lines[at - 1].split(delimiter))) return null;
       // tar1090-db quotes nothing, and its descriptions hold quotation marks.
       const quote = delimiter === ";" && !line.startsWith('"') ? null : '"';
       const inOrder = Object.keys(layout.headings).map((
@@ -84,6 +91,7 @@ function unescaped(record: string[]): string[] {
 
 function rowOf(record: string[], at: number, { columns, header }: Dialect): Row | null {
   if (record.every((cell) => cell.trim() === "")) return null;
+  if ((!header || record.length === 1) && /^(#|```|sep=)/.test(record[0])) return null;
   // Joined files repeat their header.
   if (header?.every((heading, column) => heading === plainHeading(record[column] ?? ""))) return null;
   const cells: Cells = {};
