@@ -1,7 +1,7 @@
 import type { Status } from "../protocol/status.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
-import type { Role } from "../runtime/role.ts";
+import { RESTART, type Role } from "../runtime/role.ts";
 import { withTimeout } from "../runtime/wait.ts";
 import { BusBroker } from "../transport/amqp/bus_broker.ts";
 import { hasBroker } from "../transport/amqp/link.ts";
@@ -12,7 +12,6 @@ import { Dispatcher } from "./dispatcher.ts";
 import { Heartbeat, TICK_MS } from "./heartbeat.ts";
 import { Inbox } from "./inbox.ts";
 import { ProcessCommands } from "./process_commands.ts";
-import { RESTART } from "./restart.ts";
 import { Roster } from "./roster.ts";
 import { mountCommands, mountFleet, mountMessages } from "./routes.ts";
 import { Notes, openBusStore } from "./store.ts";

@@ -1,14 +1,13 @@
 import { parseArgs } from "node:util";
 import { updateEnvFile } from "../agent/layout.ts";
 import { Unusable } from "../runtime/errors.ts";
-import type { Role } from "../runtime/role.ts";
+import { RESTART, type Role } from "../runtime/role.ts";
 import { readEnvFile } from "../runtime/settings/env_file.ts";
 import { flagOf, loadSettings } from "../runtime/settings/load.ts";
 import type { SettingName } from "../runtime/settings/table.ts";
 import type { Command, Handler, Plan } from "./dispatcher.ts";
 import { ALL, COMMAND_TYPES, DOMAINS, type Key, sameName } from "./key.ts";
 import { describeChanges, requestedSettings } from "./reconfigure.ts";
-import { RESTART } from "./restart.ts";
 
 export const REBOOT_WITHIN_SECONDS = 180;
 
