@@ -35,8 +35,13 @@ export function layered(...layers: Texts[]): Texts {
   for (const layer of layers) {
     const given = Object.entries(layer).filter(([, typed]) => typed.trim() !== "");
     for (const [name] of given) {
-      const server = /^(RABBITMQ|REDIS)_HOST$/.exec(name)?.[1];
-      if (server) delete merged[`${server}_URL`];
+      const [, server, part] = /^(RABBITMQ|REDIS)_(HOST|PASSWORD)$/.exec(name) ?? [];
+      const url = URL.parse(merged[`${server}_URL`] ?? "");
+      if (!url) continue;
+      if (part === "HOST") delete merged[`${server}_URL`];
+      else if (url.password) {
+        merged[`${server}_URL`] = Object.assign(url, { username: "", password: "" }).href;
+      }
     }
     Object.assign(merged, Object.fromEntries(given));
   }
