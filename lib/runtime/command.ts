@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { Failure, isDiskFull, messageOf, UsageError } from "./errors.ts";
 import { redact, setLogLevel } from "./log.ts";
 import { print } from "./output.ts";
+import { RESTART } from "./role.ts";
 import { flagOf, loadSettings } from "./settings/load.ts";
 import { type SettingName, SETTINGS, type Settings } from "./settings/table.ts";
 import { VERSION } from "./version.ts";
@@ -72,9 +73,12 @@ async function run(name: string, summary: string, spec: CommandSpec<never>, argv
   const flags = Object.fromEntries(
     [...settingOptions].map(([setting, option]) => [setting, options[option.attributeName()]]),
   );
-  const settings = loadSettings({ flags, environment: Deno.env.toObject(), envFile: options.envFile });
-  setLogLevel(settings.LOG_LEVEL);
-  return await spec.run({ args: command.args, options: options as never, settings }) ?? 0;
+  while (true) {
+    const settings = loadSettings({ flags, environment: Deno.env.toObject(), envFile: options.envFile });
+    setLogLevel(settings.LOG_LEVEL);
+    const exitCode = await spec.run({ args: command.args, options: options as never, settings }) ?? 0;
+    if (exitCode !== RESTART) return exitCode;
+  }
 }
 
 function addSettingOptions(command: Command, listed: readonly SettingName[]): Map<SettingName, Option> {

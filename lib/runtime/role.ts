@@ -8,6 +8,9 @@ import { nodeNameOf } from "./settings/load.ts";
 import type { Settings } from "./settings/table.ts";
 import { VERSION } from "./version.ts";
 
+/** As an exit code for `stop`: start again in the same process, with the settings read anew. */
+export const RESTART = 75;
+
 export interface RoleIdentity {
   name: RoleName;
   id: string | number;
@@ -110,7 +113,12 @@ export class Role {
 
   /** Lists it in the status, and makes /readyz depend on it. */
   dependsOn(health: Health): void {
-    this.report((status) => status.dependencies.push(health.status()));
+    this.report(({ dependencies }) => {
+      // Two connections to one server are one dependency, which works only while both do.
+      const same = dependencies.find(({ name }) => name === health.name);
+      if (!same) dependencies.push(health.status());
+      else if (same.available && !health.available) Object.assign(same, health.status());
+    });
   }
 
   status(): Status {

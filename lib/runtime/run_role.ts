@@ -1,3 +1,6 @@
+import { attachTelemetry } from "../alerts/telemetry.ts";
+import { followAgent } from "../bus/agent_link.ts";
+import { attachBus } from "../bus/attach.ts";
 import { Api } from "../http/api.ts";
 import { mountShell } from "../http/shell.ts";
 import { reportFailure } from "./command.ts";
@@ -6,6 +9,8 @@ import { log } from "./log.ts";
 import { Role, type RoleIdentity } from "./role.ts";
 import type { Settings } from "./settings/table.ts";
 import { VERSION } from "./version.ts";
+
+const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
 export interface RoleSpec extends RoleIdentity {
   defaultPort: number;
@@ -21,27 +26,38 @@ export async function runRole(
   wire: (role: Role) => Promise<void> | void,
 ): Promise<number> {
   const role = new Role(spec, settings, new Api());
-  for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, () => role.stop());
-  // A bug in a background task still gets the clean shutdown that saves what is in memory.
-  globalThis.addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    role.stop(reportFailure(event.reason));
-  });
-  globalThis.addEventListener("error", (event) => {
-    event.preventDefault();
-    role.stop(reportFailure(event.error));
-  });
+  const stopListening = stopOnSignalsAndBugs(role);
   try {
+    followAgent(role);
     role.onStop(lockDataFolder(spec.dataDir, role.instance));
     const shell = await mountShell(role, settings.HTTP_PORT ?? spec.defaultPort);
+    attachTelemetry(role);
     await wire(role);
+    await attachBus(role);
     log.info(`SkyFollower ${VERSION} runs as ${role.instance}, with its data in ${spec.dataDir}`);
     shell.open();
-  } catch (error) {
+    const exitCode = await role.stopRequested;
+    log.info("stopping");
+    return await role.cleanUp() ? exitCode : exitCode || 1;
+  } finally {
     await role.cleanUp();
-    throw error;
+    stopListening();
   }
-  const exitCode = await role.stopRequested;
-  log.info("stopping");
-  return await role.cleanUp() ? exitCode : exitCode || 1;
+}
+
+/** A bug in a background task still gets the clean shutdown that saves what is in memory. */
+function stopOnSignalsAndBugs(role: Role): () => void {
+  const stop = (): void => role.stop();
+  const fail = (event: ErrorEvent | PromiseRejectionEvent): void => {
+    event.preventDefault();
+    role.stop(reportFailure("reason" in event ? event.reason : event.error));
+  };
+  const listening = new AbortController();
+  for (const signal of STOP_SIGNALS) Deno.addSignalListener(signal, stop);
+  globalThis.addEventListener("unhandledrejection", fail, { signal: listening.signal });
+  globalThis.addEventListener("error", fail, { signal: listening.signal });
+  return () => {
+    for (const signal of STOP_SIGNALS) Deno.removeSignalListener(signal, stop);
+    listening.abort();
+  };
 }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { SpoolStatus } from "../protocol/status.ts";
-import { Database, type DatabaseFormat } from "../runtime/database.ts";
+import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
 import { Failure } from "../runtime/errors.ts";
 
 export interface SpoolItem {
@@ -48,8 +48,8 @@ export class Spool {
   #bytes = 0;
 
   /** A spool in a file of its own. */
-  static open(path: string, options: SpoolOptions): Spool {
-    return new Spool(new Database(path, SPOOL_FORMAT), options);
+  static open(path: string, options: SpoolOptions, file?: DatabaseOptions): Spool {
+    return new Spool(new Database(path, SPOOL_FORMAT, file), options);
   }
 
   constructor(private readonly db: Database, private readonly options: SpoolOptions) {
@@ -65,8 +65,12 @@ export class Spool {
     return this.#bytes;
   }
 
+  get roomBytes(): number {
+    return this.options.maxBytes - this.#bytes;
+  }
+
   hasRoomFor(bytes: number): boolean {
-    return this.#bytes + bytes <= this.options.maxBytes;
+    return bytes <= this.roomBytes;
   }
 
   /** All or nothing. Throws `SpoolFull` at the limit. */
@@ -116,13 +120,23 @@ export class Spool {
     }
   }
 
+  /** Removes every item up to and including `id`. */
+  removeThrough(id: number): void {
+    const removed = this.#totals(id);
+    this.db.run(`DELETE FROM ${this.#table} WHERE id <= ?`, id);
+    this.#depth -= removed.depth;
+    this.#bytes -= removed.bytes;
+  }
+
   /** Call after rolling back a larger transaction in which this spool was changed. */
   recount(): void {
-    const totals = this.db.get<{ depth: number; bytes: number }>(
-      `SELECT total(units) AS depth, total(length(body)) AS bytes FROM ${this.#table}`,
-    )!;
-    this.#depth = totals.depth;
-    this.#bytes = totals.bytes;
+    ({ depth: this.#depth, bytes: this.#bytes } = this.#totals(Number.MAX_SAFE_INTEGER));
+  }
+
+  #totals(throughId: number): { depth: number; bytes: number } {
+    const sql =
+      `SELECT total(units) AS depth, total(length(body)) AS bytes FROM ${this.#table} WHERE id <= ?`;
+    return this.db.get(sql, throughId)!;
   }
 
   status(): SpoolStatus {

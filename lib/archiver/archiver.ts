@@ -1,0 +1,113 @@
+import type { FlightIndex } from "../archive/flight_index.ts";
+import { decodeRecord, encodeRecord } from "../archive/record_codec.ts";
+import type { ObjectStore } from "../objects/object_store.ts";
+import { flightKey, type FlightRecord, summaryOf } from "../protocol/flight.ts";
+import { Unusable } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { StitchPointers, Turn } from "./pointers.ts";
+import { areOneFlight, spanOf, stitch, ttlUsOf } from "./stitch.ts";
+
+export type Outcome = "new" | "stitched" | "unchanged" | "unmerged" | "skipped";
+
+interface Stored {
+  key: string;
+  record: FlightRecord;
+}
+
+/**
+ * Writes flights to the object store and the index, stitched to what is there. Each step can be repeated, so
+ * after a crash at any point, storing the same flight again finishes the job.
+ */
+export class Archiver {
+  constructor(
+    private readonly objects: ObjectStore,
+    private readonly index: FlightIndex,
+    private readonly pointers: StitchPointers,
+    /** For records that do not state their own. */
+    public ttlSeconds: number,
+  ) {}
+
+  /** "unmerged" means written while the pointers were away: call `restitch` for it later. */
+  async store(incoming: FlightRecord): Promise<Outcome> {
+    const turn = await this.pointers.takeTurn(incoming.aircraft.icao_hex);
+    if (!turn && incoming.segments.every(({ id }) => this.index.hasSegment(id))) return "unchanged";
+    try {
+      const outcome = await this.#write(incoming, turn);
+      return !turn && outcome !== "skipped" ? "unmerged" : outcome;
+    } finally {
+      await turn?.end();
+    }
+  }
+
+  /** Stitches a flight that was written unmerged. False while the pointers are still away. */
+  async restitch(record: FlightRecord): Promise<boolean> {
+    const turn = await this.pointers.takeTurn(record.aircraft.icao_hex);
+    if (!turn) return false;
+    try {
+      await this.#write(record, turn);
+      return true;
+    } finally {
+      await turn.end();
+    }
+  }
+
+  /** Null when there is no such object, or it cannot be read. */
+  async #load(key: string): Promise<FlightRecord | null> {
+    const bytes = await this.objects.get(key);
+    try {
+      return bytes && decodeRecord(bytes);
+    } catch (error) {
+      if (!(error instanceof Unusable)) throw error;
+      log.warnRarely(`nothing is stitched to ${key}: ${error.message}`);
+      return null;
+    }
+  }
+
+  async #write(incoming: FlightRecord, turn: Turn | null): Promise<Outcome> {
+    const parts: Stored[] = [];
+    let record = incoming;
+    for (const key of this.#keysNear(incoming, turn)) {
+      const stored = await this.#load(key);
+      if (!stored || !areOneFlight(stored, record, this.ttlSeconds)) continue;
+      // The first stored part gives its ID and key to the whole.
+      const stitched = parts.length === 0 ? stitch(stored, record) : stitch(record, stored);
+      if (!stitched) continue;
+      record = stitched;
+      parts.push({ key, record: stored });
+    }
+    const [kept, ...absorbed] = parts as [Stored | undefined, ...Stored[]];
+    const isExternalOnly = record.receiver_sources.length > 0 &&
+      record.receiver_sources.every((tag) => tag === "EXTERNAL");
+    if (!kept && isExternalOnly && !record.force_archive) return "skipped";
+
+    const key = kept?.key ?? flightKey(record);
+    const isChanged = record !== kept?.record;
+    if (isChanged) await this.objects.put(key, encodeRecord(record));
+    const pointer = turn?.pointer;
+    const isLatest = !pointer || spanOf(record)[1] >= Math.round(pointer.last_message * 1e6);
+    if (isLatest || parts.some((part) => part.key === pointer.s3_key)) await turn?.pointAt(record, key);
+    for (const part of absorbed) await this.objects.delete(part.key);
+    // By their segments, which still name absorbed records after a crash has come between these steps.
+    const replacedIds = record.segments.map(({ id }) => id).filter((id) => id !== record._id);
+    this.index.put(summaryOf(record), key, replacedIds);
+    return !kept ? "new" : isChanged ? "stitched" : "unchanged";
+  }
+
+  /** Objects that may be parts of the same flight, the first stored first. */
+  #keysNear(incoming: FlightRecord, turn: Turn | null): Set<string> {
+    const keys = new Set<string>();
+    if (turn) {
+      const ttlUs = ttlUsOf(incoming, this.ttlSeconds);
+      const [firstUs, lastUs] = spanOf(incoming);
+      const [fromUs, toUs] = [firstUs - ttlUs, lastUs + ttlUs];
+      // The pointer knows only the latest flight, and a backlog can belong to an earlier one.
+      for (const { key } of this.index.near(incoming.aircraft.icao_hex, fromUs, toUs)) keys.add(key);
+      const { pointer } = turn;
+      if (pointer && pointer.last_message * 1e6 >= fromUs - 1 && pointer.first_message * 1e6 <= toUs + 1) {
+        keys.add(pointer.s3_key);
+      }
+    }
+    // What is under its own key may have grown since, and must not be overwritten.
+    return keys.add(flightKey(incoming));
+  }
+}

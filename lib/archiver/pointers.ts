@@ -1,0 +1,72 @@
+import { z } from "zod";
+import type { FlightRecord } from "../protocol/flight.ts";
+import { stitchPointerKey } from "../protocol/names.ts";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { spanOf } from "./stitch.ts";
+
+const POINTER_LASTS_MS = 86_400_000;
+const LOCK_LASTS_MS = 30_000;
+
+/** As the Python archiver writes it, with times in seconds. */
+const POINTER = z.object({
+  uuid: z.string(),
+  first_message: z.number(),
+  last_message: z.number(),
+  s3_key: z.string(),
+});
+export type Pointer = z.infer<typeof POINTER>;
+
+export class AircraftBusy extends Failure {
+  override name = "AircraftBusy";
+}
+
+/** One writer's turn at an aircraft's flights. */
+export interface Turn {
+  pointer: Pointer | null;
+  pointAt(record: FlightRecord, key: string): Promise<void>;
+  end(): Promise<void>;
+}
+
+/** Each aircraft's latest flight, in shared state. All of it fails soft: an outage never holds up a flight. */
+export class StitchPointers {
+  /** `writer` stays the same across a restart, which then need not wait for its own lock to lapse. */
+  constructor(private readonly state: SharedState, private readonly writer: string) {}
+
+  get available(): boolean {
+    return this.state.health.available;
+  }
+
+  /** Null while the shared state is away. Throws `AircraftBusy` while another writer, such as `import`, has it. */
+  async takeTurn(icaoHex: string): Promise<Turn | null> {
+    const { state, writer } = this;
+    const key = stitchPointerKey(icaoHex);
+    const lockKey = `archive:lock:${icaoHex}`;
+    const found = await this.#softly(async () => ({
+      isOurs: await state.compareAndSet(lockKey, null, writer, LOCK_LASTS_MS) ||
+        await state.compareAndSet(lockKey, writer, writer, LOCK_LASTS_MS),
+      text: await state.get(key),
+    }));
+    if (!found) return null;
+    if (!found.isOurs) throw new AircraftBusy(`another process is writing a flight of ${icaoHex}`);
+    return {
+      pointer: found.text === null ? null : await this.#softly(() => POINTER.parse(JSON.parse(found.text!))),
+      pointAt: async (record, s3_key) => {
+        const [first_message, last_message] = spanOf(record).map((timeUs) => timeUs / 1e6);
+        const pointer: Pointer = { uuid: record._id, first_message, last_message, s3_key };
+        await this.#softly(() => state.set(key, JSON.stringify(pointer), POINTER_LASTS_MS));
+      },
+      end: async () => void await this.#softly(() => state.compareAndSet(lockKey, writer, null)),
+    };
+  }
+
+  async #softly<Value>(work: () => Promise<Value> | Value): Promise<Value | null> {
+    try {
+      return await work();
+    } catch (error) {
+      log.warnRarely(`cannot use the stitch pointers: ${messageOf(error)}`, "stitch pointers");
+      return null;
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import type { Archiver, Outcome } from "../archiver/archiver.ts";
+import { AircraftBusy } from "../archiver/pointers.ts";
+import { recordOf } from "../processor/outbox.ts";
+import type { Processor } from "../processor/processor.ts";
+import type { Batch, Origin } from "../protocol/batch.ts";
+import type { FlightRecord } from "../protocol/flight.ts";
+import type { IntakeCounters } from "../receiver/batcher.ts";
+import { describeLeap } from "../receiver/clock_steps.ts";
+import type { Recording } from "../recordings/recording.ts";
+import { log } from "../runtime/log.ts";
+import { sleep } from "../runtime/wait.ts";
+import { RecordingBatcher } from "./recording_batcher.ts";
+
+const COMMIT_AT_BYTES = 1024 * 1024;
+const BUSY_PAUSE_MS = 100;
+/** A shorter leap forwards is a quiet night. */
+const NOTICEABLE_LEAP_US = 86_400e6;
+
+/** Runs recordings through the receiver's, the processor's and the archiver's code, on the recordings' clock. */
+export class Importer {
+  readonly frames: IntakeCounters = { received: 0, rejected: {} };
+  readonly flights: Record<Outcome, number> = { new: 0, stitched: 0, unchanged: 0, unmerged: 0, skipped: 0 };
+  readonly #windows: Batch[][] = [];
+
+  constructor(
+    private readonly processor: Processor,
+    private readonly archiver: Archiver,
+    private readonly heardBy: Pick<Origin, "receiver" | "station">,
+  ) {}
+
+  async read(recording: Recording, name: string, onProgress: () => void): Promise<void> {
+    const batcher = new RecordingBatcher({
+      origin: { ...this.heardBy, untimed: recording.timing === "none" },
+      counters: this.frames,
+      onCut: (batches) => this.#windows.push(batches),
+      onLeap(leapUs: number): void {
+        if (leapUs < 0 || leapUs > NOTICEABLE_LEAP_US) {
+          log.warnRarely(`${name}: its clock steps ${describeLeap(leapUs)}`);
+        }
+      },
+    });
+    await recording.read(batcher, async () => {
+      await this.#process();
+      onProgress();
+    });
+    batcher.end();
+    await this.#process();
+  }
+
+  /** Closes and archives every flight. */
+  async finish(): Promise<void> {
+    do await this.#commit(); while (this.processor.closeSomeFlights("end_of_recording"));
+  }
+
+  async #process(): Promise<void> {
+    const { processor } = this;
+    for (const batches of this.#windows.splice(0)) {
+      for (const batch of batches) processor.accept(batch);
+      // So that rules see an aircraft's details as early in its flight as they would live.
+      for (const observer of processor.tracker.observers) await observer.settled?.();
+      if (processor.uncommittedBytes < COMMIT_AT_BYTES) continue;
+      processor.closeSilentFlights();
+      await this.#commit();
+    }
+  }
+
+  async #commit(): Promise<void> {
+    const { processor } = this;
+    processor.commit();
+    while (processor.store.outbox.depth > 0) {
+      const items = processor.store.outbox.oldest(100);
+      for (const item of items) this.flights[await this.#store(await recordOf(processor, item))]++;
+      processor.store.removeFromOutbox(items);
+    }
+  }
+
+  /** Another writer's turn ends, or lapses within half a minute. */
+  async #store(record: FlightRecord): Promise<Outcome> {
+    while (true) {
+      try {
+        return await this.archiver.store(record);
+      } catch (error) {
+        if (!(error instanceof AircraftBusy)) throw error;
+        await sleep(BUSY_PAUSE_MS);
+      }
+    }
+  }
+}

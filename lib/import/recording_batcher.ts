@@ -1,0 +1,47 @@
+import { createHash } from "node:crypto";
+import type { Origin } from "../protocol/batch.ts";
+import { Frame, type FrameSink } from "../protocol/frame.ts";
+import { Batcher, type BatcherOptions, countRejected, UPLINK_REASON } from "../receiver/batcher.ts";
+
+const FRAMES_THAT_NAME_A_RECORDING = 1_000;
+
+type Options = Omit<BatcherOptions, "origin"> & { origin: Omit<Origin, "stream"> };
+
+/**
+ * Batches a recording under a stream named after its first frames. The same recording then always gives its
+ * frames the same numbers, even once it has grown, and the archive counts each of them once.
+ */
+export class RecordingBatcher implements FrameSink {
+  #first: Frame[] = [];
+  #batcher: Batcher | null = null;
+
+  constructor(private readonly options: Options) {}
+
+  frame(frame: Frame): void {
+    if (this.#batcher) return this.#batcher.frame(frame);
+    const bytes = frame.bytes.slice(frame.start, frame.start + frame.length);
+    this.#first.push(Object.assign(new Frame(), frame, { bytes, start: 0 }));
+    if (this.#first.length === FRAMES_THAT_NAME_A_RECORDING) this.#begin();
+  }
+
+  reject(reason: string): void {
+    countRejected(this.options.counters, reason);
+  }
+
+  uplink(): void {
+    this.reject(UPLINK_REASON);
+  }
+
+  end(): void {
+    (this.#batcher ?? this.#begin()).cut();
+  }
+
+  #begin(): Batcher {
+    const hash = createHash("sha256").update(this.options.origin.receiver);
+    for (const { timeUs, bytes } of this.#first) hash.update(`${timeUs}`).update(bytes);
+    const origin = { ...this.options.origin, stream: hash.digest("hex").slice(0, 16) };
+    const batcher = this.#batcher = new Batcher({ ...this.options, origin });
+    for (const frame of this.#first.splice(0)) batcher.frame(frame);
+    return batcher;
+  }
+}

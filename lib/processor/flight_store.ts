@@ -1,0 +1,211 @@
+import { type Batch, joinBatches, splitBatches } from "../protocol/batch.ts";
+import type { FlightSummary } from "../protocol/flight.ts";
+import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { Spool, type SpooledItem, spoolTable } from "../spool/spool.ts";
+import { Airframe } from "../tracking/airframe.ts";
+import type { Flight } from "../tracking/flight.ts";
+import type { SavedClock } from "../tracking/station_clocks.ts";
+import type { RawTracks } from "../tracking/track.ts";
+
+const MAX_ALERT_BYTES = 64 * 1024 * 1024;
+
+const FORMAT: DatabaseFormat = {
+  id: "SFaf",
+  migrations: [
+    `CREATE TABLE journal (id INTEGER PRIMARY KEY, batches BLOB NOT NULL) STRICT;
+    CREATE TABLE airframes (
+      address INTEGER PRIMARY KEY, journal_id INTEGER NOT NULL, is_open INTEGER NOT NULL,
+      saved_at_ms INTEGER NOT NULL, state TEXT NOT NULL
+    ) STRICT;
+    CREATE TABLE tracks (
+      id INTEGER PRIMARY KEY, flight_key TEXT NOT NULL, positions BLOB NOT NULL, velocities BLOB NOT NULL
+    ) STRICT;
+    CREATE INDEX tracks_flight ON tracks (flight_key);
+    CREATE TABLE progress (id INTEGER PRIMARY KEY CHECK (id = 1), state TEXT NOT NULL) STRICT;
+    ${spoolTable("outbox")}
+    ${spoolTable("alerts")}`,
+  ],
+};
+
+/** The processor's own place in time. */
+export interface Progress {
+  /** The last journal entry written. */
+  journalId: number;
+  /** How long the processor has run in all. Unlike the wall clock, it never leaps. */
+  ranMs: number;
+  clocks: [string, SavedClock][];
+}
+
+export interface StoredAirframe {
+  airframe: Airframe;
+  /** It includes the journal's entries up to this one. */
+  journalId: number;
+}
+
+export interface Commit {
+  progress: Progress;
+  batches: readonly Batch[];
+  airframes: readonly Airframe[];
+  closed: readonly { flight: Flight; summary: FlightSummary | null }[];
+  alerts: readonly Uint8Array[];
+  /** Journal entries that the saved airframes have made needless. */
+  pruneThroughId: number | null;
+}
+
+function bytesOf(values: Float64Array): Uint8Array {
+  return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+}
+
+function valuesOf(bytes: Uint8Array): Float64Array {
+  const aligned = bytes.byteOffset % 8 === 0 ? bytes : bytes.slice();
+  return new Float64Array(aligned.buffer, aligned.byteOffset, aligned.length / 8);
+}
+
+/**
+ * active_flights.db. Each commit appends its batches to a journal. An airframe is saved only now and then, with
+ * the points added since, and a restart replays the journal over what was saved.
+ */
+export class FlightStore {
+  /** The summaries of closed flights, keyed by the flight whose tracks are still here. */
+  readonly outbox: Spool;
+  readonly alerts: Spool;
+  readonly #db: Database;
+
+  constructor(path: string, options?: DatabaseOptions) {
+    this.#db = new Database(path, FORMAT, options);
+    this.outbox = new Spool(this.#db, {
+      table: "outbox",
+      unit: "flights",
+      maxBytes: Number.MAX_SAFE_INTEGER,
+    });
+    this.alerts = new Spool(this.#db, { table: "alerts", unit: "alerts", maxBytes: MAX_ALERT_BYTES });
+  }
+
+  progress(): Progress {
+    const row = this.#db.get<{ state: string }>("SELECT state FROM progress");
+    return row ? this.#read(() => JSON.parse(row.state)) : { journalId: 0, ranMs: 0, clocks: [] };
+  }
+
+  openAddresses(): number[] {
+    return this.#db.all<{ address: number }>("SELECT address FROM airframes WHERE is_open").map((row) =>
+      row.address
+    );
+  }
+
+  airframe(address: number): StoredAirframe {
+    const sql = "SELECT journal_id AS journalId, state FROM airframes WHERE address = ?";
+    const row = this.#db.get<{ journalId: number; state: string }>(sql, address);
+    const airframe = this.#read(() => new Airframe(address, row && JSON.parse(row.state)));
+    return { airframe, journalId: row?.journalId ?? 0 };
+  }
+
+  *journal(): Generator<{ id: number; batches: Batch[] }> {
+    const sql = "SELECT id, batches FROM journal WHERE id > ? ORDER BY id LIMIT 1";
+    const after = (id: number) => this.#db.get<{ id: number; batches: Uint8Array }>(sql, id);
+    for (let row = after(0); row; row = after(row.id)) {
+      const { id, batches } = row;
+      yield { id, batches: this.#read(() => splitBatches(batches)) };
+    }
+  }
+
+  /** All of it, or none. */
+  commit({ progress, batches, airframes, closed, alerts, pruneThroughId }: Commit): void {
+    const db = this.#db;
+    this.#transaction(() => {
+      if (batches.length > 0) {
+        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, joinBatches(batches));
+      }
+      for (const airframe of airframes) {
+        db.run(
+          "INSERT OR REPLACE INTO airframes VALUES (?, ?, ?, ?, ?)",
+          airframe.address,
+          progress.journalId,
+          Number(airframe.open.length > 0),
+          Math.round(progress.ranMs),
+          JSON.stringify(airframe.save()),
+        );
+        for (const flight of airframe.open) this.#savePoints(flight);
+      }
+      for (const { flight, summary } of closed) {
+        if (!summary) this.#removeTracks(flight.key);
+        else {
+          this.#savePoints(flight);
+          this.outbox.append([{ key: flight.key, body: new TextEncoder().encode(JSON.stringify(summary)) }]);
+        }
+      }
+      if (alerts.length > 0) this.alerts.append(alerts.map((body) => ({ body })));
+      if (airframes.length > 0) {
+        db.run("INSERT OR REPLACE INTO progress VALUES (1, ?)", JSON.stringify(progress));
+      }
+      if (pruneThroughId !== null) db.run("DELETE FROM journal WHERE id <= ?", pruneThroughId);
+    });
+  }
+
+  tracks(flightKey: string): RawTracks {
+    const sql = "SELECT positions, velocities FROM tracks WHERE flight_key = ? ORDER BY id";
+    const rows = this.#db.all<{ positions: Uint8Array; velocities: Uint8Array }>(sql, flightKey);
+    return {
+      positions: rows.map((row) => valuesOf(row.positions)),
+      velocities: rows.map((row) => valuesOf(row.velocities)),
+    };
+  }
+
+  summaryOf(item: SpooledItem): FlightSummary {
+    return this.#read(() => JSON.parse(new TextDecoder().decode(item.body)));
+  }
+
+  /** For flights that the next hop now holds. */
+  removeFromOutbox(items: readonly SpooledItem[]): void {
+    this.#transaction(() => {
+      for (const { key } of items) this.#removeTracks(key!);
+      this.outbox.remove(items);
+    });
+  }
+
+  forgetClosedBefore(ranMs: number): void {
+    this.#db.run("DELETE FROM airframes WHERE NOT is_open AND saved_at_ms < ?", ranMs);
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  #savePoints({ key, motion: { positions, velocities } }: Flight): void {
+    if (positions.unsaved.length + velocities.unsaved.length === 0) return;
+    this.#db.run(
+      "INSERT INTO tracks (flight_key, positions, velocities) VALUES (?, coalesce(?, x''), coalesce(?, x''))",
+      key,
+      bytesOf(positions.unsaved),
+      bytesOf(velocities.unsaved),
+    );
+  }
+
+  #removeTracks(flightKey: string): void {
+    this.#db.run("DELETE FROM tracks WHERE flight_key = ?", flightKey);
+  }
+
+  #transaction(work: () => void): void {
+    try {
+      this.#db.transaction(work);
+    } catch (error) {
+      this.outbox.recount();
+      this.alerts.recount();
+      throw error;
+    }
+  }
+
+  /** What cannot be read back is the file's fault, never that of the message in hand. */
+  #read<Value>(read: () => Value): Value {
+    try {
+      return read();
+    } catch (cause) {
+      throw new Failure(
+        `${this.#db.path} is damaged (${
+          messageOf(cause)
+        }). It was left as it is: restore it from a backup, or move it away`,
+        { cause },
+      );
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import { type Api, HttpError } from "../http/api.ts";
+import { parseAddress } from "../protocol/frame.ts";
+import type { Processor } from "./processor.ts";
+
+export function mountLive(api: Api, processor: Processor): void {
+  api.route(
+    { method: "GET", path: "/api/aircraft/live", summary: "Flights in progress, with their latest values" },
+    () => ({ aircraft: processor.liveFlights().map((flight) => flight.live()) }),
+  );
+  api.route(
+    {
+      method: "GET",
+      path: "/api/aircraft/live/:icao_hex",
+      summary: "One flight in progress, with its tracks",
+    },
+    ({ params }) => {
+      const flight = processor.liveFlight(parseAddress(params.icao_hex) ?? -1);
+      if (!flight) throw new HttpError(404, `${params.icao_hex} has no flight in progress here`);
+      return { ...flight.live(), ...processor.tracksOf(flight) };
+    },
+  );
+}

@@ -1,0 +1,122 @@
+import { join } from "node:path";
+import { attachEnrichment } from "../reference/attach.ts";
+import { attachRules } from "../rules/attach.ts";
+import type { Role } from "../runtime/role.ts";
+import { stationOf } from "../runtime/settings/load.ts";
+import { sleep, yieldToEventLoop } from "../runtime/wait.ts";
+import { SetAside } from "../spool/set_aside.ts";
+import { Spool } from "../spool/spool.ts";
+import { flightTtlSeconds, followFlightTtl } from "../state/flight_ttl.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import type { Consumer, Publisher } from "../transport/transport.ts";
+import { FlightSender } from "./flight_sender.ts";
+import { FlightStore } from "./flight_store.ts";
+import { Intake } from "./intake.ts";
+import { mountLive } from "./live_routes.ts";
+import { Processor } from "./processor.ts";
+import { PythonFrames } from "./python_frames.ts";
+
+export interface ProcessorParts {
+  /** Of frames. */
+  consumer: Consumer;
+  /** Of completed flights. */
+  publisher: Publisher;
+  state: SharedState;
+}
+
+export interface RunningProcessor {
+  /** Closes every open flight, and resolves once the next hop has confirmed them all. */
+  handOver(): Promise<void>;
+  /** Commits and acknowledges what has been delivered. */
+  commit(): void;
+  /** Since the last delivery. */
+  readonly idleMs: number;
+}
+
+/** Turns the consumer's frames into flights for the publisher, and into alerts. */
+export async function runProcessor(role: Role, parts: ProcessorParts): Promise<RunningProcessor> {
+  const { consumer, publisher, state } = parts;
+  const { settings, dataDir } = role;
+  const store = new FlightStore(join(dataDir, "active_flights.db"));
+  role.onStop(() => store.close());
+  const completed = Spool.open(join(dataDir, "completed_flights.db"), {
+    unit: "flights",
+    maxBytes: settings.SPOOL_MAX_BYTES,
+  });
+  role.onStop(() => completed.close());
+  const setAside = SetAside.of(role);
+
+  const processor = new Processor(store, {
+    ttlSeconds: await flightTtlSeconds(settings, state),
+    journal: true,
+  });
+  await followFlightTtl(role, state, (seconds) => processor.tracker.ttlUs = seconds * 1e6);
+  mountLive(role.api, processor);
+  const commitListeners: (() => void)[] = [];
+  processor.tracker.observers = [
+    attachEnrichment(role, state, processor),
+    await attachRules(role, state, processor, {
+      spool: store.alerts,
+      onCommit: (listener) => void commitListeners.push(listener),
+    }),
+  ];
+
+  const sender = new FlightSender(
+    processor,
+    publisher,
+    completed,
+    settings.MQTT_PUBLISH_INTERVAL_SECONDS * 1000,
+  );
+  role.onStop(() => sender.stop());
+  commitListeners.push(() => sender.nudge());
+
+  const pythonFrames = new PythonFrames(stationOf(settings));
+  for (const { address, lastUs } of processor.openFlights()) pythonFrames.gate.confirm(address, lastUs);
+  const intake = new Intake({
+    processor,
+    consumer,
+    pythonFrames,
+    setAside: (body, cause) => setAside.add("frames", body, cause),
+    onCommit: () => commitListeners.forEach((listener) => listener()),
+  });
+  role.onStop(() => intake.stop());
+  role.signal.addEventListener("abort", () => intake.hurry());
+  setAside.onRetry("frames", (body) => {
+    intake.accept(body);
+    intake.commit();
+  });
+  // Where the receiver is in the same process, suspending it is enough, and it must go first.
+  if (role.name === "processor") role.suspendables.push(intake);
+
+  for (const { health } of [consumer, publisher, state]) role.dependsOn(health);
+  role.report((status) => {
+    const backlog = completed.status();
+    const { depth, bytes, oldest_at } = backlog;
+    status.queue.depth = consumer.depth;
+    status.backlog = { backlogged: depth > 0, depth, bytes, oldest_at };
+    status.broker.available = consumer.health.available && publisher.health.available;
+    status.spools.unshift(backlog);
+    if (!intake.disk.available) status.dependencies.push(intake.disk.status());
+    status.gauges.active_flights = processor.liveFlights().length;
+    status.gauges.outbox_flights = store.outbox.depth;
+    Object.assign(status.rejected, pythonFrames.rejected);
+    Object.assign(status.counters, processor.tracker.counters, processor.counters);
+  });
+
+  return {
+    commit: () => intake.commit(),
+    get idleMs(): number {
+      return intake.idleMs;
+    },
+    async handOver(): Promise<void> {
+      while (processor.closeSomeFlights("handover")) {
+        intake.commit();
+        await yieldToEventLoop();
+      }
+      while (sender.waitingFlights > 0) {
+        role.signal.throwIfAborted();
+        await sleep(50);
+      }
+    },
+  };
+}

@@ -1,0 +1,167 @@
+import { reasonOf } from "../decode/identify.ts";
+import {
+  type Batch,
+  FRAME_PREFIX_BYTES,
+  headerBytes,
+  LATEST_TIME_US,
+  type Origin,
+  SOURCE_SHIFT,
+  WINDOW_US,
+  writeBatchHeader,
+  writeOffsetUs,
+} from "../protocol/batch.ts";
+import type { Frame, FrameSink } from "../protocol/frame.ts";
+import { Gate, type Passage } from "./gate.ts";
+
+const MAX_WINDOW_BYTES = 1024 * 1024;
+/** This many frames in a row, all this far back, mean that the clock has stepped and not that they are late. */
+const STEP_BACK_US = 60e6;
+const FRAMES_TO_BELIEVE_A_STEP = 50;
+
+/** One aircraft's frames since the last cut. */
+class Lane implements Passage {
+  confirmedUs = NaN;
+  lastUs = NaN;
+  bytes = new Uint8Array(512);
+  used = 0;
+  count = 0;
+  baseUs = NaN;
+  latestUs = NaN;
+
+  constructor(readonly address: number, public nextSequence: number) {}
+}
+
+export interface IntakeCounters {
+  /** Everything that a feed offered as a frame, rejected or not. */
+  received: number;
+  rejected: Record<string, number>;
+}
+
+export const UPLINK_REASON = "uat_uplink";
+
+export function countRejected(counters: IntakeCounters, reason: string): void {
+  counters.received++;
+  counters.rejected[reason] = (counters.rejected[reason] ?? 0) + 1;
+}
+
+export interface BatcherOptions {
+  origin: Origin;
+  counters: IntakeCounters;
+  /** Gets the batches of each window. */
+  onCut(batches: Batch[]): void;
+  /** Hears of a leap in the frames' time, forwards (perhaps only a silence) or backwards. */
+  onLeap(leapUs: number): void;
+}
+
+export function randomStream(): string {
+  return crypto.getRandomValues(new Uint8Array(8)).toHex();
+}
+
+/** Rejects noise, numbers the other frames and groups them by aircraft. Its frames must share one clock. */
+export class Batcher implements FrameSink {
+  /**
+   * A lane's numbers start at the count of all frames so far, which no earlier lane of that aircraft can have
+   * passed. So they never repeat, and yet they have no gaps while the aircraft is in range.
+   */
+  readonly gate: Gate<Lane> = new Gate((address) => new Lane(address, this.#admitted));
+  readonly #counters: IntakeCounters;
+  #origin: Origin;
+  #admitted = 0;
+  #filled: Lane[] = [];
+  #windowFrames = 0;
+  #windowBytes = 0;
+  #windowStartUs = NaN;
+  #latestUs = NaN;
+  #framesFarBack = 0;
+
+  constructor(private readonly options: BatcherOptions) {
+    this.#origin = options.origin;
+    this.#counters = options.counters;
+  }
+
+  get waitingFrames(): number {
+    return this.#windowFrames;
+  }
+
+  frame(frame: Frame): void {
+    const { bytes, start, length, timeUs } = frame;
+    if (!(timeUs >= 0 && timeUs <= LATEST_TIME_US)) return this.reject("impossible_time");
+    if (!(Math.abs(timeUs - this.#windowStartUs) <= WINDOW_US) || this.#windowBytes >= MAX_WINDOW_BYTES) {
+      this.cut();
+      this.#windowStartUs = timeUs;
+    }
+    this.#followClock(timeUs);
+    const lane = this.gate.admit(frame);
+    if (!lane) return this.reject(reasonOf(this.gate.rejection));
+
+    if (lane.count++ === 0) {
+      this.#filled.push(lane);
+      lane.baseUs = lane.latestUs = timeUs;
+    } else if (timeUs > lane.latestUs) lane.latestUs = timeUs;
+    const size = FRAME_PREFIX_BYTES + length;
+    if (lane.used + size > lane.bytes.length) {
+      const larger = new Uint8Array(lane.bytes.length * 2);
+      larger.set(lane.bytes);
+      lane.bytes = larger;
+    }
+    const target = lane.bytes;
+    let at = lane.used;
+    target[at] = length | frame.source << SOURCE_SHIFT;
+    writeOffsetUs(target, at, timeUs - lane.baseUs);
+    at += FRAME_PREFIX_BYTES;
+    for (let index = 0; index < length; index++) target[at + index] = bytes[start + index];
+    lane.used += size;
+    this.#windowBytes += size;
+    this.#windowFrames++;
+    this.#admitted++;
+    this.#counters.received++;
+  }
+
+  reject(reason: string): void {
+    countRejected(this.#counters, reason);
+  }
+
+  uplink(): void {
+    this.reject(UPLINK_REASON);
+  }
+
+  /** Hands on what has gathered. */
+  cut(): void {
+    if (this.#filled.length === 0) return;
+    const origin = this.#origin;
+    const framesAt = headerBytes(origin);
+    const all = new Uint8Array(this.#windowBytes + framesAt * this.#filled.length);
+    let at = 0;
+    const batches = this.#filled.map((lane) => {
+      const { address, count, baseUs, latestUs: lastUs, nextSequence: firstSequence, used } = lane;
+      const bytes = all.subarray(at, at += framesAt + used);
+      bytes.set(lane.bytes.subarray(0, used), framesAt);
+      lane.nextSequence += count;
+      lane.count = lane.used = 0;
+      return writeBatchHeader(bytes, { origin, address, count, firstSequence, baseUs, lastUs });
+    });
+    this.#filled = [];
+    this.#windowBytes = this.#windowFrames = 0;
+    this.gate.tidy(this.#windowStartUs);
+    this.#windowStartUs = NaN;
+    this.options.onCut(batches);
+  }
+
+  #followClock(timeUs: number): void {
+    const leapUs = timeUs - this.#latestUs;
+    if (leapUs < -STEP_BACK_US) {
+      if (++this.#framesFarBack < FRAMES_TO_BELIEVE_A_STEP) return;
+      // A processor follows each stream forwards only, so the earlier times need a stream of their own.
+      this.cut();
+      this.#windowStartUs = this.#latestUs = timeUs;
+      const { stream } = this.#origin;
+      const count = (parseInt(stream.slice(8), 16) + 1) >>> 0;
+      this.#origin = { ...this.#origin, stream: stream.slice(0, 8) + count.toString(16).padStart(8, "0") };
+      this.options.onLeap(leapUs);
+    } else if (!(leapUs <= 0)) {
+      this.#latestUs = timeUs;
+      if (leapUs > STEP_BACK_US) this.options.onLeap(leapUs);
+    }
+    this.#framesFarBack = 0;
+  }
+}

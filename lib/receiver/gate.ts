@@ -1,0 +1,62 @@
+import { ADDRESS_MASK, CLEAN, CONFIRMS_REPLIES, identify, UNCONFIRMED } from "../decode/identify.ts";
+import type { Frame } from "../protocol/frame.ts";
+
+/** A damaged reply names a random address, so the fewer are believed at once, the fewer get through. */
+const CONFIRMATION_LASTS_US = 60e6;
+const FORGOTTEN_AFTER_US = 600e6;
+
+export interface Passage {
+  /** When a squitter last showed that a transponder has this address. */
+  confirmedUs: number;
+  lastUs: number;
+}
+
+/** Keeps noise out: frames with a bad CRC, and replies from an address that nothing has confirmed lately. */
+export class Gate<Entry extends Passage> {
+  readonly entries: Map<number, Entry> = new Map();
+  /** Why the last frame was refused, for `reasonOf`. */
+  rejection = 0;
+  #tidiedUs = 0;
+
+  constructor(private readonly newEntry: (address: number) => Entry) {}
+
+  /** The aircraft's entry, or null for noise. */
+  admit({ bytes, start, length, timeUs }: Frame): Entry | null {
+    const identity = identify(bytes, start, length);
+    this.rejection = identity < 0 ? identity : UNCONFIRMED;
+    if (identity < 0) return null;
+    const address = identity & ADDRESS_MASK;
+    let entry = this.entries.get(address);
+    if (identity & CLEAN) {
+      if (!entry) this.entries.set(address, entry = this.newEntry(address));
+      if (identity & CONFIRMS_REPLIES) entry.confirmedUs = timeUs;
+    } else if (!entry || !(Math.abs(timeUs - entry.confirmedUs) <= CONFIRMATION_LASTS_US)) return null;
+    entry.lastUs = timeUs;
+    return entry;
+  }
+
+  /** For confirmations from before a restart. */
+  confirm(address: number, timeUs: number): void {
+    const entry = this.entries.get(address) ?? this.newEntry(address);
+    entry.confirmedUs = entry.lastUs = timeUs;
+    this.entries.set(address, entry);
+  }
+
+  /** Carries confirmations from before a step of the clock over to the time after it. */
+  followClockStep(stepUs: number, nowUs: number): void {
+    for (const entry of this.entries.values()) {
+      if (Math.abs(nowUs - entry.lastUs - stepUs) > Math.abs(nowUs - entry.lastUs)) continue;
+      entry.confirmedUs += stepUs;
+      entry.lastUs += stepUs;
+    }
+  }
+
+  /** Forgets aircraft that are long gone. Cheap to call often. */
+  tidy(nowUs: number): void {
+    if (Math.abs(nowUs - this.#tidiedUs) < CONFIRMATION_LASTS_US) return;
+    this.#tidiedUs = nowUs;
+    for (const [address, { lastUs }] of this.entries) {
+      if (Math.abs(nowUs - lastUs) > FORGOTTEN_AFTER_US) this.entries.delete(address);
+    }
+  }
+}

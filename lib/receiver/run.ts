@@ -1,0 +1,93 @@
+import { join } from "node:path";
+import { Feed } from "../feeds/feed.ts";
+import { splitBatches } from "../protocol/batch.ts";
+import { log } from "../runtime/log.ts";
+import type { Role } from "../runtime/role.ts";
+import { receiverNameOf, stationOf } from "../runtime/settings/load.ts";
+import { SetAside } from "../spool/set_aside.ts";
+import { Spool } from "../spool/spool.ts";
+import type { Publisher } from "../transport/transport.ts";
+import { Batcher, type IntakeCounters, randomStream } from "./batcher.ts";
+import { describeLeap, SystemClockWatch } from "./clock_steps.ts";
+import { restoreConfirmations, saveConfirmations } from "./confirmations.ts";
+import { Forwarder } from "./forwarder.ts";
+
+/** On a feed's clock, a shorter leap forwards is taken for a quiet sky. */
+const NOTICEABLE_LEAP_US = 3_600e6;
+
+/** Reads the role's feeds and gets their frames to `publisher`, through queue.db when it must. */
+export function runReceiver(role: Role, publisher: Publisher): void {
+  const { settings } = role;
+  // A lock held by another program must not keep the sockets waiting.
+  const spool = Spool.open(join(role.dataDir, "queue.db"), {
+    unit: "frames",
+    maxBytes: settings.SPOOL_MAX_BYTES,
+  }, {
+    busyTimeoutMs: 20,
+  });
+  role.onStop(() => spool.close());
+  const setAside = SetAside.of(role);
+  const forwarder = new Forwarder(publisher, spool, (body, cause) => setAside.add("backlog", body, cause));
+  setAside.onRetry("backlog", (body) => forwarder.offer(splitBatches(body)));
+
+  const counters: IntakeCounters = { received: 0, rejected: {} };
+  const systemClock = new SystemClockWatch();
+  const onFeedClock = settings.RECEIVER_CLOCK === "feed";
+  let feedClockSteps = 0;
+  const origin = { receiver: receiverNameOf(settings), station: stationOf(settings), untimed: false };
+  const newBatcher = (): Batcher =>
+    new Batcher({
+      origin: { ...origin, stream: randomStream() },
+      counters,
+      onCut: (batches) => forwarder.offer(batches),
+      onLeap(leapUs: number): void {
+        if (!onFeedClock || (leapUs > 0 && leapUs < NOTICEABLE_LEAP_US)) return;
+        feedClockSteps++;
+        log.warnRarely(`a feed's clock stepped ${describeLeap(leapUs)}`);
+      },
+    });
+  // A batcher follows one clock, and each feed can have its own.
+  const batchers = onFeedClock ? settings.RECEIVER_SOURCES.map(newBatcher) : [newBatcher()];
+  const confirmationsPath = join(role.dataDir, "confirmed_addresses.json");
+  restoreConfirmations(confirmationsPath, batchers);
+
+  const feeds = settings.RECEIVER_SOURCES.map((source, index) =>
+    new Feed(source, settings.RECEIVER_CLOCK, batchers[index] ?? batchers[0])
+  );
+  const reading = Promise.all(feeds.map((feed) => feed.run(role.signal)));
+  const cutAll = (): void => batchers.forEach((batcher) => batcher.cut());
+  const linger = setInterval(() => {
+    const stepUs = systemClock.stepUs();
+    if (stepUs !== 0 && !onFeedClock) batchers[0].gate.followClockStep(stepUs, Date.now() * 1000);
+    cutAll();
+  }, settings.BATCH_LINGER_MS);
+
+  role.onStop(async () => {
+    await reading;
+    clearInterval(linger);
+    cutAll();
+    await forwarder.stop();
+    saveConfirmations(confirmationsPath, batchers);
+  });
+  role.suspendables.push(forwarder);
+  role.dependsOn(publisher.health);
+  role.report((status) => {
+    const backlog = spool.status();
+    const { depth, bytes, oldest_at } = backlog;
+    status.queue.depth = batchers.reduce(
+      (sum, batcher) => sum + batcher.waitingFrames,
+      forwarder.framesInMemory,
+    );
+    status.backlog = { backlogged: forwarder.backlogged, depth, bytes, oldest_at };
+    status.broker.available = publisher.health.available;
+    status.spools.unshift(backlog);
+    status.feeds = feeds.map((feed) => feed.status());
+    if (!forwarder.disk.available) status.dependencies.push(forwarder.disk.status());
+    Object.assign(status.rejected, counters.rejected);
+    Object.assign(status.counters, forwarder.counters, {
+      frames_received: counters.received,
+      frames_rejected: Object.values(counters.rejected).reduce((sum, count) => sum + count, 0),
+      clock_steps: systemClock.steps + feedClockSteps,
+    });
+  });
+}

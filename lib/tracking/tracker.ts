@@ -1,0 +1,217 @@
+import { decode } from "../decode/decode.ts";
+import { ADDRESS_MASK, CLEAN, identify } from "../decode/identify.ts";
+import { Report } from "../decode/report.ts";
+import {
+  type Batch,
+  FRAME_PREFIX_BYTES,
+  LENGTH_MASK,
+  readOffsetUs,
+  SOURCE_SHIFT,
+  UNNUMBERED_STREAM,
+} from "../protocol/batch.ts";
+import type { EndReason, FlightSummary } from "../protocol/flight.ts";
+import { SOURCE_TAGS } from "../protocol/frame.ts";
+import type { Airframe } from "./airframe.ts";
+import type { Flight } from "./flight.ts";
+import { confirmsNewIdent, setIdent } from "./identity.ts";
+import { Changed, type FlightObserver } from "./observer.ts";
+import type { Reception } from "./position_finder.ts";
+import { addRange, inRanges } from "./ranges.ts";
+import { StationClocks } from "./station_clocks.ts";
+import { closedSummaryOf } from "./summary.ts";
+import { MAX_FLIGHT_POINTS } from "./track.ts";
+
+/** A beacon that sends no positions never reaches the cap on points. */
+const MAX_FLIGHT_US = 24 * 3_600e6;
+/** The rest of an unconfirmed flight may be in a station's spool, so it is given longer. */
+const UNCONFIRMED_GRACE_US = 600e6;
+/** Such a feed can come from anywhere, so the station says nothing about its surface positions. */
+const EXTERNAL = SOURCE_TAGS.indexOf("EXTERNAL");
+
+export interface TrackerCounters {
+  frames_processed: number;
+  frames_duplicate: number;
+  /** Damaged on their way from the receiver. */
+  frames_damaged: number;
+  /** Of addresses that never proved to be aircraft. */
+  frames_unconfirmed: number;
+  positions: number;
+}
+
+/** Hears of each flight that leaves the tracker. `summary` is null for one that was never confirmed. */
+export type CloseListener = (airframe: Airframe, flight: Flight, summary: FlightSummary | null) => void;
+
+function hashOf(bytes: Uint8Array, start: number, length: number): number {
+  let hash = 0;
+  for (let at = start; at < start + length; at++) hash = Math.imul(hash, 31) + bytes[at] | 0;
+  return hash;
+}
+
+/** Turns batches into flights. It has no clock and does no I/O: all that it knows of time comes from its caller. */
+export class Tracker {
+  readonly clocks: StationClocks = new StationClocks();
+  readonly counters: TrackerCounters = {
+    frames_processed: 0,
+    frames_duplicate: 0,
+    frames_damaged: 0,
+    frames_unconfirmed: 0,
+    positions: 0,
+  };
+  observers: readonly FlightObserver[] = [];
+  readonly #report = new Report();
+  readonly #reception: Reception = { timeUs: NaN, hearer: 0, station: null, untimed: false, tag: 0 };
+
+  constructor(public ttlUs: number, private readonly onClose: CloseListener) {}
+
+  /** Applies the frames that it has not seen before. False when there were none. */
+  apply(airframe: Airframe, batch: Batch): boolean {
+    const { bytes, origin, firstSequence, baseUs } = batch;
+    const seen = airframe.seenOf(batch);
+    const mayHaveCopies = seen.length > 0 && seen[seen.length - 1][1] > firstSequence;
+    const clock = this.clocks.of(origin.receiver);
+    clock.advance(batch);
+    const report = this.#report;
+    const reception = this.#reception;
+    reception.untimed = origin.untimed;
+
+    // Frames go to their flight in runs, and each run's numbers are noted once.
+    let run: Flight | undefined;
+    let runStart = firstSequence;
+    let copies = 0;
+    let sequence = firstSequence;
+    for (let at = batch.framesAt; at < bytes.length; sequence++) {
+      const start = at + FRAME_PREFIX_BYTES;
+      const length = bytes[at] & LENGTH_MASK;
+      const source = bytes[at] >> SOURCE_SHIFT;
+      const timeUs = reception.timeUs = baseUs + readOffsetUs(bytes, at);
+      at = start + length;
+
+      const identity = identify(bytes, start, length);
+      let flight: Flight | undefined;
+      if (mayHaveCopies && inRanges(seen, sequence)) copies++;
+      else if (identity < 0 || (identity & ADDRESS_MASK) !== batch.address) this.counters.frames_damaged++;
+      else {
+        decode(bytes, start, length, report);
+        flight = airframe.openFlightAt(timeUs, this.ttlUs);
+        const end = flight && this.#endBefore(flight, origin.receiver);
+        if (flight && end) {
+          this.#noteRun(run, batch, runStart, sequence);
+          run = undefined;
+          flight = this.#cut(airframe, flight, end, batch, sequence);
+        }
+        flight ??= this.#begin(airframe, batch, sequence);
+      }
+      if (flight !== run) {
+        this.#noteRun(run, batch, runStart, sequence);
+        run = flight;
+        runStart = sequence;
+        if (flight) {
+          reception.hearer = flight.hearer(origin.receiver);
+          flight.state.hearings[reception.hearer].heardAtUs = clock.nowUs;
+        }
+      }
+      if (!flight) continue;
+
+      reception.station = source === EXTERNAL ? null : origin.station;
+      flight.apply(report, reception, source);
+      if (!flight.confirmed) {
+        flight.witness(hashOf(bytes, start, length), reception, (identity & CLEAN) !== 0);
+      }
+      if (flight.confirmed) this.notify(flight);
+    }
+    this.#noteRun(run, batch, runStart, sequence);
+    addRange(seen, firstSequence, sequence);
+    this.counters.frames_duplicate += copies;
+    this.counters.frames_processed += batch.count - copies;
+    return copies < batch.count;
+  }
+
+  resetCounters(): void {
+    for (const name of Object.keys(this.counters) as (keyof TrackerCounters)[]) this.counters[name] = 0;
+  }
+
+  notify(flight: Flight): void {
+    const { changed } = flight;
+    flight.changed = 0;
+    for (const observer of this.observers) observer.observe(flight, changed);
+  }
+
+  /** Closes the flights that every station that heard them has stopped hearing. Returns how many. */
+  closeSilent(airframe: Airframe): number {
+    let closed = 0;
+    for (const flight of airframe.open) {
+      const limitUs = this.ttlUs + (flight.confirmed ? 0 : UNCONFIRMED_GRACE_US);
+      const { hearings } = flight.state;
+      if (
+        hearings.some(({ receiver, heardAtUs }) => this.clocks.silentForUs(receiver, heardAtUs) <= limitUs)
+      ) continue;
+      this.close(airframe, flight, "silence");
+      closed++;
+    }
+    return closed;
+  }
+
+  close(airframe: Airframe, flight: Flight, reason: EndReason): void {
+    if (!flight.confirmed && airframe.segmentsNextTo(flight, this.ttlUs).length > 0) {
+      flight.state.witnesses = null;
+    }
+    if (!flight.confirmed) this.counters.frames_unconfirmed += flight.state.frameCount;
+    airframe.close(flight);
+    this.onClose(airframe, flight, flight.confirmed ? closedSummaryOf(flight, reason, this.ttlUs) : null);
+  }
+
+  /** Why the flight must end before the current frame, if it must. Takes the frame's callsign otherwise. */
+  #endBefore(flight: Flight, receiver: string): EndReason | undefined {
+    const { state, motion } = flight;
+    const { timeUs } = this.#reception;
+    const isFull = motion.pointCount >= MAX_FLIGHT_POINTS || timeUs - state.firstUs >= MAX_FLIGHT_US;
+    if (isFull && timeUs > state.lastUs) return "size_cap";
+    if (this.#report.ident === null) return undefined;
+
+    const { identity } = state;
+    const vote = state.hearings[flight.hearer(receiver)].votes.ident;
+    if (!confirmsNewIdent(identity, vote, this.#report, timeUs)) return undefined;
+    if (identity.ident !== null && !identity.identIsFromReply && motion.hasLandedBy(timeUs)) {
+      // Another station may have shown this turnaround already, a moment later than this one does.
+      return state.notAfterUs - timeUs > this.ttlUs && timeUs > state.firstUs ? "turnaround" : undefined;
+    }
+    setIdent(identity, this.#report, timeUs);
+    flight.changed |= Changed.IDENTITY;
+    return undefined;
+  }
+
+  #begin(airframe: Airframe, { origin }: Batch, sequence: number): Flight {
+    const key = `${airframe.address.toString(16)}-${origin.stream}-${sequence}`;
+    const flight = airframe.begin(key, this.#reception.timeUs, this.ttlUs, origin.station);
+    const { identity, hearings } = flight.state;
+    const vote = hearings[flight.hearer(origin.receiver)].votes.ident;
+    const { timeUs } = this.#reception;
+    if (confirmsNewIdent(identity, vote, this.#report, timeUs)) setIdent(identity, this.#report, timeUs);
+    return flight;
+  }
+
+  /** Ends the flight at the current frame, and opens the next with what still holds. */
+  #cut(airframe: Airframe, flight: Flight, reason: EndReason, batch: Batch, sequence: number): Flight {
+    airframe.addSeam(this.#reception.timeUs);
+    this.close(airframe, flight, reason);
+    const next = this.#begin(airframe, batch, sequence);
+    const { identity, aircraft, operator, matchedRules, forceArchive, witnesses } = structuredClone(
+      flight.state,
+    );
+    Object.assign(next.state, { aircraft, witnesses });
+    // A size cap ends the record but not the flight, so its alerts are not raised again.
+    if (reason === "size_cap") Object.assign(next.state, { identity, operator, matchedRules, forceArchive });
+    next.motion.restore({ ...flight.motion.save(), pointCount: 0 });
+    if (reason === "turnaround") {
+      Object.assign(next.motion.latest, { airborneFrames: 0, firstAirborneUs: NaN });
+    }
+    return next;
+  }
+
+  #noteRun(flight: Flight | undefined, { origin: { stream } }: Batch, from: number, to: number): void {
+    if (!flight) return;
+    if (stream !== UNNUMBERED_STREAM) addRange(flight.state.frames[stream] ??= [], from, to);
+    this.counters.positions += flight.motion.newPositions;
+    flight.motion.newPositions = 0;
+  }
+}

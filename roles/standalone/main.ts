@@ -1,0 +1,67 @@
+import { runArchiver } from "../../lib/archiver/run.ts";
+import { openObjectStore } from "../../lib/objects/open.ts";
+import { runProcessor } from "../../lib/processor/run.ts";
+import { runReceiver } from "../../lib/receiver/run.ts";
+import { mountRules } from "../../lib/rules/attach.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { runRole } from "../../lib/runtime/run_role.ts";
+import { dataDirOf, receiverNameOf, stationOf } from "../../lib/runtime/settings/load.ts";
+import { type Settings, settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { openSharedState } from "../../lib/state/open.ts";
+import { InProcessQueue } from "../../lib/transport/in_process.ts";
+import { FLIGHTS_PREFETCH, FRAMES_PREFETCH } from "../../lib/transport/transport.ts";
+import { demoSettings } from "./demo.ts";
+
+export const command: CommandSpec<{ demo?: boolean }> = {
+  configure: (command) => command.option("--demo", "Use simulated traffic, and a data folder of its own"),
+  settings: settingsNamed(
+    ...[
+      "DATA_DIR",
+      "RECEIVER_",
+      "LATITUDE",
+      "LONGITUDE",
+      "FLIGHT_",
+      "HTTP_",
+      "ADMIN_",
+      "SPOOL_",
+      "S3_",
+      "AWS_",
+    ],
+    ...["MQTT_", "WEBHOOK_", "NTFY_", "DISCORD_", "MAP_"],
+  ),
+  async run({ options, settings }): Promise<number> {
+    const ended = new AbortController();
+    try {
+      return await start(
+        options.demo ? await demoSettings(settings, stationOf(settings), ended.signal) : settings,
+      );
+    } finally {
+      ended.abort();
+    }
+  },
+};
+
+function start(settings: Settings): Promise<number> {
+  const id = receiverNameOf(settings);
+  const dataDir = dataDirOf(settings);
+  const spec = { name: "standalone", id, instance: "skyfollower", dataDir, defaultPort: 8090 } as const;
+  return runRole(spec, settings, async (role) => {
+    const state = await openSharedState(settings, dataDir);
+    role.onStop(() => state.close());
+    const objects = await openObjectStore(settings, dataDir);
+    role.onStop(() => objects.close());
+    const frames = new InProcessQueue("The processor", FRAMES_PREFETCH);
+    role.onStop(() => frames.close());
+    const flights = new InProcessQueue("The archiver", FLIGHTS_PREFETCH);
+    role.onStop(() => flights.close());
+
+    mountRules(role, state);
+    // Downstream first, so that each part stops only after the one that feeds it.
+    await runArchiver(role, { consumer: flights, state, objects });
+    await runProcessor(role, { consumer: frames, publisher: flights, state });
+    // Flights that the archiver cannot take now stay with the processor, which must not wait for it to stop.
+    role.signal.addEventListener("abort", () => flights.close());
+    runReceiver(role, frames);
+    role.report((status) => status.fleet.processors = [{ id: 1, alive: true, queue_depth: frames.depth }]);
+  });
+}
