@@ -1,4 +1,4 @@
-import { liveRouteOf } from "../reference/enrichment.ts";
+import { isLookedUp, liveRouteOf } from "../reference/enrichment.ts";
 import type { Rule } from "../rules/rule.ts";
 import { sleep } from "../runtime/wait.ts";
 import type { ObservedFlight } from "../tracking/observer.ts";
@@ -10,10 +10,6 @@ const LOOKUP_POLL_MS = 20;
 const MAX_UNFINISHED = 1_000;
 
 type LookedUp = Pick<RuleAlert, "aircraft" | "operator" | "origin" | "destination">;
-
-function isLookedUp({ enrichmentCache }: ObservedFlight): boolean {
-  return enrichmentCache !== null && "stops" in (enrichmentCache as object);
-}
 
 function lookedUpFieldsOf(flight: ObservedFlight): LookedUp {
   const { military, watchlists, ...aircraft } = flight.aircraft;

@@ -7,7 +7,7 @@ import { log } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";
 import type { Role } from "../runtime/role.ts";
 import type { Settings } from "../runtime/settings/table.ts";
-import { Doorbell, withTimeout } from "../runtime/wait.ts";
+import { Doorbell, sleep, withTimeout } from "../runtime/wait.ts";
 import type { Alert } from "./alert.ts";
 import { alertIdOf } from "./body.ts";
 import type { Destination } from "./destination.ts";
@@ -16,6 +16,8 @@ import { type Device, devicesOf, TOPIC_ROOT, topicText } from "./devices.ts";
 const TIMEOUT_MS = 10_000;
 const FAREWELL_TIMEOUT_MS = 1_500;
 const KEEPALIVE_SECONDS = 20;
+/** A restarted broker has forgotten its subscribers, and discards what is published before they are back. */
+const RESUBSCRIBE_MS = 5_000;
 /** CONNACK: bad user name or password, and not authorised. */
 const REFUSED_LOGIN_CODES: unknown[] = [4, 5];
 
@@ -82,12 +84,15 @@ export class MqttLink {
   readonly recovered: Doorbell = new Doorbell();
   /** Hears of each new connection. */
   onConnect: () => void = () => {};
+  /** After an outage, alerts wait until this time of `performance.now()`. */
+  quietUntilMs = 0;
   readonly #closing = new AbortController();
   readonly #running: Promise<void>;
   #session: Session | null = null;
 
   constructor(settings: Settings, readonly device: Device, clientId: string, readonly health: Health) {
     const backoff = new Backoff();
+    let attempts = 0;
     const { signal } = this.#closing;
     const will = {
       topic: `${device.root}/status`,
@@ -96,7 +101,9 @@ export class MqttLink {
       retain: true,
     } as const;
     this.#running = keepRunning(async () => {
+      attempts++;
       const session = this.#session = await connect(settings, { clientId, will }, signal);
+      if (attempts > 1) this.quietUntilMs = performance.now() + RESUBSCRIBE_MS;
       try {
         await this.publishStatus("ONLINE");
         backoff.reset();
@@ -176,6 +183,12 @@ export function mqttDestination(link: MqttLink): Destination {
     key: "mqtt",
     health: link.health,
     recovered: link.recovered,
-    send: (alert, body, signal) => link.publish(topicOf(alert), body, false, signal),
+    async send(alert, body, signal): Promise<void> {
+      while (performance.now() < link.quietUntilMs) {
+        await sleep(link.quietUntilMs - performance.now(), signal);
+        signal.throwIfAborted();
+      }
+      await link.publish(topicOf(alert), body, false, signal);
+    },
   };
 }

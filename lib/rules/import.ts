@@ -17,14 +17,14 @@ export interface LoadOptions {
 }
 
 /** Loads a file of rules or areas, all or nothing. Throws `Unusable` with the line and the cause. */
-export function loadRulesFile(
+export async function loadRulesFile(
   kind: Kind,
   bytes: Uint8Array,
   name: string,
   state: SharedState,
   { replace = false, dataDir }: LoadOptions = {},
 ): Promise<ImportResult> {
-  return importFile(new RuleStore(state, dataDir), new RulesFile(kind, bytes, name), replace);
+  return await importFile(new RuleStore(state, dataDir), new RulesFile(kind, bytes, name), replace);
 }
 
 export function describeImport(
