@@ -1,0 +1,111 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { RecentAlert } from "../../lib/alerts/alert.ts";
+import type { MergedAlerts } from "../../lib/protocol/console.ts";
+import { api } from "../app/api.ts";
+import { count, dateTime, shortInstance } from "../app/format.ts";
+import { useAction, useApi } from "../app/hooks.ts";
+import { href } from "../app/router.ts";
+import { Availability } from "../overview/detail.tsx";
+import { Badge, Card, MissingPeers, PageHead } from "../ui/basics.tsx";
+import { ErrorText } from "../ui/form.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Noted, Table } from "../ui/table.tsx";
+
+function Links({ alert }: RecentAlert): VNode | null {
+  if (alert.kind !== "rule") return null;
+  return (
+    <div class="row end">
+      <a href={href("map", alert.icao_hex)}>Map</a>
+      <a href={href("history", null, { icao_hex: alert.icao_hex })}>History</a>
+      <a href={href("rules", alert.rule.identifier)}>Rule</a>
+    </div>
+  );
+}
+
+function AlertText({ title, text, waiting_for: waiting }: RecentAlert): VNode {
+  return (
+    <Noted note={text}>
+      <b>{title}</b> {waiting.length > 0 && <Badge tone="warn">Waiting for {waiting.join(", ")}</Badge>}
+    </Noted>
+  );
+}
+
+function Destinations({ destinations }: Pick<MergedAlerts, "destinations">): VNode {
+  const action = useAction();
+  const [sentTo, setSentTo] = useState<string[] | null>(null);
+  const test = (): Promise<void> =>
+    action.run(async () =>
+      setSentTo((await api<{ destinations: string[] }>("alerts/test", { method: "POST" })).destinations)
+    );
+  const button = destinations.length > 0 && (
+    <button type="button" disabled={action.busy} onClick={test}>Send a test</button>
+  );
+  return (
+    <Card title="Destinations" aside={button}>
+      <Table
+        rows={destinations}
+        keyOf={(one) => one.instance + one.name}
+        empty={
+          <Empty title="Alerts are shown only here">
+            To have them sent, set MQTT_HOST, NTFY_URLS, DISCORD_WEBHOOK_URLS or WEBHOOK_URLS.
+          </Empty>
+        }
+        columns={[
+          { head: "To", class: "text", cell: (one) => <Noted note={one.detail}>{one.name}</Noted> },
+          { head: "From", class: "extra", cell: (one) => shortInstance(one.instance) },
+          { head: "State", cell: (one) => <Availability available={one.available} /> },
+          { head: "Sent", class: "number", cell: (one) => count(one.sent) },
+          { head: "Waiting", class: "number", cell: (one) => count(one.waiting) },
+          { head: "Dropped", class: "number extra", cell: (one) => count(one.dropped) },
+        ]}
+      />
+      {action.error && (
+        <footer>
+          <ErrorText error={action.error} />
+        </footer>
+      )}
+      {sentTo && !action.error && (
+        <footer aria-live="polite">A test is on its way to {sentTo.join(", ")}.</footer>
+      )}
+    </Card>
+  );
+}
+
+export function AlertsPage(): VNode {
+  const merged = useApi<MergedAlerts>("console/alerts", 3_000);
+  const empty = (
+    <Empty title="No alerts yet">
+      <p>
+        One appears here when a <a href="#/rules">rule</a> fires or a feed dies.
+      </p>
+    </Empty>
+  );
+  return (
+    <div class="page">
+      <PageHead title="Alerts" about="The latest from every processor and receiver." />
+      <Loaded from={merged}>
+        {({ alerts, destinations, missing }) => (
+          <>
+            <MissingPeers what="The alerts" missing={missing} />
+            <Card title="Recent alerts">
+              <div class="capped tall">
+                <Table
+                  rows={alerts}
+                  keyOf={({ alert }) => alert.alert_id}
+                  empty={empty}
+                  columns={[
+                    { head: "Time (UTC)", class: "time", cell: ({ alert }) => dateTime(alert.alerted_at) },
+                    { head: "Alert", class: "text", cell: AlertText },
+                    { head: "", class: "extra", cell: Links },
+                  ]}
+                />
+              </div>
+            </Card>
+            <Destinations destinations={destinations} />
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,21 @@
+import { type Context, createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Site } from "../../lib/protocol/console.ts";
+import type { Status } from "../../lib/protocol/status.ts";
+import type { Inbox } from "./inbox.ts";
+import type { Theme } from "./theme.ts";
+
+/** What every page may need. */
+export interface Shared {
+  site: Site;
+  status: Status;
+  inbox: Inbox;
+}
+
+export const SharedContext: Context<Shared | null> = createContext<Shared | null>(null);
+/** Apart from the rest, so that canvases are redrawn only when it changes. */
+export const ThemeContext: Context<Theme> = createContext<Theme>("light");
+
+export function useShared(): Shared {
+  return useContext(SharedContext)!;
+}

@@ -1,0 +1,119 @@
+import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import type { Site } from "../../lib/protocol/console.ts";
+import type { Status } from "../../lib/protocol/status.ts";
+import { troublesOf } from "../overview/trouble.ts";
+import { Badge, Notice } from "../ui/basics.tsx";
+import { Brand, Icon } from "../ui/icon.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { api } from "./api.ts";
+import { SharedContext } from "./context.ts";
+import { amount, clock, duration, sentence, shortInstance } from "./format.ts";
+import { type Polled, useAction, useLoad } from "./hooks.ts";
+import { useInbox } from "./inbox.ts";
+import { CurrentPage } from "./pages.tsx";
+import { href, useRoute } from "./router.ts";
+
+const STATUS_POLL_MS = 2_000;
+const STATUS_TIMEOUT_MS = 6_000;
+
+const TABS = Object.entries({
+  "": "Overview",
+  map: "Map",
+  history: "History",
+  rules: "Rules",
+  areas: "Areas",
+  alerts: "Alerts",
+  fleet: "Fleet",
+});
+
+interface FrameProps {
+  site: Site;
+  onSwitchTheme(): void;
+  /** Null where there is no login. */
+  onLogout: (() => void) | null;
+}
+
+/** The bar, the warning of stale data, and the page. */
+export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
+  const route = useRoute();
+  const status = useLoad(
+    "status",
+    () => api<Status>("status", { timeoutMs: STATUS_TIMEOUT_MS }),
+    STATUS_POLL_MS,
+  );
+  const inbox = useInbox();
+  const logout = useAction();
+  const main = useRef<HTMLElement>(null);
+  const title = TABS.find(([page]) => page === route.page)?.[1] ?? "Not found";
+  const unread = inbox.data?.messages.length ?? 0;
+  const stale = status.error !== null && status.data !== null;
+  useEffect(() => {
+    document.title = `${title} · ${shortInstance(site.instance)} · SkyFollower`;
+    main.current?.scrollTo(0, 0);
+  }, [title]);
+  return (
+    <>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>Skip to the content</button>
+      <header class="bar">
+        <a href="#/" class="home">
+          <Brand />
+        </a>
+        <nav aria-label="Pages">
+          {TABS.map(([page, label]) => (
+            <a key={page} href={href(page)} aria-current={page === route.page ? "page" : undefined}>
+              {label}
+              {page === "fleet" && unread > 0 && <span class="unread" title="Unread messages">{unread}</span>}
+            </a>
+          ))}
+        </nav>
+        <div class="row">
+          <span class="instance muted" title={site.instance}>{shortInstance(site.instance)}</span>
+          <a href="#/" class="plain">
+            <HealthBadge status={status} />
+          </a>
+          <button
+            type="button"
+            class="quiet"
+            aria-label="Switch between light and dark"
+            onClick={onSwitchTheme}
+          >
+            <Icon name="theme" />
+          </button>
+          {onLogout && (
+            <button
+              type="button"
+              class="quiet"
+              onClick={() => logout.run(() => api("session", { method: "DELETE" }).then(onLogout))}
+            >
+              Log out
+            </button>
+          )}
+        </div>
+      </header>
+      {logout.error && <Notice tone="bad" title="You are still logged in">{sentence(logout.error)}</Notice>}
+      {stale && (
+        <Notice tone="bad" title={`No contact for ${duration((Date.now() - status.atMs) / 1000)}`}>
+          {sentence(status.error!)} What you see is from {clock(status.atMs)} UTC. Trying again.
+        </Notice>
+      )}
+      <main ref={main} tabIndex={-1} class={stale ? "stale" : undefined}>
+        <Loaded from={{ ...status, error: stale ? null : status.error }}>
+          {(status) => (
+            <SharedContext.Provider value={{ site, status, inbox }}>
+              <CurrentPage key={route.page} route={route} />
+            </SharedContext.Provider>
+          )}
+        </Loaded>
+      </main>
+    </>
+  );
+}
+
+function HealthBadge({ status }: { status: Polled<Status> }): VNode {
+  if (status.error) return <Badge tone="bad">No contact</Badge>;
+  if (!status.data) return <Badge tone="idle">Connecting</Badge>;
+  const troubles = troublesOf(status.data);
+  if (troubles.length === 0) return <Badge tone="good">Healthy</Badge>;
+  return <Badge tone={troubles[0].tone}>{amount(troubles.length, "problems")}</Badge>;
+}

@@ -1,0 +1,68 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { api, errorText } from "./api.ts";
+
+export interface Polled<Data> {
+  /** The latest good answer. It stays while later calls fail. */
+  data: Data | null;
+  error: string | null;
+  /** When `data` came, on the browser's clock. */
+  atMs: number;
+  refresh(): void;
+}
+
+interface Answer<Data> extends Omit<Polled<Data>, "refresh"> {
+  key: string | null;
+}
+
+/** Loads while `key` stays the same: once, or every `intervalMs` while the page can be seen. Null loads nothing. */
+export function useLoad<Data>(key: string | null, load: () => Promise<Data>, intervalMs = 0): Polled<Data> {
+  const blank: Answer<Data> = { key, data: null, error: null, atMs: 0 };
+  const [answer, setAnswer] = useState(blank);
+  const [round, setRound] = useState(0);
+  const latest = useRef({ load, intervalMs });
+  latest.current = { load, intervalMs };
+  useEffect(() => {
+    if (key === null) return;
+    const ended = new AbortController();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const step = async (): Promise<void> => {
+      const change = await latest.current.load().then(
+        (data) => ({ data, error: null, atMs: Date.now() }),
+        (error) => ({ error: errorText(error) }),
+      );
+      if (ended.signal.aborted) return;
+      setAnswer((old) => ({ ...(old.key === key ? old : blank), ...change }));
+      if (latest.current.intervalMs > 0) timer = setTimeout(whenVisible, latest.current.intervalMs);
+    };
+    const whenVisible = (): void => {
+      if (!document.hidden) step();
+      else document.addEventListener("visibilitychange", whenVisible, { once: true, signal: ended.signal });
+    };
+    step();
+    return () => {
+      ended.abort();
+      clearTimeout(timer);
+    };
+  }, [key, round]);
+  return { ...(answer.key === key ? answer : blank), refresh: () => setRound((old) => old + 1) };
+}
+
+export function useApi<Data>(path: string | null, intervalMs = 0): Polled<Data> {
+  return useLoad(path, () => api<Data>(path!), intervalMs);
+}
+
+export interface Action {
+  busy: boolean;
+  error: string | null;
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+/** The state of a button that calls the server. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, "run">>({ busy: false, error: null });
+  const run = async (work: () => Promise<unknown>): Promise<void> => {
+    setState({ busy: true, error: null });
+    setState({ busy: false, error: await work().then(() => null, errorText) });
+  };
+  return { ...state, run };
+}

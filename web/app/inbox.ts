@@ -1,0 +1,34 @@
+import { useRef } from "preact/hooks";
+import type { InboxMessage, InboxReply } from "../../lib/bus/types.ts";
+import { api } from "./api.ts";
+import { type Polled, useLoad } from "./hooks.ts";
+
+const POLL_MS = 4_000;
+const MAX_PASSING = 100;
+
+export interface Inbox extends Polled<InboxReply> {
+  markRead(ids: string[]): Promise<void>;
+}
+
+/** Unread messages. An ActiveOnly one is given once, so the page keeps it until it is dismissed. */
+export function useInbox(): Inbox {
+  const kept =
+    useRef<{ cursor: string | null; passing: InboxMessage[] }>({ cursor: null, passing: [] }).current;
+  const polled = useLoad("inbox", async () => {
+    const since = kept.cursor === null ? "" : `?since=${encodeURIComponent(kept.cursor)}`;
+    const reply = await api<InboxReply>(`messages${since}`);
+    const messages = [...new Map([...reply.messages, ...kept.passing].map((one) => [one.id, one])).values()]
+      .sort((one, other) => Date.parse(other.sent_at) - Date.parse(one.sent_at));
+    kept.cursor = reply.cursor;
+    kept.passing = messages.filter((message) => message.type === "ActiveOnly").slice(0, MAX_PASSING);
+    return { ...reply, messages };
+  }, POLL_MS);
+  return {
+    ...polled,
+    async markRead(ids): Promise<void> {
+      await api("messages/read", { method: "POST", body: { ids } });
+      kept.passing = kept.passing.filter((message) => !ids.includes(message.id));
+      polled.refresh();
+    },
+  };
+}

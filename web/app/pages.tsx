@@ -1,0 +1,48 @@
+import type { FunctionComponent, VNode } from "preact";
+import { useErrorBoundary } from "preact/hooks";
+import { OverviewPage } from "../overview/page.tsx";
+import { Empty, Loading } from "../ui/states.tsx";
+import { errorText } from "./api.ts";
+import { useLoad } from "./hooks.ts";
+import type { Route } from "./router.ts";
+
+export type Page = FunctionComponent<{ route: Route }>;
+
+/** Only the overview comes with the first load. */
+const LOADERS: Record<string, () => Promise<Page>> = {
+  "": () => Promise.resolve(OverviewPage),
+  "map": async () => (await import("../map/page.tsx")).MapPage,
+  "history": async () => (await import("../history/search_page.tsx")).SearchPage,
+  "history/": async () => (await import("../history/flight_page.tsx")).FlightPage,
+  "rules": async () => (await import("../rules/page.tsx")).RulesPage,
+  "areas": async () => (await import("../areas/page.tsx")).AreasPage,
+  "alerts": async () => (await import("../alerts/page.tsx")).AlertsPage,
+  "fleet": async () => (await import("../fleet/page.tsx")).FleetPage,
+};
+
+export function CurrentPage({ route }: { route: Route }): VNode {
+  const name = route.page === "history" && route.item ? "history/" : route.page;
+  const known = Object.hasOwn(LOADERS, name);
+  const { data: Loaded, error } = useLoad(known ? name : null, LOADERS[name]);
+  const [crash] = useErrorBoundary((error) => console.error(error));
+  if (!known) {
+    return (
+      <Empty title="There is no such page">
+        <a href="#/">Go to the overview</a>
+      </Empty>
+    );
+  }
+  if (error || crash) {
+    return (
+      <Empty title="This page could not be shown">
+        <p>
+          {crash
+            ? errorText(crash)
+            : "The instance is away, or has been upgraded since the console was opened."}
+        </p>
+        <button type="button" onClick={() => location.reload()}>Reload</button>
+      </Empty>
+    );
+  }
+  return Loaded ? <Loaded route={route} /> : <Loading />;
+}

@@ -1,0 +1,37 @@
+import { useEffect, useState } from "preact/hooks";
+
+/** A place in the console. It lives in the URL's fragment, which no proxy has to know about. */
+export interface Route {
+  page: string;
+  /** The flight, rule or area that the page shows. */
+  item: string | null;
+  query: URLSearchParams;
+}
+
+export function href(page: string, item?: string | null, query: Record<string, string> = {}): string {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== "")).toString();
+  return `#/${page}${item ? `/${encodeURIComponent(item)}` : ""}${search && `?${search}`}`;
+}
+
+export function go(target: string, how: "push" | "replace" = "push"): void {
+  if (how === "replace") location.replace(target);
+  else location.hash = target;
+}
+
+function currentRoute(): Route {
+  const [, page, item, search] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash)!;
+  // Unlike decodeURIComponent, this takes a mistyped escape without throwing.
+  const decoded = new URLSearchParams(`item=${item}`).get("item");
+  return { page, item: decoded || null, query: new URLSearchParams(search) };
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const update = (): void => setRoute(currentRoute());
+    addEventListener("hashchange", update);
+    update();
+    return () => removeEventListener("hashchange", update);
+  }, []);
+  return route;
+}

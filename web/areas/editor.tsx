@@ -1,0 +1,149 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { type Area, checkArea, type ListedArea, type LonLat } from "../../lib/rules/area.ts";
+import { numberOf } from "../../lib/rules/checked.ts";
+import { sentence } from "../app/format.ts";
+import { useAction } from "../app/hooks.ts";
+import { go, href } from "../app/router.ts";
+import { DEFAULT_AREA_COLOR, isDrawable, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
+import type { L } from "../map/leaflet.ts";
+import { cornerAt, useOutlineEditor } from "../map/outline_editor.ts";
+import { EditorButtons, NameFields, problemAt } from "../rules/editor_parts.tsx";
+import { save, type Stored } from "../rules/stored.ts";
+import { Notice } from "../ui/basics.tsx";
+import { Checkbox, ErrorText, Field, Form } from "../ui/form.tsx";
+
+/** An imported border may have thousands, and a handle for each would bury the map. */
+const MAX_EDITED_CORNERS = 300;
+
+function textOf(corners: LonLat[]): string {
+  return corners.map(([longitude, latitude]) => `${latitude}, ${longitude}`).join("\n");
+}
+
+function readCorners(text: string): { corners: LonLat[]; error: string | null } {
+  const corners: LonLat[] = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    if (line.trim() === "") continue;
+    const [latitude, longitude, ...more] = line.trim().split(/[\s,;]+/).map(numberOf);
+    if (!(Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180) || more.length > 0) {
+      return { corners, error: `line ${index + 1} must be a latitude and a longitude, such as 51.47, -0.46` };
+    }
+    corners.push([longitude, latitude]);
+  }
+  return { corners, error: null };
+}
+
+/** The rings of an area whose outline can be edited here; null for any other. */
+function ringsOf(area: ListedArea | undefined): LonLat[][] | null {
+  if (!area || !isDrawable(area)) return [[]];
+  const { geometry } = area;
+  return geometry.type === "Polygon" && geometry.coordinates[0].length <= MAX_EDITED_CORNERS
+    ? geometry.coordinates
+    : null;
+}
+
+export function AreaEditor({ map, stored }: { map: L.Map; stored: Stored<ListedArea> | null }): VNode {
+  const area = stored?.item;
+  const [rings] = useState(() => ringsOf(area));
+  const [draft, setDraft] = useState<Omit<Area, "geometry">>({
+    name: "",
+    identifier: "",
+    locked: false,
+    ...area,
+  });
+  const [text, setText] = useState(() => textOf(rings?.[0].slice(0, -1) ?? []));
+  const [submitted, setSubmitted] = useState(false);
+  const action = useAction();
+  const change = (part: Partial<Area>): void => setDraft({ ...draft, ...part });
+  const color = draft.stroke ?? draft.fill ?? DEFAULT_AREA_COLOR;
+  const { corners, error: typingError } = readCorners(text);
+  const editable = rings !== null && !draft.locked;
+
+  const checked = useMemo(() => {
+    const geometry = rings ? { type: "Polygon", coordinates: [corners, ...rings.slice(1)] } : area!.geometry;
+    return checkArea({ ...draft, geometry });
+  }, [draft, text]);
+  const problems = (checked.ok ? [] : checked.problems).filter(({ message }) =>
+    submitted || message !== "is required"
+  );
+  const tooFew = submitted ? "an area needs at least three corners" : null;
+  const shapeError = typingError ?? (rings && corners.length < 3 ? tooFew : problemAt(problems, "geometry"));
+
+  useOutlineEditor(map, editable ? corners : null, color, (corners) => setText(textOf(corners)));
+  useAreaShapes(
+    map,
+    useMemo(() => editable ? null : checked.ok ? [checked.value] : null, [editable, checked]),
+  );
+  useEffect(() => {
+    if (area && isDrawable(area)) {
+      map.fitBounds(shapeOf(area).getBounds(), { padding: [60, 60], maxZoom: 12, animate: false });
+    }
+  }, []);
+  const submit = (): Promise<void> =>
+    action.run(async () => {
+      setSubmitted(true);
+      if (!checked.ok || typingError) return;
+      await save("areas", checked.value, stored);
+      go(href("areas"));
+    });
+  return (
+    <Form class="padded stack" onSubmit={submit}>
+      <h1>{area ? `Area ${area.identifier}` : "New area"}</h1>
+      {area?.problem && (
+        <Notice tone="warn" title="This area cannot be used as it is stored">{sentence(area.problem)}</Notice>
+      )}
+      <p class="muted">
+        {editable
+          ? "Click the map to add corners. Drag one to move it, or double-click it to take it away."
+          : rings
+          ? "Its shape is locked."
+          : "Only a single outline of up to 300 corners can be reshaped here. To change this one, import it again."}
+      </p>
+      <NameFields
+        draft={draft}
+        isNew={!area}
+        hint="Rules name the area by it."
+        problems={problems}
+        onChange={change}
+      />
+      {rings && (
+        <Field label="Corners" hint="Latitude, longitude: one corner a line." error={shapeError}>
+          <textarea
+            class="code"
+            rows={6}
+            disabled={!editable}
+            value={text}
+            onInput={(event) => setText(event.currentTarget.value)}
+          />
+        </Field>
+      )}
+      {editable && (
+        <div class="row">
+          <button type="button" onClick={() => setText(textOf([...corners, cornerAt(map.getCenter())]))}>
+            Add the map's centre
+          </button>
+          <button
+            type="button"
+            disabled={corners.length === 0}
+            onClick={() => setText(textOf(corners.slice(0, -1)))}
+          >
+            Remove the last
+          </button>
+        </div>
+      )}
+      <div class="row">
+        <label class="check">
+          <input
+            type="color"
+            value={color}
+            onInput={({ currentTarget: { value } }) => change({ stroke: value, fill: value })}
+          />
+          Colour
+        </label>
+        <Checkbox value={draft.locked} onChange={(locked) => change({ locked })}>Lock its shape</Checkbox>
+      </div>
+      <ErrorText error={action.error} />
+      <EditorButtons kind="areas" identifier={draft.identifier} stored={stored} busy={action.busy} />
+    </Form>
+  );
+}

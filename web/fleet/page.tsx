@@ -1,0 +1,88 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { AuditEntry, Fleet } from "../../lib/bus/types.ts";
+import { amount, dateTime, sentence, shortInstance, UNKNOWN } from "../app/format.ts";
+import { type Polled, useApi } from "../app/hooks.ts";
+import { Card, Notice, PageHead } from "../ui/basics.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Noted, Table } from "../ui/table.tsx";
+import { NodeCard, Processors, Tasks } from "./members.tsx";
+import { Messages } from "./messages.tsx";
+import { OrderDialog, OutcomeBadge } from "./order_dialog.tsx";
+import type { Order } from "./orders.ts";
+
+function Audit({ audit }: { audit: Polled<{ entries: AuditEntry[] }> }): VNode {
+  return (
+    <Card title="Audit" aside="The commands that this node has answered">
+      <Loaded from={audit}>
+        {({ entries }) => (
+          <div class="capped">
+            <Table
+              rows={entries}
+              keyOf={(entry) => `${entry.command_id} ${entry.by}`}
+              empty={<Empty title="No commands yet" />}
+              columns={[
+                { head: "Time (UTC)", class: "extra", cell: (entry) => dateTime(entry.at) },
+                {
+                  head: "Command",
+                  class: "text",
+                  cell: (entry) => <Noted note={entry.text}>{entry.key}</Noted>,
+                },
+                { head: "From", class: "extra", cell: (entry) => shortInstance(entry.from ?? UNKNOWN) },
+                { head: "Answered by", class: "extra", cell: (entry) => shortInstance(entry.by) },
+                { head: "Outcome", cell: (entry) => <OutcomeBadge outcome={entry.outcome} /> },
+              ]}
+            />
+          </div>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function summaryOf({ nodes, instances, bus }: Fleet): string {
+  const size = `${amount(instances.length, "instances")} on ${amount(nodes.length, "nodes")}`;
+  return bus.kind === "local" ? `${size}. Without RabbitMQ, an instance sees only itself.` : size;
+}
+
+export function FleetPage(): VNode {
+  const polled = useApi<Fleet>("fleet", 2_000);
+  const audit = useApi<{ entries: AuditEntry[] }>("audit?limit=100", 5_000);
+  const [order, setOrder] = useState<Order | null>(null);
+  const close = (): void => {
+    setOrder(null);
+    polled.refresh();
+    audit.refresh();
+  };
+  return (
+    <div class="page">
+      <PageHead title="Fleet" about={polled.data && summaryOf(polled.data)} />
+      <Loaded from={polled}>
+        {(fleet) => {
+          const props = { fleet, onOrder: setOrder };
+          return (
+            <>
+              {!fleet.bus.available && (
+                <Notice
+                  tone="bad"
+                  title="The bus is away: the others are shown as they were last heard, and take no commands"
+                >
+                  {fleet.bus.detail && sentence(fleet.bus.detail)}
+                </Notice>
+              )}
+              {fleet.nodes.map((node) => <NodeCard key={node.name} node={node} {...props} />)}
+              {fleet.instances.some((one) => one.node === null) && <NodeCard node={null} {...props} />}
+              {fleet.bus.kind === "rabbitmq" && <Processors {...props} />}
+              <div class="cards">
+                <Messages />
+                <Tasks {...props} />
+              </div>
+              <Audit audit={audit} />
+            </>
+          );
+        }}
+      </Loaded>
+      {order && <OrderDialog order={order} onClose={close} />}
+    </div>
+  );
+}

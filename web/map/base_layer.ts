@@ -1,0 +1,110 @@
+import { themeColor } from "../app/theme.ts";
+import { type Atlas, loadAtlas, type Shape } from "./atlas.ts";
+import { worldX, worldY } from "./geometry.ts";
+import { L } from "./leaflet.ts";
+
+const TILE_PX = 512;
+const FINE_FROM_ZOOM = 6;
+const GRID_STEPS_DEGREES = [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30];
+const MIN_GRID_PX = 110;
+/** Names and line ends just beyond a tile still reach into it. */
+const MARGIN_PX = 100;
+
+/** One tile's place: the world's width in pixels, and the tile's corner in the same pixels. */
+interface Tile {
+  pen: CanvasRenderingContext2D;
+  scale: number;
+  left: number;
+  top: number;
+}
+
+/** The copies of the world, east and west, in which a shape touches the tile. */
+function shiftsOf(shape: Shape, { scale, left, top }: Tile): number[] {
+  if (shape.bottom * scale < top - MARGIN_PX || shape.top * scale > top + TILE_PX + MARGIN_PX) return [];
+  return [-1, 0, 1].filter((shift) =>
+    (shape.right + shift) * scale >= left - MARGIN_PX &&
+    (shape.left + shift) * scale <= left + TILE_PX + MARGIN_PX
+  );
+}
+
+function pathOf(shapes: Shape[], tile: Tile): Path2D {
+  const path = new Path2D();
+  const sideOf = (at: number): number => at < -MARGIN_PX ? 1 : at > TILE_PX + MARGIN_PX ? 2 : 0;
+  for (const shape of shapes) {
+    const { points } = shape;
+    for (const shift of shiftsOf(shape, tile)) {
+      const xAt = (index: number): number => (points[index] + shift) * tile.scale - tile.left;
+      const yAt = (index: number): number => points[index + 1] * tile.scale - tile.top;
+      const regionAt = (index: number): number => sideOf(xAt(index)) * 3 + sideOf(yAt(index));
+      path.moveTo(xAt(0), yAt(0));
+      let [before, here] = [regionAt(0), regionAt(2)];
+      for (let index = 2; index < points.length; index += 2) {
+        const after = index + 2 < points.length ? regionAt(index + 2) : -1;
+        // A continent has many thousands of points; of a run on one side of the tile, only the ends matter.
+        if (here === 0 || here !== before || here !== after) path.lineTo(xAt(index), yAt(index));
+        [before, here] = [here, after];
+      }
+    }
+  }
+  return path;
+}
+
+function drawGrid({ pen, scale, left, top }: Tile): void {
+  const step = GRID_STEPS_DEGREES.find((degrees) => degrees / 360 * scale >= MIN_GRID_PX) ?? 30;
+  const longitudeAt = (x: number): number => (x / scale - 0.5) * 360;
+  const latitudeAt = (y: number): number =>
+    Math.atan(Math.sinh(Math.PI * (1 - 2 * y / scale))) * 180 / Math.PI;
+  pen.fillStyle = themeColor("map-grid");
+  for (let line = Math.floor(longitudeAt(left) / step); line * step <= longitudeAt(left + TILE_PX); line++) {
+    pen.fillRect(Math.round(worldX(line * step) * scale - left), 0, 1, TILE_PX);
+  }
+  for (let line = Math.floor(latitudeAt(top + TILE_PX) / step); line * step <= latitudeAt(top); line++) {
+    pen.fillRect(0, Math.round(worldY(line * step) * scale - top), TILE_PX, 1);
+  }
+}
+
+function drawNames(atlas: Atlas, tile: Tile): void {
+  const { pen, scale, left, top } = tile;
+  pen.font = `500 11px ${themeColor("font")}`;
+  pen.fillStyle = themeColor("map-name");
+  pen.textAlign = "center";
+  for (const { name, shape } of atlas.names) {
+    if ((shape.right - shape.left) * scale < name.length * 11 + 20) continue;
+    for (const shift of shiftsOf(shape, tile)) {
+      const x = ((shape.left + shape.right) / 2 + shift) * scale - left;
+      pen.fillText(name.toUpperCase(), x, (shape.top + shape.bottom) / 2 * scale - top);
+    }
+  }
+}
+
+function drawTile(atlas: Atlas, tile: Tile): void {
+  const { pen } = tile;
+  const land = pathOf(atlas.land, tile);
+  pen.lineJoin = "round";
+  pen.fillStyle = themeColor("map-land");
+  pen.fill(land, "evenodd");
+  pen.strokeStyle = themeColor("map-coast");
+  pen.stroke(land);
+  pen.stroke(pathOf(atlas.borders, tile));
+  drawGrid(tile);
+  drawNames(atlas, tile);
+}
+
+/** The map that needs no internet: land, borders and a grid, in the theme's colours. */
+export class BaseLayer extends L.GridLayer {
+  constructor() {
+    super({ tileSize: TILE_PX });
+  }
+
+  protected override createTile(at: L.Coords, done: L.DoneCallback): HTMLElement {
+    const canvas = document.createElement("canvas");
+    canvas.width = canvas.height = Math.round(TILE_PX * devicePixelRatio);
+    const pen = canvas.getContext("2d")!;
+    pen.scale(canvas.width / TILE_PX, canvas.width / TILE_PX);
+    loadAtlas(at.z < FINE_FROM_ZOOM ? "coarse" : "fine").then((atlas) => {
+      drawTile(atlas, { pen, scale: 256 * 2 ** at.z, left: at.x * TILE_PX, top: at.y * TILE_PX });
+      done(undefined, canvas);
+    }, (error) => done(error, canvas));
+    return canvas;
+  }
+}

@@ -1,0 +1,86 @@
+import type { VNode } from "preact";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Coordinates } from "../../lib/protocol/frame.ts";
+import { ThemeContext, useShared } from "../app/context.ts";
+import { short } from "../app/format.ts";
+import type { Children } from "../ui/basics.tsx";
+import { placeOnScale, SCALES, TOP_OF_SCALE_FT } from "./altitude_colors.ts";
+import { BaseLayer } from "./base_layer.ts";
+import { L, textElement } from "./leaflet.ts";
+
+const RANGE_RINGS_NM = [50, 100, 150];
+const METRES_PER_NM = 1_852;
+const STATION_ZOOM = 7;
+const LEGEND_MARKS_FT = [0, 2_000, 10_000, 20_000, TOP_OF_SCALE_FT];
+
+function drawStation(map: L.Map, { latitude, longitude }: Coordinates): void {
+  const options = { className: "range-ring", interactive: false };
+  for (const radiusNm of RANGE_RINGS_NM) {
+    L.circle([latitude, longitude], { ...options, radius: radiusNm * METRES_PER_NM }).addTo(map);
+    L.tooltip({ permanent: true, direction: "center", className: "ring-label", pane: "overlayPane" })
+      .setLatLng([latitude + radiusNm / 60, longitude]).setContent(textElement(`${radiusNm} NM`)).addTo(map);
+  }
+  L.circleMarker([latitude, longitude], { ...options, className: "station", radius: 4 }).addTo(map);
+}
+
+/** Shows all of `points`, at once. */
+export function fitTo(map: L.Map, points: L.LatLngExpression[], maxZoom: number): void {
+  if (points.length > 0) {
+    map.fitBounds(L.latLngBounds(points), { padding: [30, 30], maxZoom, animate: false });
+  }
+}
+
+/** A base map with the station on it. Its children lie over it. */
+export function MapView(
+  { label, onReady, children }: Children & { label: string; onReady(map: L.Map): void },
+): VNode {
+  const { station, tile_url: tileUrl, tile_credit: credit } = useShared().site;
+  const theme = useContext(ThemeContext);
+  const holder = useRef<HTMLDivElement>(null);
+  const [base] = useState(() => new BaseLayer());
+  useLayoutEffect(() => {
+    const map = L.map(holder.current!, {
+      attributionControl: false,
+      minZoom: 2,
+      maxZoom: 16,
+      worldCopyJump: true,
+    });
+    if (station) map.setView([station.latitude, station.longitude], STATION_ZOOM);
+    else map.setView([30, 0], 2);
+    const resizing = new ResizeObserver(() => map.invalidateSize());
+    resizing.observe(holder.current!);
+    onReady(map);
+    // Tiles lie over the built-in map, which shows through wherever one cannot be had.
+    base.addTo(map);
+    if (tileUrl) L.tileLayer(tileUrl, { zIndex: 2 }).addTo(map);
+    if (station) drawStation(map, station);
+    return () => {
+      resizing.disconnect();
+      // A zoom that is under way would end on a map that is gone.
+      map.once("unload", () => Object.assign(map, { _animatingZoom: false })).remove();
+    };
+  }, []);
+  useEffect(() => void base.redraw(), [theme]);
+  return (
+    <div class="map">
+      <div ref={holder} role="application" aria-label={label} />
+      {children}
+      <div class="credit">{(tileUrl && credit) || "Natural Earth"}</div>
+    </div>
+  );
+}
+
+export function AltitudeLegend(): VNode {
+  const colors = SCALES[useContext(ThemeContext)];
+  return (
+    <div class="legend" role="img" aria-label="Colours run from orange at sea level to violet at 40,000 feet">
+      <div style={{ background: `linear-gradient(to right, ${colors.join(",")})` }}>
+        {LEGEND_MARKS_FT.map((feet) => (
+          <span key={feet} style={{ left: `${placeOnScale(feet) * 100}%` }}>
+            {feet === 0 ? "0 ft" : short(feet)}
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}

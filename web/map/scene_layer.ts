@@ -1,0 +1,75 @@
+import { L } from "./leaflet.ts";
+import type { Plane } from "./plane.ts";
+import { drawScene, type Placed, type Scene } from "./scene.ts";
+
+const REACH_PX = 18;
+
+/** Every aircraft on one canvas: an element each would not stay smooth with thousands. */
+export class SceneLayer {
+  readonly #canvas = L.DomUtil.create("canvas", "scene leaflet-zoom-animated");
+  #scene: Scene | null = null;
+  #placed: Placed[] = [];
+  #frame = 0;
+  #zooming = false;
+
+  constructor(private readonly map: L.Map) {
+    map.getPane("markerPane")!.append(this.#canvas);
+    map.on("move resize", () => this.#redraw());
+    map.on("zoomanim", (event) => this.#followZoom(event));
+    map.on("zoomend", () => {
+      this.#zooming = false;
+      this.#redraw();
+    });
+    map.on("unload", () => this.#scene = null);
+  }
+
+  show(scene: Scene): void {
+    this.#scene = scene;
+    this.#redraw();
+  }
+
+  /** The aircraft nearest to a point of the map's container, if one is within a finger's reach. */
+  planeAt({ x, y }: L.Point): Plane | null {
+    let [nearest, reach]: [Plane | null, number] = [null, REACH_PX];
+    for (const placed of this.#placed) {
+      const distance = Math.hypot(placed.x - x, placed.y - y);
+      if (distance < reach) [nearest, reach] = [placed.plane, distance];
+    }
+    return nearest;
+  }
+
+  #redraw(): void {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      if (this.#scene && !this.#zooming) this.#draw(this.#scene);
+    });
+  }
+
+  #draw(scene: Scene): void {
+    const { map } = this;
+    const canvas = this.#canvas;
+    const { x: width, y: height } = map.getSize();
+    const corner = map.containerPointToLayerPoint([0, 0]);
+    const { x: left, y: top } = corner.add(map.getPixelOrigin());
+    L.DomUtil.setPosition(canvas, corner);
+    const [across, down] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
+    if (canvas.width !== across || canvas.height !== down) {
+      Object.assign(canvas, { width: across, height: down });
+    }
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+    const pen = canvas.getContext("2d")!;
+    pen.reset();
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    this.#placed = drawScene(pen, { scale: 256 * 2 ** map.getZoom(), left, top, width, height }, scene);
+    canvas.ariaLabel = `${this.#placed.length} aircraft drawn`;
+  }
+
+  /** The old picture is stretched along with the tiles, and drawn anew when they stop. */
+  #followZoom({ center, zoom }: L.ZoomAnimEvent): void {
+    const { map } = this;
+    this.#zooming = true;
+    const corner = map.project(map.layerPointToLatLng(L.DomUtil.getPosition(this.#canvas)), zoom)
+      .subtract(map.project(center, zoom)).add(map.getSize().divideBy(2));
+    L.DomUtil.setTransform(this.#canvas, map.containerPointToLayerPoint(corner), map.getZoomScale(zoom));
+  }
+}

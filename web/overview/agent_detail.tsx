@@ -1,0 +1,31 @@
+import type { VNode } from "preact";
+import type { NodeReport } from "../../lib/bus/types.ts";
+import { shortInstance, UNKNOWN } from "../app/format.ts";
+import { StateBadge } from "../fleet/state_badge.tsx";
+import { Card } from "../ui/basics.tsx";
+import { Empty } from "../ui/states.tsx";
+import { Noted, Table } from "../ui/table.tsx";
+
+export function AgentCard({ node }: { node: NodeReport }): VNode {
+  return (
+    <Card title="Supervised here" aside={<a href="#/fleet">Manage</a>}>
+      <Table
+        rows={node.children}
+        keyOf={(child) => child.instance}
+        empty={
+          <Empty title="No instances on this node">Add one on the Fleet page, or with the installer.</Empty>
+        }
+        columns={[
+          {
+            head: "Instance",
+            class: "text",
+            cell: (child) => <Noted note={child.last_error}>{shortInstance(child.instance)}</Noted>,
+          },
+          { head: "State", cell: (child) => <StateBadge state={child.state} /> },
+          { head: "PID", class: "number extra", cell: (child) => child.pid ?? UNKNOWN },
+          { head: "Restarts", class: "number", cell: (child) => child.restarts },
+        ]}
+      />
+    </Card>
+  );
+}

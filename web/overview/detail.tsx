@@ -1,0 +1,158 @@
+import type { VNode } from "preact";
+import type { StatusHistory } from "../../lib/protocol/console.ts";
+import type { SpoolStatus, Status } from "../../lib/protocol/status.ts";
+import {
+  ago,
+  amount,
+  bytes,
+  capital,
+  count,
+  duration,
+  secondsBetween,
+  UNKNOWN,
+  words,
+} from "../app/format.ts";
+import { Badge, Card, Facts, Meter } from "../ui/basics.tsx";
+import { Chart } from "../ui/chart.tsx";
+import { Empty } from "../ui/states.tsx";
+import { Noted, Table } from "../ui/table.tsx";
+import { secondsOfRoom, secondsToDrain } from "./outlook.ts";
+
+const FEED_TONES = { connected: "good", connecting: "idle", down: "bad" } as const;
+const FORMATS = { beast: "Beast", avr: "AVR", dump978: "dump978" };
+
+interface Props {
+  status: Status;
+  history: StatusHistory | null;
+}
+
+/** `series` maps names in the history to labels. */
+export function HourChart(
+  { title, series, history }: { title: string; series: [string, string][]; history: StatusHistory | null },
+): VNode {
+  const lines = series.map(([name, label]) => ({ label, values: history?.series[name] ?? [] }));
+  const format = (value: number): string => value < 10 ? String(value) : count(value);
+  return (
+    <Card title={title} aside="Last hour, UTC">
+      {history && history.times.length > 1
+        ? <Chart label={`${title} over the last hour`} times={history.times} lines={lines} format={format} />
+        : (
+          <div class="chart-gap">
+            <Empty title="Collecting">A point is added every 10 s.</Empty>
+          </div>
+        )}
+    </Card>
+  );
+}
+
+export function Feeds({ status: { feeds, now, rejected } }: Props): VNode | null {
+  if (feeds.length === 0) return null;
+  const reasons = Object.entries(rejected).filter(([, total]) => total > 0).sort((one, other) =>
+    other[1] - one[1]
+  );
+  return (
+    <Card title="Feeds">
+      <Table
+        rows={feeds}
+        keyOf={(feed) => feed.address + feed.tag}
+        columns={[
+          { head: "Address", cell: (feed) => feed.address },
+          {
+            head: "State",
+            cell: (feed) => <Badge tone={FEED_TONES[feed.state]}>{capital(feed.state)}</Badge>,
+          },
+          {
+            head: "Kind",
+            class: "extra",
+            cell: (feed) => `${feed.tag} ${feed.format ? FORMATS[feed.format] : ""}`,
+          },
+          { head: "Frames", class: "number", cell: (feed) => count(feed.frames) },
+          { head: "Last frame", class: "number extra", cell: (feed) => ago(feed.last_frame_at, now) },
+        ]}
+      />
+      {reasons.length > 0 && (
+        <footer>
+          Skipped: {reasons.map(([reason, total]) => `${count(total)} ${words(reason)}`).join(" · ")}
+        </footer>
+      )}
+    </Card>
+  );
+}
+
+export function Spools({ status, history }: Props): VNode | null {
+  if (status.spools.length === 0) return null;
+  const outlook = (spool: SpoolStatus): string => {
+    if (spool.depth === 0) return "Empty";
+    const drain = secondsToDrain(history, `spool.${spool.name}`, spool.depth);
+    if (drain !== null) return `Drains in ${duration(drain)}`;
+    const room = secondsOfRoom(spool, status);
+    return room === null ? "Waiting" : `Full in ${duration(room)}`;
+  };
+  return (
+    <Card title="Spools" aside="What waits on disk">
+      <Table
+        rows={status.spools}
+        keyOf={(spool) => spool.name}
+        columns={[
+          { head: "File", cell: (spool) => spool.name },
+          { head: "Holds", class: "number", cell: (spool) => amount(spool.depth, spool.unit) },
+          {
+            head: "Oldest",
+            class: "number",
+            cell: ({ oldest_at }) => oldest_at ? duration(secondsBetween(oldest_at, status.now)) : UNKNOWN,
+          },
+          {
+            head: "Of its limit",
+            class: "extra",
+            cell: (spool) => <Meter share={spool.bytes / spool.max_bytes} />,
+          },
+          { head: "Outlook", class: "text", cell: outlook },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Dependencies({ status: { dependencies, now } }: Props): VNode | null {
+  if (dependencies.length === 0) return null;
+  return (
+    <Card title="Depends on">
+      <Table
+        rows={dependencies}
+        keyOf={(one) => one.name}
+        columns={[
+          { head: "Name", class: "text", cell: (one) => <Noted note={one.detail}>{one.name}</Noted> },
+          { head: "State", cell: (one) => <Availability available={one.available} /> },
+          { head: "For", class: "number", cell: (one) => duration(secondsBetween(one.since, now)) },
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Availability({ available }: { available: boolean }): VNode {
+  return available ? <Badge tone="good">Available</Badge> : <Badge tone="bad">Unavailable</Badge>;
+}
+
+function daysLeft(days: number | null): string {
+  if (days === null) return "Not filling";
+  return days > 3_650 ? "Over 10 years" : duration(days * 86_400);
+}
+
+export function Resources({ status: { process, disk, counters, started_at, now } }: Props): VNode {
+  const totals = Object.entries(counters).filter(([, total]) => total > 0);
+  const measured = disk?.days_left !== null || secondsBetween(started_at, now) > 75;
+  return (
+    <Card title="This instance" aside="Totals since it started">
+      <Facts
+        of={{
+          "CPU": `${process.cpu_percent.toFixed(1)}% of a core`,
+          "Memory": bytes(process.memory_bytes),
+          "Disk free": disk && `${bytes(disk.free_bytes)} of ${bytes(disk.total_bytes)}`,
+          "Disk lasts": disk && (measured ? daysLeft(disk.days_left) : "Measuring"),
+          ...Object.fromEntries(totals.map(([name, total]) => [capital(words(name)), count(total)])),
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,24 @@
+import type { StatusHistory } from "../../lib/protocol/console.ts";
+import type { SpoolStatus, Status } from "../../lib/protocol/status.ts";
+import { secondsBetween } from "../app/format.ts";
+
+const TREND_POINTS = 3;
+const SHORTEST_FILL_SECONDS = 5;
+
+/** How long a series takes to reach nothing at its recent pace. Null unless it is falling. */
+export function secondsToDrain(history: StatusHistory | null, series: string, depth: number): number | null {
+  const values = history?.series[series]?.slice(-TREND_POINTS) ?? [];
+  const times = history?.times.slice(-TREND_POINTS) ?? [];
+  // From the peak, so that the end of an outage shows at once.
+  const peak = values.lastIndexOf(Math.max(...values.map((value) => value ?? 0)));
+  const fall = (values[peak] ?? 0) - (values.at(-1) ?? 0);
+  return fall > 0 && depth > 0 ? depth / fall * (times.at(-1)! - times[peak]) : null;
+}
+
+/** How long until the spool reaches its limit or fills the disk, at the pace at which it has filled so far. */
+export function secondsOfRoom(spool: SpoolStatus, status: Status): number | null {
+  const filledSeconds = spool.oldest_at === null ? 0 : secondsBetween(spool.oldest_at, status.now);
+  if (filledSeconds < SHORTEST_FILL_SECONDS || spool.bytes === 0) return null;
+  const roomBytes = Math.min(spool.max_bytes - spool.bytes, status.disk?.free_bytes ?? Infinity);
+  return Math.max(0, roomBytes) / spool.bytes * filledSeconds;
+}

@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { SetAsideMessage } from "../../lib/protocol/status.ts";
+import { api } from "../app/api.ts";
+import { bytes, dateTime } from "../app/format.ts";
+import { useAction, useApi } from "../app/hooks.ts";
+import { Card } from "../ui/basics.tsx";
+import { Confirm } from "../ui/dialog.tsx";
+import { ErrorText } from "../ui/form.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Noted, Table } from "../ui/table.tsx";
+
+export function SetAside(): VNode {
+  const list = useApi<{ messages: SetAsideMessage[] }>("set-aside", 5_000);
+  const action = useAction();
+  const [retried, setRetried] = useState(false);
+  const [doomed, setDoomed] = useState<SetAsideMessage | null>(null);
+  const retry = (id?: number): Promise<void> =>
+    action.run(async () => {
+      await api("set-aside/retry", { method: "POST", body: { id } });
+      setRetried(true);
+      list.refresh();
+    });
+  const discard = async (): Promise<void> => {
+    await api(`set-aside/${doomed!.id}`, { method: "DELETE" });
+    setDoomed(null);
+    list.refresh();
+  };
+  const buttons = (message: SetAsideMessage): VNode => (
+    <div class="row end">
+      <button type="button" disabled={action.busy} onClick={() => retry(message.id)}>Retry</button>
+      <button type="button" onClick={() => setDoomed(message)}>Discard</button>
+    </div>
+  );
+  return (
+    <Card
+      title="Set aside"
+      aside={
+        <button
+          type="button"
+          disabled={action.busy}
+          onClick={() => retry()}
+        >
+          Retry all
+        </button>
+      }
+    >
+      <Loaded from={list}>
+        {({ messages }) => (
+          <div class="capped">
+            <Table
+              rows={messages}
+              keyOf={(message) => message.id}
+              empty={<Empty title="Nothing is set aside" />}
+              columns={[
+                {
+                  head: "Reason",
+                  class: "text",
+                  cell: (one) => (
+                    <Noted note={`${dateTime(one.at)} · ${one.kind} · ${bytes(one.bytes)}`}>
+                      {one.reason}
+                    </Noted>
+                  ),
+                },
+                { head: "", cell: buttons },
+              ]}
+            />
+          </div>
+        )}
+      </Loaded>
+      {action.error && (
+        <footer>
+          <ErrorText error={action.error} />
+        </footer>
+      )}
+      {retried && !action.error && (
+        <footer aria-live="polite">Tried again. What is still listed is still unusable.</footer>
+      )}
+      {doomed && (
+        <Confirm
+          title="Discard this message?"
+          verb="Discard"
+          dangerous
+          onConfirm={discard}
+          onClose={() => setDoomed(null)}
+        >
+          <p>It cannot be brought back. It was set aside because: {doomed.reason}</p>
+        </Confirm>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,61 @@
+import type { VNode } from "preact";
+import type { Sky } from "../../lib/protocol/console.ts";
+import type { FlightSummary } from "../../lib/protocol/flight.ts";
+import { count, measure, UNKNOWN } from "../app/format.ts";
+import { useApi } from "../app/hooks.ts";
+import { href } from "../app/router.ts";
+import { FlightTable } from "../history/flight_table.tsx";
+import { altitudeText, planeOf } from "../map/plane.ts";
+import { MarkSign } from "../map/mark_sign.tsx";
+import { Card, MissingPeers } from "../ui/basics.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Table } from "../ui/table.tsx";
+
+const ROWS = 6;
+
+export function InView(): VNode {
+  const sky = useApi<Sky>(`console/aircraft?limit=${ROWS}`, 3_000);
+  const link = <a href="#/map">{sky.data?.total ? `All ${count(sky.data.total)} on the map` : "Map"}</a>;
+  return (
+    <Card title="Aircraft in view" aside={link}>
+      <Loaded from={sky}>
+        {({ aircraft, missing }) => (
+          <>
+            <MissingPeers what="The aircraft" missing={missing} />
+            <Table
+              rows={aircraft.map(planeOf)}
+              keyOf={(plane) => plane.hex}
+              empty={<Empty title="No aircraft just now">One appears within seconds of being heard.</Empty>}
+              columns={[
+                {
+                  head: "Flight",
+                  cell: (plane) => (
+                    <>
+                      <a href={href("map", plane.hex)}>{plane.name}</a> <MarkSign mark={plane.mark} />
+                    </>
+                  ),
+                },
+                { head: "Address", class: "extra code", cell: (plane) => plane.hex },
+                { head: "Squawk", class: "extra code", cell: (plane) => plane.squawk ?? UNKNOWN },
+                { head: "Altitude", class: "number", cell: (plane) => altitudeText(plane.altitude) },
+                { head: "Speed", class: "number", cell: (plane) => measure(plane.speedKt, "kt") },
+              ]}
+            />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+export function LatestFlights(): VNode {
+  const latest = useApi<{ flights: FlightSummary[] }>(`flights?limit=${ROWS}`, 5_000);
+  const empty = (
+    <Empty title="No flights yet">A flight is archived some minutes after it was last heard.</Empty>
+  );
+  return (
+    <Card title="Latest flights" aside={<a href="#/history">Search the history</a>}>
+      <Loaded from={latest}>{({ flights }) => <FlightTable flights={flights} empty={empty} brief />}</Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,42 @@
+import { api, request } from "../app/api.ts";
+import { type Polled, useLoad } from "../app/hooks.ts";
+
+export type Kind = "rules" | "areas";
+
+/** A rule or an area as it was read. Its ETag lets the server refuse to overwrite someone else's change. */
+export interface Stored<Item> {
+  item: Item;
+  etag: string | null;
+}
+
+function pathOf(kind: Kind, identifier: string): string {
+  return `${kind}/${encodeURIComponent(identifier)}`;
+}
+
+export async function read<Item>(kind: Kind, identifier: string): Promise<Stored<Item>> {
+  const response = await request(pathOf(kind, identifier));
+  return { item: await response.json(), etag: response.headers.get("etag") };
+}
+
+export function useStored<Item>(kind: Kind, identifier: string): Polled<Stored<Item>> {
+  return useLoad(pathOf(kind, identifier), () => read<Item>(kind, identifier));
+}
+
+/** Creates it, or replaces what was read as `stored`. */
+export function save(
+  kind: Kind,
+  item: { identifier: string },
+  stored: Stored<unknown> | null,
+): Promise<void> {
+  if (!stored) return api(kind, { method: "POST", body: item });
+  return api(pathOf(kind, item.identifier), { method: "PUT", body: item, ifMatch: stored.etag });
+}
+
+export function remove(kind: Kind, identifier: string, stored: Stored<unknown>): Promise<void> {
+  return api(pathOf(kind, identifier), { method: "DELETE", ifMatch: stored.etag });
+}
+
+/** "Low over town" → "low-over-town". */
+export function identifierFrom(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 64);
+}

@@ -1,0 +1,118 @@
+import type { VNode } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import uPlot from "uplot";
+import css from "uplot/dist/uPlot.min.css" with { type: "text" };
+import { ThemeContext } from "../app/context.ts";
+import { clock, count, short } from "../app/format.ts";
+import { themeColor } from "../app/theme.ts";
+import { adoptStyles } from "./library_styles.ts";
+
+adoptStyles(css);
+
+/** Lines differ in dash as well as in colour. */
+const STROKES = [{ color: "accent", dash: [] }, { color: "second", dash: [5, 3] }, {
+  color: "muted",
+  dash: [2, 3],
+}];
+const SHORTEST_SPAN_SECONDS = 120;
+
+export interface Line {
+  label: string;
+  values: (number | null)[];
+}
+
+interface ChartProps {
+  label: string;
+  /** Seconds since 1970. */
+  times: number[];
+  lines: Line[];
+  format?(value: number): string;
+  /** A strip without axes. */
+  spark?: boolean;
+  /** Charts with the same name share one cursor. */
+  sync?: string;
+  onCursor?(timeSeconds: number | null): void;
+}
+
+function axes(): uPlot.Axis[] {
+  const common = { stroke: themeColor("muted"), font: `11px ${themeColor("font")}`, ticks: { show: false } };
+  const grid = { stroke: themeColor("line"), width: 1 };
+  return [
+    {
+      ...common,
+      grid: { show: false },
+      size: 24,
+      space: 70,
+      values: (_plot, ticks, _axis, _space, step) =>
+        ticks.map((at) => clock(at * 1000).slice(0, step < 60 ? 8 : 5)),
+    },
+    { ...common, grid, size: 44, space: 28, values: (_plot, ticks) => ticks.map(short) },
+  ];
+}
+
+export function Chart(
+  { label, times, lines, format = count, spark = false, sync, onCursor }: ChartProps,
+): VNode {
+  const theme = useContext(ThemeContext);
+  const holder = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | null>(null);
+  const [cursor, setCursor] = useState<number | null>(null);
+  const data: uPlot.AlignedData = [times, ...lines.map((line) => line.values)];
+
+  useEffect(() => {
+    const element = holder.current!;
+    const size = (): { width: number; height: number } => ({
+      width: element.clientWidth,
+      height: element.clientHeight,
+    });
+    const options: uPlot.Options = {
+      ...size(),
+      legend: { show: false },
+      padding: spark ? [4, 0, 2, 0] : [10, 16, 0, 0],
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
+      cursor: { y: false, drag: { x: false }, points: { size: 6 }, sync: sync ? { key: sync } : undefined },
+      scales: {
+        x: { range: (_plot, min, max) => [Math.min(min, max - SHORTEST_SPAN_SECONDS), max] },
+        y: { range: (_plot, min, max) => [Math.min(0, min), Math.max(1, max) * 1.1] },
+      },
+      axes: spark ? [{ show: false }, { show: false }] : axes(),
+      series: [
+        {},
+        ...lines.map((_line, index): uPlot.Series => {
+          const stroke = themeColor(STROKES[index].color);
+          const fill = index === 0 ? `${stroke}1c` : undefined;
+          return { stroke, fill, dash: STROKES[index].dash, width: 1.5, points: { show: false } };
+        }),
+      ],
+      hooks: { setCursor: [({ cursor }) => setCursor(cursor.idx ?? null)] },
+    };
+    const created = plot.current = new uPlot(options, data, element);
+    const resizing = new ResizeObserver(() => created.setSize(size()));
+    resizing.observe(element);
+    return () => {
+      resizing.disconnect();
+      created.destroy();
+    };
+  }, [theme, lines.length]);
+  useEffect(() => plot.current?.setData(data), [times]);
+  const at = cursor === null ? undefined : times[cursor];
+  useEffect(() => onCursor?.(at ?? null), [at]);
+
+  const reading = (line: Line): string | null => {
+    const value = at === undefined ? null : line.values[cursor!];
+    return value === null || value === undefined ? null : format(value);
+  };
+  return (
+    <figure class={spark ? "chart spark" : "chart"}>
+      <div ref={holder} role="img" aria-label={label} />
+      <figcaption>
+        {lines.map((line, index) => (
+          <span key={line.label} class={spark ? undefined : `key key-${index}`}>
+            {!spark && line.label} <b>{reading(line)}</b>
+          </span>
+        ))}
+        {at !== undefined && <span>{clock(at * 1000)}</span>}
+      </figcaption>
+    </figure>
+  );
+}

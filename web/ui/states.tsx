@@ -1,0 +1,45 @@
+import type { ComponentChildren, VNode } from "preact";
+import { clock, sentence } from "../app/format.ts";
+import type { Polled } from "../app/hooks.ts";
+import { type Children, Notice } from "./basics.tsx";
+
+export function Loading(): VNode {
+  return <div class="empty loading" role="status">Loading…</div>;
+}
+
+export function Empty({ title, children }: Children & { title: string }): VNode {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      {children}
+    </div>
+  );
+}
+
+export function StaleNotice({ from }: { from: Polled<unknown> }): VNode | null {
+  if (!from.error || from.data === null) return null;
+  return (
+    <Notice tone="warn" title={`Not updated since ${clock(from.atMs)} UTC`}>{sentence(from.error)}</Notice>
+  );
+}
+
+/** Shows what was loaded; else that it is on its way, or why it is not. */
+export function Loaded<Data>(
+  { from, children }: { from: Polled<Data>; children(data: Data): ComponentChildren },
+): VNode {
+  if (from.data !== null) {
+    return (
+      <>
+        <StaleNotice from={from} />
+        {children(from.data)}
+      </>
+    );
+  }
+  if (!from.error) return <Loading />;
+  return (
+    <Empty title="This could not be loaded">
+      <p role="alert">{sentence(from.error)}</p>
+      <button type="button" onClick={from.refresh}>Try again</button>
+    </Empty>
+  );
+}

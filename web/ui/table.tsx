@@ -1,0 +1,47 @@
+import type { ComponentChildren, VNode } from "preact";
+
+export interface Column<Row> {
+  head: string;
+  cell(row: Row): ComponentChildren;
+  /** "number" aligns right, "text" may wrap, and "extra" is left out on a phone. */
+  class?: string;
+}
+
+interface TableProps<Row> {
+  rows: readonly Row[];
+  columns: Column<Row>[];
+  keyOf(row: Row): string | number;
+  /** Shown in place of a table without rows. */
+  empty?: VNode;
+}
+
+export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VNode {
+  if (rows.length === 0 && empty) return empty;
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column.head} scope="col" class={column.class}>
+                {column.head || <span class="unseen">Actions</span>}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf(row)}>
+              {columns.map((column) => <td key={column.head} class={column.class}>{column.cell(row)}</td>)}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** A cell's main value with a quieter line under it. */
+export function Noted({ note, children }: { note: ComponentChildren; children: ComponentChildren }): VNode {
+  return <>{children}{note && <div class="note">{note}</div>}</>;
+}
