@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { unescape } from "node:querystring";
 import { Redis, type RedisOptions } from "ioredis";
 import { Failure, messageOf, UsageError } from "../runtime/errors.ts";
 import { Health } from "../runtime/health.ts";

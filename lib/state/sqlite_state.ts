@@ -16,6 +16,18 @@ const UNEXPIRED = "(expires_at_ms IS NULL OR expires_at_ms > ?)";
 /** Sorts after every character, so that a prefix becomes a range of the index. */
 const LAST_CHARACTER = "\u{10FFFF}";
 
+/** node:sqlite cuts text at a NUL when it reads, so values are read as bytes. */
+const VALUE = "CAST(value AS BLOB) AS value";
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+interface ValueRow {
+  value: Uint8Array;
+}
+
+function textOf(row: ValueRow | undefined): string | null {
+  return row ? decoder.decode(row.value) : null;
+}
+
 /** Shared state in a file, which several processes on one machine can use at once. */
 export class SqliteState implements SharedState {
   readonly health: Health = new Health("Shared state", true);
@@ -72,19 +84,17 @@ export class SqliteState implements SharedState {
   }
 
   hashGet(key: string, fields: readonly string[]): Promise<(string | null)[]> {
-    const sql = "SELECT value FROM hash WHERE key = ? AND field = ?";
-    return Promise.try(() =>
-      fields.map((field) => this.#db.get<{ value: string }>(sql, key, field)?.value ?? null)
-    );
+    const sql = `SELECT ${VALUE} FROM hash WHERE key = ? AND field = ?`;
+    return Promise.try(() => fields.map((field) => textOf(this.#db.get<ValueRow>(sql, key, field))));
   }
 
   hashGetAll(key: string): Promise<Record<string, string>> {
     return Promise.try(() => {
-      const rows = this.#db.all<{ field: string; value: string }>(
-        "SELECT field, value FROM hash WHERE key = ?",
+      const rows = this.#db.all<ValueRow & { field: string }>(
+        `SELECT field, ${VALUE} FROM hash WHERE key = ?`,
         key,
       );
-      return Object.fromEntries(rows.map(({ field, value }) => [field, value]));
+      return Object.fromEntries(rows.map(({ field, value }) => [field, decoder.decode(value)]));
     });
   }
 
@@ -107,8 +117,8 @@ export class SqliteState implements SharedState {
   }
 
   #read(key: string): string | null {
-    const sql = `SELECT value FROM value WHERE key = ? AND ${UNEXPIRED}`;
-    return this.#db.get<{ value: string }>(sql, key, Date.now())?.value ?? null;
+    const sql = `SELECT ${VALUE} FROM value WHERE key = ? AND ${UNEXPIRED}`;
+    return textOf(this.#db.get<ValueRow>(sql, key, Date.now()));
   }
 
   #write(key: string, value: string | null, ttlMs?: number): void {

@@ -16,7 +16,7 @@ async function openPublisher(settings: Settings): Promise<Publisher> {
 export const command: CommandSpec = {
   settings: settingsNamed(
     ...["DATA_DIR", "HTTP_", "ADMIN_TOKEN", "RECEIVER_", "LATITUDE", "LONGITUDE", "BATCH_", "SPOOL_"],
-    ...["RABBITMQ_", "RELAY_URLS", "RELAY_TOKEN", "RELAY_WORKERS", "MQTT_"],
+    ...["RABBITMQ_", "RELAY_URLS", "RELAY_TOKEN", "RELAY_POST_TOKEN", "RELAY_CA_FILE", "MQTT_"],
   ),
 
   run({ settings }) {

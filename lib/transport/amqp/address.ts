@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { Failure, messageOf, UsageError } from "../../runtime/errors.ts";
 import { explainUnreachable, hostAndPort, trusting } from "../../runtime/network.ts";
 import type { Settings } from "../../runtime/settings/table.ts";
@@ -6,11 +7,12 @@ import type { Settings } from "../../runtime/settings/table.ts";
 const HEARTBEAT_SECONDS = 10;
 
 export interface BrokerAddress {
-  /** Holds the password. */
+  /** Without the account: amqplib would read its escapes as Latin-1. */
   url: string;
   /** host:port, for messages. */
   label: string;
   account: string;
+  password: string;
   vhost: string;
   tls: { ca?: string[] };
 }
@@ -25,15 +27,17 @@ export function brokerAddress(settings: Settings): BrokerAddress {
     settings.RABBITMQ_URL ?? `amqp://${hostAndPort(settings.RABBITMQ_HOST!, settings.RABBITMQ_PORT)}`,
   );
   // A URL may leave the account to the other settings, and so keep the password out of itself.
-  if (!url.password && (settings.RABBITMQ_PASSWORD !== undefined || !settings.RABBITMQ_URL)) {
-    url.username ||= encodeURIComponent(settings.RABBITMQ_USERNAME);
-    url.password = encodeURIComponent(settings.RABBITMQ_PASSWORD ?? "");
-  }
+  const password = unescape(url.password) || settings.RABBITMQ_PASSWORD;
+  // A URL with no account anywhere means RabbitMQ's default one.
+  const isGuest = settings.RABBITMQ_URL !== undefined && !url.username && password === undefined;
+  const account = isGuest ? "guest" : unescape(url.username) || settings.RABBITMQ_USERNAME;
+  url.username = url.password = "";
   if (!url.searchParams.has("heartbeat")) url.searchParams.set("heartbeat", String(HEARTBEAT_SECONDS));
   return {
     url: url.href,
     label: hostAndPort(url.hostname, url.port || (url.protocol === "amqps:" ? 5671 : 5672)),
-    account: unescape(url.username) || "guest",
+    account,
+    password: isGuest ? "guest" : password ?? "",
     vhost: unescape(url.pathname.slice(1)) || "/",
     tls: trusting("RABBITMQ_CA_FILE", settings.RABBITMQ_CA_FILE),
   };

@@ -24,7 +24,7 @@ export class Session implements AsyncDisposable {
   /** `purpose` names the connection in the broker's lists. Rejects with a `Failure` that says what to do. */
   static async open(settings: Settings, purpose: string, signal?: AbortSignal): Promise<Session> {
     const address = brokerAddress(settings);
-    const { connect } = await import("amqplib");
+    const { connect, credentials } = await import("amqplib");
     // The caller's signal ends the opening only: an open connection is closed in good order.
     const opening = new AbortController();
     const giveUp = (): void => opening.abort();
@@ -33,6 +33,7 @@ export class Session implements AsyncDisposable {
       signal?.throwIfAborted();
       const options = {
         ...address.tls,
+        credentials: credentials.plain(address.account, address.password),
         noDelay: true,
         timeout: CONNECT_TIMEOUT_MS,
         signal: opening.signal,

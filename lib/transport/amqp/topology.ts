@@ -2,7 +2,14 @@ import { FRAMES_EXCHANGE, UNROUTABLE } from "../../protocol/names.ts";
 import { Failure, messageOf } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
 import type { Settings } from "../../runtime/settings/table.ts";
-import { ACCESS_REFUSED, NOT_FOUND, PRECONDITION_FAILED, replyCode, RESOURCE_LOCKED } from "./address.ts";
+import {
+  ACCESS_REFUSED,
+  explain,
+  NOT_FOUND,
+  PRECONDITION_FAILED,
+  replyCode,
+  RESOURCE_LOCKED,
+} from "./address.ts";
 import type { Session } from "./session.ts";
 
 export type QueueType = Settings["RABBITMQ_QUEUE_TYPE"];
@@ -54,8 +61,9 @@ export async function declareFramesExchange(session: Session, type: QueueType): 
     });
   } catch (error) {
     if (replyCode(error) !== ACCESS_REFUSED) throw error;
-    // An account that may only publish works once someone else has declared them.
-    await session.ask((channel) => channel.checkExchange(FRAMES_EXCHANGE)).catch(() => Promise.reject(error));
+    // An account that may only publish works once someone else has declared them. Newer brokers do not
+    // even let it look, so its first publish tells.
+    log.warnRarely(`${FRAMES_EXCHANGE} is used as it is: ${explain(error, session.address).message}`);
   }
 }
 

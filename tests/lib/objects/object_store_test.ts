@@ -1,0 +1,152 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { openObjectStore } from "../../../lib/objects/open.ts";
+import { Failure, Unusable, UsageError } from "../../../lib/runtime/errors.ts";
+import { FaultProxy } from "../../support/fault_proxy.ts";
+import { startMinio } from "../../support/servers.ts";
+import { settingsFrom } from "../../support/settings.ts";
+import { tempFolder } from "../../support/temp.ts";
+import { shared, testWith } from "../../support/test.ts";
+
+const minio = shared(startMinio);
+const gzipped = (text) => new Uint8Array(gzipSync(text));
+
+async function open(env, dataDir = tempFolder()) {
+  const store = await openObjectStore(settingsFrom(env), dataDir);
+  return Object.assign(store, { [Symbol.dispose]: () => store.close() });
+}
+
+const SIDES = [
+  { name: "folder", needs: [], env: () => ({}) },
+  { name: "S3", needs: ["minio"], env: async () => (await minio()).freshBucket() },
+];
+
+for (const side of SIDES) {
+  const contract = (name, body) =>
+    testWith(side.needs, `${side.name}: ${name}`, async () => {
+      using store = await open(await side.env());
+      await body(store);
+    });
+
+  contract("an object comes back as it was put, still gzipped", async (store) => {
+    const key = "flights/2026/03/01/~A1B2C3_N1+2 é_id.json.gz";
+    assert.equal(await store.get(key), null);
+    assert.deepEqual(await Array.fromAsync(store.list("")), []);
+    await store.check();
+    for (const body of [gzipped("first"), gzipped("second")]) {
+      await store.put(key, body);
+      assert.deepEqual(new Uint8Array(await store.get(key)), body);
+    }
+    assert.deepEqual(await Array.fromAsync(store.list("")), [key]);
+    await store.delete(key);
+    await store.delete(key);
+    assert.equal(await store.get(key), null);
+    assert.equal(store.health.available, true);
+  });
+
+  contract("keys are listed in order, by any prefix", async (store) => {
+    const keys = ["a-b/1", "a.gz", "a/1/x", "a/10", "a/2", "a0", "b/1"];
+    for (const key of keys.toReversed()) await store.put(key, gzipped(key));
+    for (const prefix of ["", "a", "a/", "a/1", "b/1", "c/"]) {
+      assert.deepEqual(
+        await Array.fromAsync(store.list(prefix)),
+        keys.filter((key) => key.startsWith(prefix)),
+      );
+    }
+  });
+
+  contract("a reader sees the old object or the new one, whole", async (store) => {
+    const versions = [1, 2].map((fill) => new Uint8Array(fill * 400_000).fill(fill));
+    await store.put("k", versions[0]);
+    for (let round = 1; round <= 6; round++) {
+      const [, ...reads] = await Promise.all([
+        store.put("k", versions[round % 2]),
+        store.get("k"),
+        store.get("k"),
+      ]);
+      for (const read of reads) assert.deepEqual(new Uint8Array(read), versions[read[0] - 1]);
+    }
+  });
+}
+
+Deno.test("folder: a key cannot name a file outside it", async () => {
+  using store = await open({});
+  for (const key of ["../x", "/x", "a/../../x", "a//b", "a\\b", "", "x".repeat(256)]) {
+    await assert.rejects(store.put(key, gzipped("x")), Unusable);
+    await assert.rejects(store.get(key), Unusable);
+  }
+});
+
+Deno.test("folder: one that cannot be written is an outage, which ends", async () => {
+  using store = await open({});
+  Deno.writeTextFileSync(store.location, "a file in its place");
+  await assert.rejects(store.put("a/b", gzipped("x")), /cannot write to .*archive/);
+  await assert.rejects(store.get("a/b"), Failure);
+  assert.equal(store.health.available, false);
+  Deno.removeSync(store.location);
+  await store.put("a/b", gzipped("x"));
+  assert.equal(store.health.available, true);
+});
+
+Deno.test("folder: what a crash left half written is never listed, and is removed once old", async () => {
+  using store = await open({});
+  await store.put("a/b", gzipped("x"));
+  const [old, recent] = [1, 2].map(() => `.${crypto.randomUUID()}.partial`);
+  for (const name of [old, recent]) Deno.writeTextFileSync(join(store.location, "a", name), "half");
+  Deno.utimeSync(join(store.location, "a", old), 1, 1);
+  assert.deepEqual(await Array.fromAsync(store.list("")), ["a/b"]);
+  assert.deepEqual([...Deno.readDirSync(join(store.location, "a"))].map(({ name }) => name).sort(), [
+    recent,
+    "b",
+  ]);
+});
+
+testWith(["minio"], "S3: a listing goes on past one page", async () => {
+  using store = await open(await (await minio()).freshBucket());
+  const keys = Array.from({ length: 1_010 }, (_, n) => `k${1_000 + n}`);
+  for (let at = 0; at < keys.length; at += 10) {
+    await Promise.all(keys.slice(at, at + 10).map((key) => store.put(key, new Uint8Array(1))));
+  }
+  assert.deepEqual(await Array.fromAsync(store.list("k")), keys);
+});
+
+testWith(
+  ["minio"],
+  "S3: a missing bucket and wrong credentials are named, and are not an absent object",
+  async () => {
+    const { env } = await minio();
+    for (
+      const [change, message] of [
+        [{ S3_BUCKET: "absent" }, /s3:\/\/absent: the bucket does not exist/],
+        [{ AWS_ACCESS_KEY_ID: "nobody" }, /check AWS_ACCESS_KEY_ID/],
+        [{ AWS_SECRET_ACCESS_KEY: "wrong-secret" }, /check AWS_SECRET_ACCESS_KEY/],
+      ]
+    ) {
+      using store = await open({ ...env, ...change });
+      await assert.rejects(store.check(), message);
+      await assert.rejects(store.get("k"), message);
+      await assert.rejects(store.put("k", gzipped("x")), message);
+      assert.match(store.health.status().detail, message);
+    }
+    await assert.rejects(open({ ...env, AWS_SECRET_ACCESS_KEY: "" }), UsageError);
+  },
+);
+
+testWith(["minio"], "S3: an outage rejects, and ends", async () => {
+  const server = await minio();
+  using proxy = await FaultProxy.start(server.port);
+  using store = await open({ ...server.env, AWS_ENDPOINT_URL: `http://127.0.0.1:${proxy.port}` });
+  await store.put("k", gzipped("x"));
+  proxy.cut();
+  await assert.rejects(store.get("k"), Failure);
+  assert.equal(store.health.available, false);
+  proxy.restore();
+  assert.deepEqual(new Uint8Array(await store.get("k")), gzipped("x"));
+  assert.equal(store.health.available, true);
+
+  proxy.blackHole();
+  const stuck = store.put("k", gzipped("y"));
+  store.close();
+  await assert.rejects(stuck, Failure);
+});
