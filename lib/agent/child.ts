@@ -15,7 +15,8 @@ const LONGEST_BACKOFF_MS = 60_000;
 /** After a run this long, the next crash is a first one again. */
 const STABLE_AFTER_MS = 60_000;
 export const START_LIMIT_MS = 120_000;
-/** An instance that keeps crashing tells the admins this often. */
+/** The admins hear of this many crashes in a row, and then only now and then. */
+const CRASHES_TOLD = 3;
 const REMIND_AFTER_MS = 600_000;
 
 export interface Keeper {
@@ -41,7 +42,8 @@ export class Child {
   #killTimer: ReturnType<typeof setTimeout> | undefined;
   #starts = 0;
   #lastError: string | null = null;
-  #toldAtMs = -Infinity;
+  #crashesInARow = 0;
+  #toldAtMs = 0;
   /** Each hears how the next start goes: null once it is up, else why not. */
   #waiting: ((fault: string | null) => void)[] = [];
 
@@ -75,7 +77,7 @@ export class Child {
   reboot(): Promise<void> {
     this.#state = "Rebooting";
     const started = this.nextStart();
-    this.#backoff.reset();
+    this.#forgive();
     if (this.#process) this.#terminate();
     else this.#now.ring();
     return started;
@@ -101,7 +103,7 @@ export class Child {
     const startedAtMs = performance.now();
     const { status, lastWords } = await this.#attend(this.keeper.launcher.spawn(this.spec));
     if (this.#askedToEnd || this.keeper.signal.aborted) return "again";
-    if (performance.now() - startedAtMs > STABLE_AFTER_MS) this.#backoff.reset();
+    if (performance.now() - startedAtMs > STABLE_AFTER_MS) this.#forgive();
     if (status.signal) throw new Failure(`it was killed by ${status.signal}`);
     if (!status.success) {
       throw new Failure(`it exited with code ${status.code}${lastWords && `: ${lastWords}`}`);
@@ -156,11 +158,19 @@ export class Child {
       log.warn(text);
       this.#announce(crashed ? "Crashed" : "Stopped", text);
     }
-    if (crashed && performance.now() - this.#toldAtMs > REMIND_AFTER_MS) {
+    if (
+      crashed &&
+      (++this.#crashesInARow <= CRASHES_TOLD || performance.now() - this.#toldAtMs > REMIND_AFTER_MS)
+    ) {
       this.#toldAtMs = performance.now();
       bus.tellAdmins(text);
     }
     this.#settle(fault);
+  }
+
+  #forgive(): void {
+    this.#backoff.reset();
+    this.#crashesInARow = 0;
   }
 
   #terminate(): void {

@@ -85,6 +85,7 @@ export class InstanceCommands implements Handler {
     if (children.length >= MAX_CHILDREN) throw new Unusable(`a node runs at most ${MAX_CHILDREN} instances`);
     if (role !== "processor") {
       const spec = layout.instance(role, name);
+      if (role === "receiver") changes.RECEIVER_NAME = name;
       this.#checkNew(spec);
       launcher.settingsOf(spec, changes);
       return { intent: `add ${spec.instance} to ${this.node}`, run: () => this.#add(command, spec, changes) };

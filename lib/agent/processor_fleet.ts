@@ -55,10 +55,7 @@ export class ProcessorFleet {
       const id = await reserveNextId(state);
       try {
         // Binding in the order of the IDs keeps the highest one the last-bound, and so the next to retire.
-        await this.#until(
-          state,
-          (roster) => !roster.some((other) => other.state === "reserved" && other.id < id),
-        );
+        await this.#until(state, (roster) => isNextToBind(roster, id));
         const result = await start(id);
         await this.#until(state, (roster) => entryOf(roster, id)?.state !== "reserved");
         return result;
@@ -115,4 +112,10 @@ async function readRoster(state: SharedState): Promise<Roster> {
 
 function idsOfBound(roster: Roster): number[] {
   return roster.filter(({ state }) => state === "bound").map(({ id }) => id);
+}
+
+/** A generation is the time of the reservation: one that is much older was abandoned, and holds nobody up. */
+function isNextToBind(roster: Roster, id: number): boolean {
+  const recent = (entryOf(roster, id)?.generation ?? 0) - BIND_LIMIT_MS;
+  return !roster.some((other) => other.state === "reserved" && other.id < id && other.generation > recent);
 }

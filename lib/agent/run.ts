@@ -22,7 +22,7 @@ export function runAgent(role: Role, layout: NodeLayout, inherited: Texts): void
   const supervisor = new Supervisor(layout, launcher, new ProcessorFleet(role), bus, role.signal);
   const hw = new HwCommands(role, notes, () => heartbeat.beat());
   parts.dispatcher.handlers.push(hw, new InstanceCommands(supervisor, role.node));
-  parts.processCommands.envFile = layout.agentEnvFile;
+  parts.processCommands.envFiles = [layout.sharedEnvFile, layout.agentEnvFile];
 
   let mac = ownMac();
   const describe = (): NodeReport => {

@@ -26,7 +26,10 @@ export function attachBus(role: Role): Promise<void> {
   return busOf(role).start();
 }
 
-/** For a role with commands of its own. What it sets up after this call stops before the bus does. */
+/**
+ * For a role with commands of its own, which adds its handlers without awaiting anything in between.
+ * What it sets up after this call stops before the bus does.
+ */
 export function busOf(role: Role): RoleBus {
   if (!parts.has(role)) parts.set(role, new RoleBus(role));
   return parts.get(role)!;
@@ -42,6 +45,7 @@ export class RoleBus {
   readonly heartbeat: Heartbeat;
   readonly processCommands: ProcessCommands;
   readonly #tasks: TaskRunner;
+  readonly #broker: BusBroker | null;
   readonly #agent: AgentLink | null;
   #exitCode: number | null = null;
   #withHearsay = true;
@@ -52,6 +56,10 @@ export class RoleBus {
     const bus = this.bus = new Bus(self, role.settings.CUSTOMER);
     const roster = this.roster = new Roster(self);
     const inbox = new Inbox(db, role.settings.MESSAGE_DESTINATIONS);
+    this.#broker = hasBroker(role.settings)
+      ? new BusBroker(role.settings, self, (it) => bus.receive(it))
+      : null;
+    if (this.#broker) bus.useBroker(this.#broker);
     this.#agent = followAgent(role);
     const supervised = this.#agent !== null;
     this.audit = new Audit(db, role.instance);
@@ -89,15 +97,11 @@ export class RoleBus {
       if (this.#withHearsay) status.fleet.processors ??= this.roster.processorStatuses();
       status.detail.bus = bus.broker?.health.status() ?? null;
     });
-    const broker = hasBroker(role.settings)
-      ? new BusBroker(role.settings, bus.self, (packet) => bus.receive(packet))
-      : null;
-    if (broker) bus.useBroker(broker);
     this.dispatcher.start();
     // Whoever hears the first heartbeat may send a command at once, so its queue should be there by then.
-    await broker?.firstAttempt();
+    await this.#broker?.firstAttempt();
     this.#agent?.join(bus);
-    broker?.onAvailable(() => heartbeat.beat());
+    this.#broker?.onAvailable(() => heartbeat.beat());
     role.every(TICK_MS, "reporting on the bus", () => {
       heartbeat.tick();
       bus.retryUnsent();

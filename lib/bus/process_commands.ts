@@ -1,10 +1,10 @@
-import { parseArgs } from "node:util";
-import { updateEnvFile } from "../agent/layout.ts";
+import { exists, updateEnvFile } from "../agent/layout.ts";
+import { bareHost, listenFailure } from "../http/address.ts";
 import { Unusable } from "../runtime/errors.ts";
 import { RESTART, type Role } from "../runtime/role.ts";
 import { readEnvFile } from "../runtime/settings/env_file.ts";
 import { flagOf, loadSettings } from "../runtime/settings/load.ts";
-import type { SettingName } from "../runtime/settings/table.ts";
+import { type SettingName, SETTINGS } from "../runtime/settings/table.ts";
 import type { Command, Handler, Plan } from "./dispatcher.ts";
 import { ALL, COMMAND_TYPES, DOMAINS, type Key, sameName } from "./key.ts";
 import { describeChanges, requestedSettings } from "./reconfigure.ts";
@@ -21,8 +21,8 @@ export interface Surroundings {
 
 /** What every role does for itself, and the refusal of what is addressed to it and nothing else takes. */
 export class ProcessCommands implements Handler {
-  /** The file that a Reboot reads again, and that `args.settings` go into. */
-  envFile: string | undefined = envFileOfThisProcess();
+  /** The files that a Reboot reads again. `args.settings` go into the last, which wins. */
+  envFiles: string[] = envFilesOfThisProcess();
   #switching: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly role: Role, private readonly around: Surroundings) {}
@@ -84,7 +84,8 @@ export class ProcessCommands implements Handler {
   }
 
   #planReboot(command: Command): Plan {
-    const { role: { instance }, envFile } = this;
+    const { instance } = this.role;
+    const envFile = this.envFiles.at(-1);
     const changes = requestedSettings(command.args);
     const names = Object.keys(changes) as SettingName[];
     if (names.length > 0 && envFile === undefined) {
@@ -92,13 +93,19 @@ export class ProcessCommands implements Handler {
         `${instance} has no agent and no --env-file, so it has nowhere to keep new settings`,
       );
     }
-    const pinned = names.find((name) => Deno.env.get(name)?.trim() || hasFlag(flagOf(name)));
+    const pinned = names.find((name) => Deno.env.get(name)?.trim() || flagsOfThisProcess()[name]);
     if (pinned) {
       throw new Unusable(`${pinned} is set by a flag or the environment, which win over ${envFile}`);
     }
-    // With nothing to start it again, it must not stop for a file that it could not read back.
-    const file = envFile === undefined ? {} : readEnvFile(envFile);
-    loadSettings({ flags: Deno.env.toObject(), environment: { ...file, ...changes } });
+    // With nothing to start it again, it must not stop for settings that it could not start with.
+    const files = Object.assign({}, ...this.envFiles.filter(exists).map(readEnvFile), changes);
+    const next = loadSettings({
+      flags: { ...Deno.env.toObject(), ...flagsOfThisProcess() },
+      environment: files,
+    });
+    if (next.HTTP_PORT && next.HTTP_PORT !== this.role.settings.HTTP_PORT) {
+      checkFree(next.HTTP_HOST, next.HTTP_PORT);
+    }
     return {
       intent: `reboot ${instance}${describeChanges(changes)}`,
       run: () => {
@@ -113,12 +120,31 @@ export class ProcessCommands implements Handler {
   }
 }
 
-function hasFlag(flag: string): boolean {
-  return Deno.args.some((word) => word.split("=")[0] === flag);
+function checkFree(host: string, port: number): void {
+  const hostname = bareHost(host);
+  try {
+    Deno.listen({ hostname, port }).close();
+  } catch (error) {
+    throw listenFailure(error, hostname, port);
+  }
 }
 
-function envFileOfThisProcess(): string | undefined {
-  const options = { "env-file": { type: "string" } } as const;
-  const path = parseArgs({ args: Deno.args.filter((word) => word !== "--"), options, strict: false }).values;
-  return typeof path["env-file"] === "string" ? path["env-file"] : undefined;
+function flagValue(flag: string): string | undefined {
+  const args = Deno.args.flatMap((word) =>
+    word.startsWith(`${flag}=`) ? [flag, word.slice(flag.length + 1)] : word
+  );
+  return args.includes(flag) ? args[args.lastIndexOf(flag) + 1] : undefined;
+}
+
+/** The settings that were given as flags, as they were typed. */
+export function flagsOfThisProcess(): Record<string, string> {
+  const names = Object.keys(SETTINGS) as SettingName[];
+  return Object.fromEntries(
+    names.map((name) => [name, flagValue(flagOf(name))]).filter(([, typed]) => typed),
+  );
+}
+
+function envFilesOfThisProcess(): string[] {
+  const path = flagValue("--env-file");
+  return path === undefined ? [] : [path];
 }

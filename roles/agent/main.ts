@@ -1,15 +1,16 @@
 import { resolve } from "node:path";
-import { layered, readEnvFileIfAny, type Texts } from "../../lib/agent/launch.ts";
+import { layered, readEnvFileIfAny } from "../../lib/agent/launch.ts";
 import { exists, NodeLayout } from "../../lib/agent/layout.ts";
 import { runAgent } from "../../lib/agent/run.ts";
+import { flagsOfThisProcess } from "../../lib/bus/process_commands.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { setLogLevel } from "../../lib/runtime/log.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { readEnvFile } from "../../lib/runtime/settings/env_file.ts";
 import { loadSettings, nodeNameOf } from "../../lib/runtime/settings/load.ts";
-import { SETTINGS, type Settings, settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { type Settings, settingsNamed } from "../../lib/runtime/settings/table.ts";
 
-type Options = { root?: string; envFile?: string } & Record<string, string | undefined>;
+type Options = { root?: string; envFile?: string };
 
 export const command: CommandSpec<Options> = {
   configure: (command) =>
@@ -29,12 +30,12 @@ export const command: CommandSpec<Options> = {
   ),
   run({ options, settings: given }) {
     const layout = new NodeLayout(options.root ?? defaultRoot(given));
-    const ownFile = options.envFile !== undefined && resolve(options.envFile) === layout.agentEnvFile;
-    const sharedFile = options.envFile !== undefined && resolve(options.envFile) === layout.sharedEnvFile;
-    const file = options.envFile === undefined || ownFile || sharedFile ? {} : readEnvFile(options.envFile);
-    const inherited = layered(file, Deno.env.toObject(), settingFlags(options));
-    const files = [layout.sharedEnvFile, layout.agentEnvFile].map(readEnvFileIfAny);
-    const settings = loadSettings({ environment: layered(...files, inherited) });
+    const paths = [layout.sharedEnvFile, layout.agentEnvFile];
+    const { envFile } = options;
+    // Naming agent.env must not hand the agent's own settings to its children.
+    const extra = envFile === undefined || paths.includes(resolve(envFile)) ? {} : readEnvFile(envFile);
+    const inherited = layered(extra, Deno.env.toObject(), flagsOfThisProcess());
+    const settings = loadSettings({ environment: layered(...paths.map(readEnvFileIfAny), inherited) });
     setLogLevel(settings.LOG_LEVEL);
     const node = nodeNameOf(settings);
     const dataDir = settings.DATA_DIR ?? layout.agentDataDir;
@@ -49,10 +50,4 @@ export const command: CommandSpec<Options> = {
 /** Someone who names only a DATA_DIR expects everything to be kept there. */
 function defaultRoot({ SKYFOLLOWER_ROOT, DATA_DIR }: Settings): string {
   return SKYFOLLOWER_ROOT ?? (new NodeLayout(".").settingsPaths.some(exists) ? "." : DATA_DIR ?? ".");
-}
-
-function settingFlags(options: Options): Texts {
-  const camelCase = (name: string): string =>
-    name.toLowerCase().replace(/_(.)/g, (_, next) => next.toUpperCase());
-  return Object.fromEntries(Object.keys(SETTINGS).map((name) => [name, options[camelCase(name)] ?? ""]));
 }

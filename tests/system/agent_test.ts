@@ -10,7 +10,7 @@ import { simulateTraffic } from "../../lib/simulator/traffic.ts";
 import { order } from "../bus/member.ts";
 import { plainClient } from "../bus/plain_client.ts";
 import { freePort, isListening } from "../support/ports.ts";
-import { type RoleProcess, startRole } from "../support/process.ts";
+import { type RoleProcess, runCommand, startRole } from "../support/process.ts";
 import { startRabbitMq, startRedis } from "../support/servers.ts";
 import { tempFolder } from "../support/temp.ts";
 import { testWith } from "../support/test.ts";
@@ -81,7 +81,13 @@ testWith([], "with its broker away, an agent restarts, reconfigures and leaves n
   await lock.unlock();
 
   await agent.restart();
-  await untilUp(agent, roof.instance);
+  const { pid } = await untilUp(agent, roof.instance);
+  await agent.json("/api/commands", "POST", {
+    domain: "Process",
+    type: "Reboot",
+    target: "skyfollower-agent-pi1",
+  });
+  await untilUp(agent, roof.instance, pid);
   const { code, stderr } = await agent.stop();
   assert.deepEqual([code, await isListening(port)], [0, false]);
   assert.match(stderr, /\[skyfollower-receiver-roof\] .* stopping/);
@@ -102,7 +108,10 @@ testWith([], "without an agent, Reboot restarts a role in place and reads its en
   assert.equal((await role.json<AuditEntry>(`/api/commands/${id}`)).outcome, "done");
   const { settings } = await instanceOf(role, instance);
   assert.deepEqual([settings.FLIGHT_TTL_SECONDS, settings.MESSAGE_DESTINATIONS], ["200", "anne"]);
-  assert.equal((await order(role, "Task.Start", "reindex")).outcome, "done");
+  const runs = await Promise.all(
+    ["reindex", "retry-set-aside"].map((task) => order(role, "Task.Start", task)),
+  );
+  assert.deepEqual(runs.map(({ outcome }) => outcome), ["done", "done"]);
 });
 
 testWith(
@@ -112,6 +121,7 @@ testWith(
     await using rabbit = await startRabbitMq();
     await using redis = await startRedis();
     await using client = await plainClient(rabbit.url);
+    const measured = await client.subscribe("Measurements", "Process.Load.SYS.*");
     using feed = Deno.listen({ hostname: "127.0.0.1", port: 0 });
     const layout = new NodeLayout(tempFolder());
     const [receiver, archiver] = [layout.instance("receiver", "roof"), layout.instance("archiver")];
@@ -179,6 +189,22 @@ testWith(
       /crashed: it was killed by SIGKILL/,
     );
 
+    await done("Process.Reboot", first, { settings: { LOG_LEVEL: "debug" } });
+    await client.status.next(`Process.Rebooting.SYS.${first}`);
+    assert.equal((await instanceOf(agent, first)).settings.LOG_LEVEL, "debug");
+    const { body: { args: load } } = await measured.next(
+      `Process.Load.SYS.${first}`,
+      ({ body }) => body.args.queue_depth !== null,
+    );
+    assert.deepEqual(Object.keys(load), [
+      "cpu_percent",
+      "memory_bytes",
+      "rates",
+      "queue_depth",
+      "backlog_depth",
+    ]);
+    assert(load.memory_bytes > 0);
+
     await done("Process.Suspend", first);
     await underTraffic(() =>
       until("its queue to fill", async () => (await statusOf(first)).queue.depth! > 0)
@@ -224,6 +250,10 @@ testWith(
       return true;
     });
     await done("Task.Start", "reindex");
+
+    await done("Process.Add", "pi1");
+    assert.equal((await runCommand(["retire", 2], { env: { ...rabbit.env, ...redis.env } })).code, 0);
+    await until("the agent to let a retired processor go", () => !exists(layout.processor(2).envFile));
     await done("Process.Delete", archiver.instance);
     await done("Process.Add", "pi1", { role: "archiver", name: "second" });
     assert.equal((await agent.stop()).code, 0);
