@@ -1,6 +1,7 @@
 import { runArchiver } from "../../lib/archiver/run.ts";
 import { reportFleet } from "../../lib/fleet/view.ts";
 import { openObjectStore } from "../../lib/objects/open.ts";
+import { mountRules } from "../../lib/rules/attach.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
@@ -44,8 +45,9 @@ export const command: CommandSpec = {
       role.onStop(() => state.close());
       const consumer = openFlightConsumer(settings);
       role.onStop(() => consumer.close());
-      role.report((status) => status.detail.archiver = { standing_by: consumer.standingBy });
+      role.report((status) => status.detail.standby = consumer.standingBy);
       if (hasRedis(settings)) reportFleet(role, state, consumer.link);
+      mountRules(role, state);
       await runArchiver(role, { consumer, state, objects });
     });
   },

@@ -1,6 +1,7 @@
 import { joinFleet } from "../../lib/fleet/member.ts";
 import { runProcessor } from "../../lib/processor/run.ts";
 import { processorName } from "../../lib/protocol/names.ts";
+import { mountRules } from "../../lib/rules/attach.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { UsageError } from "../../lib/runtime/errors.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
@@ -34,6 +35,7 @@ export const command: CommandSpec = {
         if (!member) return role.stop();
         const publisher = openFlightPublisher(settings);
         role.onStop(() => publisher.close());
+        mountRules(role, state);
         member.retireWhenMarked(await runProcessor(role, { consumer: member.consumer, publisher, state }));
       },
     );
