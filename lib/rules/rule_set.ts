@@ -16,7 +16,9 @@ export interface CompiledRule {
 export function shapesOf(features: readonly unknown[]): Shapes {
   const shapes = new Map<string, Shape>();
   for (const feature of features) {
-    const area = checkArea(flattenFeature(feature));
+    // A fault in its name or style must not stop the rules that use it.
+    const flat = flattenFeature(feature);
+    const area = checkArea(isFields(flat) && { identifier: flat.identifier, geometry: flat.geometry });
     if (!area.ok || shapes.has(area.value.identifier)) continue;
     const polygons = polygonsOf(area.value.geometry);
     if (polygons.length > 0) shapes.set(area.value.identifier, new Shape(polygons));

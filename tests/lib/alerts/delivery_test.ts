@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import type { RuleAlert } from "../../../lib/alerts/alert.ts";
+import type { DestinationStatus, RuleAlert } from "../../../lib/alerts/alert.ts";
 import { decodeAlert, encodeAlert } from "../../../lib/alerts/body.ts";
 import { Dispatcher } from "../../../lib/alerts/dispatcher.ts";
 import { FeedWatch } from "../../../lib/alerts/feed_watch.ts";
@@ -10,8 +10,10 @@ import { Statistics } from "../../../lib/alerts/statistics.ts";
 import { attachTelemetry } from "../../../lib/alerts/telemetry.ts";
 import { webhooksOf } from "../../../lib/alerts/webhooks.ts";
 import type { FeedStatus } from "../../../lib/protocol/status.ts";
+import { makeCertificates } from "../../support/certificates.ts";
 import { FaultProxy } from "../../support/fault_proxy.ts";
 import { freePort } from "../../support/ports.ts";
+import { startRole } from "../../support/process.ts";
 import { startMosquitto } from "../../support/servers.ts";
 import { settingsFrom } from "../../support/settings.ts";
 import { tempFolder } from "../../support/temp.ts";
@@ -94,10 +96,16 @@ testWith([], "a failing webhook is retried, holds up no other, and keeps its URL
     "",
   ]);
   const { alerts, destinations } = (await role.call("GET", "/api/alerts")).body;
-  assert.deepEqual(destinations.map(({ waiting, dropped }) => [waiting, dropped]), [[2, 1], [2, 1], [0, 1], [
-    0,
-    2,
-  ], [0, 1]]);
+  assert.deepEqual(destinations.map(({ waiting, dropped }: DestinationStatus) => [waiting, dropped]), [
+    [2, 1],
+    [2, 1],
+    [0, 1],
+    [
+      0,
+      2,
+    ],
+    [0, 1],
+  ]);
   assert.match(destinations[0].detail, /refused/i);
   assert.equal(alerts[0].waiting_for.length, 2);
   assert.doesNotMatch(JSON.stringify([role.status(), alerts, destinations]), /SECRET/);
@@ -231,3 +239,22 @@ testWith(["mosquitto"], "a refused login and a wrong port each name their settin
     /check MQTT_HOST, MQTT_PORT/,
   );
 });
+
+testWith(
+  ["mosquitto", "openssl"],
+  "MQTT over TLS works with a trusted authority, and only then",
+  async () => {
+    const { caFile, certFile, keyFile } = await makeCertificates();
+    const tlsPort = freePort();
+    const listener = [`listener ${tlsPort} 127.0.0.1`, `certfile ${certFile}`, `keyfile ${keyFile}`];
+    await using broker = await startMosquitto(["allow_anonymous true", ...listener]);
+    await using mqtt = await listenToMqtt(broker.url);
+    const env = { ...broker.env, MQTT_PORT: tlsPort, MQTT_TLS: "true" };
+    await assert.rejects(checkMqtt(settingsFrom(env)), /certificate|issuer/i);
+    await using role = await startRole("start", { ...env, DENO_CERT: caFile });
+    await role.json("/api/alerts/test", "POST");
+    await mqtt.first("SkyFollower/alert/test");
+    assert.equal((await role.stop()).code, 0);
+    await mqtt.first("SkyFollower/archive/status", "OFFLINE");
+  },
+);

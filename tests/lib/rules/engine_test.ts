@@ -83,10 +83,10 @@ function fly(flight: Subject, { kind, by, leap }: { kind: number; by: number[]; 
   return Changed.IDENTITY;
 }
 
-Deno.test("envelopes change no result: every frame agrees with testing every rule", () => {
+Deno.test("envelopes change no result: every frame agrees with testing every rule", async () => {
   let lateMatches = 0;
   const journey = fc.array(move, { minLength: 300, maxLength: 300 });
-  fc.assert(
+  await fc.assert(
     fc.property(rules, rules, journey, (first, second, moves) => {
       const engine = engineOf(first, AREAS);
       const flights = [subject(), subject()];

@@ -4,7 +4,7 @@ import { checkArea } from "../../../lib/rules/area.ts";
 import { type Checked, describeProblem } from "../../../lib/rules/checked.ts";
 import { CONDITION_TYPES } from "../../../lib/rules/condition_types.ts";
 import { checkRule } from "../../../lib/rules/rule.ts";
-import { RuleSet } from "../../../lib/rules/rule_set.ts";
+import { RuleSet, shapesOf } from "../../../lib/rules/rule_set.ts";
 import { area, box, is, rule } from "./fixtures.ts";
 
 function refusal(checked: Checked<unknown>): string {
@@ -64,7 +64,7 @@ Deno.test("a misshapen rule is refused by its field", () => {
   for (const [input, expected] of cases) assert.match(refusal(checkRule(input)), expected);
 });
 
-Deno.test("a stored rule passes again unchanged, whatever was typed", () => {
+Deno.test("a stored rule passes again unchanged, whatever was typed", async () => {
   const value = fc.oneof(
     fc.jsonValue(),
     fc.constantFrom(...Object.values(CONDITION_TYPES).map((spec) => spec.example)),
@@ -72,7 +72,7 @@ Deno.test("a stored rule passes again unchanged, whatever was typed", () => {
   const typeAndOperator = Object.entries(CONDITION_TYPES).flatMap(([type, { operators }]) =>
     operators.map((it) => [type, it])
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...typeAndOperator), value, ([type, operator], value) => {
       const checked = checkRule(rule("r", is(type, operator, value)), { areas: new Set() });
       if (!checked.ok) return assert.match(checked.problems[0].field, /^conditions\.0\.value/);
@@ -116,4 +116,14 @@ Deno.test("an area is tidied, or refused by its field", () => {
     [{ identifier: "a" }, /^geometry: /],
   ];
   for (const [input, expected] of cases) assert.match(refusal(checkArea(input)), expected);
+});
+
+Deno.test("a stored area serves rules whatever its style, if it is a valid polygon", () => {
+  const stored = [
+    { ...area("odd"), "fill-opacity": 50 },
+    area("spot", [0, 51], "Point"),
+    area("flat", [[]]),
+    7,
+  ];
+  assert.deepEqual([...shapesOf(stored).keys()], ["odd"]);
 });
