@@ -16,6 +16,8 @@ const POST_TIMEOUT_MS = 6_000;
 const REGROW_AFTER_MS = 60_000;
 const CHECK_EVERY_MS = 1_000;
 
+const Accepted = z.object({ accepted: z.number() });
+
 /** Posts a receiver's batches to the first relay that takes them, and stays with that relay. */
 class RelayPublisher implements Publisher {
   readonly health: Health = new Health("The relay");
@@ -99,8 +101,9 @@ class RelayPublisher implements Publisher {
       const count = countThatFits(texts, start, this.#postBytes);
       const body = `{"topic":"${ADSB_TOPIC}","messages":[${texts.slice(start, start + count).join(",")}]}`;
       try {
-        const reply = z.object({ accepted: z.literal(count) });
-        await this.#client.call({ address }, "/messages", { body, reply, timeoutMs: POST_TIMEOUT_MS });
+        const options = { body, reply: Accepted, timeoutMs: POST_TIMEOUT_MS };
+        const { accepted } = await this.#client.call({ address }, "/messages", options);
+        if (accepted !== count) throw new Failure(`${address} accepted ${accepted} of ${count} messages`);
         return count;
       } catch (error) {
         const status = error instanceof CallFailed ? error.status : null;

@@ -56,6 +56,15 @@ testWith([], "a relay with two stores", async (t) => {
     await untilListed(relay, "failover", stores, ["before", "after"]);
   });
 
+  await t.step("a fetch too large for one reply lists what it has deferred", async () => {
+    for (let n = 0; n < 4; n++) await post(relay, "bulky", "x".repeat(n < 3 ? 3_000_000 : 200_000));
+    const indices = (await referencesAt(relay, "bulky")).map((it) => it.index);
+    const { messages, deferred } = (await call(large, "/messages/fetch", { indices })).json;
+    assert.deepEqual([messages.length, deferred], [3, indices.slice(3)]);
+    await call(large, "/messages/remove", { indices });
+    assert.deepEqual((await detailOf(large)).store.topics.map((it) => it.topic), ["fill", "failover"]);
+  });
+
   await t.step("a message that is in a store with no reference is adopted", async () => {
     await relay.kill();
     await call(small, "/messages", { topic: "orphan", messages: ["stranded"] });

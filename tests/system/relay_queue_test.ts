@@ -65,6 +65,9 @@ testWith([], "one relay and one store", async (t) => {
     assert.deepEqual(await messagesAt(relay, "whole", [store]), [...odd, ...many, { last: true }]);
     const listed = (await referencesAt(relay, "whole")).map((it) => JSON.stringify(it));
     assert.deepEqual((await call(relay, "/references")).json.references, listed);
+    assert.deepEqual((await call(relay, "/references?topic=&limit=")).json, {
+      references: listed.slice(0, 1_000),
+    });
     assert.deepEqual((await detailOf(relay)).relay.topics, [{ topic: "whole", depth: 2_009 }]);
   });
 

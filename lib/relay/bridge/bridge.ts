@@ -9,8 +9,8 @@ import type { Link } from "../link.ts";
 import { Listing, type Reference, referencesOf } from "../wire.ts";
 import type { Directory } from "./directory.ts";
 
-/** About 30,000 frames, for one fetch from each store, one wait for confirms and one removal. */
-const ROUND_SIZE = 2_000;
+/** About 7,500 frames, for one fetch from each store, one wait for confirms and one removal. */
+const ROUND_SIZE = 500;
 const STORE_TIMEOUT_MS = 10_000;
 
 const Waiting = Listing.extend({ depth: z.number() });

@@ -11,6 +11,8 @@ const STORE_TIMEOUT_MS = 3_000;
 /** A long message gets a second more for each MB. */
 const BYTES_PER_EXTRA_MS = 1_000;
 
+const Stored = Availability.partial().extend({ indices: z.array(Index) });
+
 export interface Parcel {
   topic: string;
   position: number;
@@ -83,9 +85,15 @@ export class Dispatcher {
   }
 
   async #post(store: PoolMember, body: string, count: number): Promise<string[]> {
-    const reply = Availability.partial().extend({ indices: z.array(Index).length(count) });
     const timeoutMs = STORE_TIMEOUT_MS + Math.floor(body.length / BYTES_PER_EXTRA_MS);
-    const { indices, availability } = await this.client.call(store, "/messages", { body, reply, timeoutMs });
+    const { indices, availability } = await this.client.call(store, "/messages", {
+      body,
+      reply: Stored,
+      timeoutMs,
+    });
+    if (indices.length !== count) {
+      throw new Failure(`it gave ${indices.length} indices for ${count} messages`);
+    }
     // Only a poll raises a rating, since only a poll measures how slow the way to the store is.
     if (availability !== undefined) store.availability = Math.min(store.availability, rate(availability, 0));
     return indices;

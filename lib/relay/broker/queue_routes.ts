@@ -14,9 +14,11 @@ import type { Relay } from "./run.ts";
 const DEFAULT_LIMIT = 1_000;
 const LIMIT_RULE = "must be a whole number, 1 or more";
 
+const unsetIfBlank = (value: unknown): unknown => value || undefined;
+
 const ReferenceQuery = z.strictObject({
-  topic: Topic.optional(),
-  limit: z.coerce.number(LIMIT_RULE).int(LIMIT_RULE).min(1, LIMIT_RULE).optional()
+  topic: z.preprocess(unsetIfBlank, Topic.optional()),
+  limit: z.preprocess(unsetIfBlank, z.coerce.number(LIMIT_RULE).int(LIMIT_RULE).min(1, LIMIT_RULE).optional())
     .describe(`${DEFAULT_LIMIT} if not given; at most ${MAX_ITEMS} come back`),
   stores: z.string().optional().describe("Only references to these stores, comma-separated"),
   detail: z.enum(["true", "false"]).optional().describe("Adds each one's position, and the depth"),
@@ -52,8 +54,8 @@ export function mountQueueRoutes(api: Api, relay: Relay, settings: Settings): vo
     summary: "References, oldest first; with no query, all of them and the drops",
     query: ReferenceQuery,
     invalidStatus: 400,
-  }, ({ query }) => {
-    if (Object.keys(query).length === 0) {
+  }, ({ query, context }) => {
+    if (Object.keys(context.req.query()).length === 0) {
       const body = ReadableStream.from(dump(queue)).pipeThrough(new TextEncoderStream());
       return new Response(body, { headers: { "content-type": "application/json" } });
     }

@@ -88,7 +88,7 @@ async function assemble(role: Role): Promise<Relay> {
 
 function reportStatus(role: Role, relay: Relay): void {
   const { queue, intake, failures } = relay;
-  const anyStore = new Health("A store with room");
+  const anyStore = new Health("The pool of stores");
   role.report((status) => {
     const { outage } = relay.dispatcher;
     if (outage) anyStore.down(outage);

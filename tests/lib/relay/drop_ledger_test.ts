@@ -17,9 +17,9 @@ function openQueue() {
   return Object.assign(new ReferenceQueue(db), { [Symbol.dispose]: () => db.close() });
 }
 
-Deno.test("the ledger is the union of its ranges, in as few as possible, and a reader of its changes has the same", () => {
+Deno.test("the ledger is the union of its ranges, in as few as possible, and a reader of its changes has the same", async () => {
   const ranges = fc.array(fc.tuple(fc.integer({ min: 1, max: 50 }), fc.nat(6)), { maxLength: 25 });
-  fc.assert(fc.property(ranges, (spans) => {
+  await fc.assert(fc.property(ranges, (spans) => {
     using queue = openQueue();
     using reader = openQueue();
     const model = new Set<number>();
