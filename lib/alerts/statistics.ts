@@ -15,8 +15,8 @@ const MS_PER_HOUR = 3_600_000;
 const PERIODS_MS = { hour: MS_PER_HOUR, today: 24 * MS_PER_HOUR };
 /** In `start`, the processor has every counter and gauge but these. */
 const OWNED_BY: Partial<Record<Device["role"], RegExp>> = {
-  receiver: /^frames_(?!processed)/,
-  archiver: /^flights_(archived|skipped)/,
+  receiver: /^(frames_(received|rejected|dropped|published)|clock_steps)$/,
+  archiver: /^(flights_(archived|skipped|stitched|duplicate)|unmerged_flights)$/,
 };
 const SPOOLS: Partial<Record<Device["role"], [statistic: string, file: string]>> = {
   receiver: ["local_queue_depth", "queue.db"],
@@ -84,7 +84,7 @@ export class Statistics {
     switch (this.role) {
       case "receiver":
         return [
-          { name: "rabbitmq_connected", value: status.broker.available ?? true },
+          { name: "rabbitmq_connected", value: status.broker.available },
           ...status.feeds.flatMap((feed) => this.#ofFeed(feed, Date.parse(status.now))),
         ];
       case "processor":
@@ -95,7 +95,7 @@ export class Statistics {
       case "archiver": {
         const store = status.dependencies.find(({ name }) => /S3|archive/i.test(name));
         return [
-          { name: "s3_connected", value: store?.available ?? true },
+          { name: "s3_connected", value: store?.available ?? null },
           gauge("rabbitmq_archive_queue_depth_hwm", status.role === "standalone" ? 0 : this.#deepestQueue),
           ...this.#byPeriod("flights_archived", status),
           ...this.#byPeriod("flights_skipped", status),

@@ -71,7 +71,14 @@ function publishStatistics(role: Role, link: MqttLink): (status: Status) => void
     },
   });
   role.onStop(() => loop);
-  return (status) => statistics.sample(status);
+  let outline = "";
+  return (status) => {
+    statistics.sample(status);
+    // A role's parts start after its connection: their figures need not wait for the next interval.
+    const now = [Object.keys(status.counters).length, status.dependencies.length].join();
+    if (now !== outline) doorbell.ring();
+    outline = now;
+  };
 }
 
 function textOf(value: string | number | boolean): string {

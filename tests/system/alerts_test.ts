@@ -147,7 +147,7 @@ testWith(
     Deno.writeTextFileSync(`${dataDir}/receiver_id`, "0b1c-2d\n");
     await using role = await startRole("start", {
       ...{ ...broker.env, DATA_DIR: dataDir, RECEIVER_SOURCES: `127.0.0.1:${port}:1090` },
-      ...{ FEED_ALERT_SECONDS: 1, MQTT_PUBLISH_INTERVAL_SECONDS: 1 },
+      ...{ FEED_ALERT_SECONDS: 1, MQTT_PUBLISH_INTERVAL_SECONDS: 3_600 },
     });
     const { feed } = JSON.parse((await mqtt.first("SkyFollower/alert/feed_down")).text);
     assert.equal(feed.address, `127.0.0.1:${port}`);
