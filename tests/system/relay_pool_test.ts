@@ -56,6 +56,21 @@ testWith([], "a relay with two stores", async (t) => {
     await untilListed(relay, "failover", stores, ["before", "after"]);
   });
 
+  await t.step("a suspended store gets no messages, and a suspended relay takes none", async () => {
+    const command = async (role: RoleProcess, type: string) => {
+      const request = { domain: "Process", type, target: (await role.status()).instance };
+      const { id } = await role.json<{ id: string }>("/api/commands", "POST", request);
+      assert.equal((await role.json<{ outcome: string }>(`/api/commands/${id}?wait=30`)).outcome, "done");
+    };
+    await command(large, "Suspend");
+    await post(relay, "paused", 1);
+    assert.equal((await referencesAt(relay, "paused"))[0].instance_id, "small");
+    await command(relay, "Suspend");
+    assert.equal((await call(relay, "/messages", { topic: "paused", messages: [2] })).status, 503);
+    for (const role of [relay, large]) await command(role, "Wake");
+    await untilUp();
+  });
+
   await t.step("a fetch too large for one reply lists what it has deferred", async () => {
     for (let n = 0; n < 4; n++) await post(relay, "bulky", "x".repeat(n < 3 ? 3_000_000 : 200_000));
     const indices = (await referencesAt(relay, "bulky")).map((it) => it.index);
