@@ -13,7 +13,6 @@ export const BLOCK_ROWS = 1_024;
 export const TIMES_PER_ROW = 3;
 
 const CODES_BYTES = BLOCK_ROWS * Uint16Array.BYTES_PER_ELEMENT;
-const END_OF_VALUE = 0x09;
 const END_OF_ENTRY = 0x0a;
 const WILDCARD = 0x2a;
 const encoder = new TextEncoder();
@@ -60,6 +59,7 @@ export function encodeColumn(name: TextFilterName, rows: BlockRows): Uint8Array 
 /** One filter of a search. */
 export class ColumnMatcher {
   readonly #pattern: Uint8Array;
+  readonly #isWanted = new Uint8Array(BLOCK_ROWS + 1);
   readonly #entryFits = new Uint8Array(BLOCK_ROWS + 1);
 
   constructor(readonly name: TextFilterName, pattern: string) {
@@ -68,20 +68,17 @@ export class ColumnMatcher {
 
   /** Clears `candidates[row]` where the column does not fit. False when no candidate is left. */
   narrow(column: Uint8Array, candidates: Uint8Array): boolean {
-    const entryFits = this.#entryFits.fill(0);
-    let anyFits = false;
-    for (let at = CODES_BYTES, start = at, entry = 0; at < column.length; at++) {
-      const byte = column[at];
-      if (byte > END_OF_ENTRY || byte < END_OF_VALUE) continue;
-      if (at > start && fits(this.#pattern, column, start, at)) {
-        entryFits[entry] = 1;
-        anyFits = true;
-      }
-      start = at + 1;
-      if (byte === END_OF_ENTRY) entry++;
-    }
-    if (!anyFits) return false;
     const codes = new Uint16Array(column.buffer, column.byteOffset, BLOCK_ROWS);
+    const isWanted = this.#isWanted.fill(0);
+    for (let row = 0; row < BLOCK_ROWS; row++) isWanted[codes[row]] |= candidates[row];
+    const entryFits = this.#entryFits.fill(0);
+    const pattern = this.#pattern;
+    for (let at = CODES_BYTES, entry = 0, end = column.length; at < end; at++) {
+      const start = at;
+      while (column[at] > END_OF_ENTRY) at++;
+      if (isWanted[entry] === 1 && at > start && fits(pattern, column, start, at)) entryFits[entry] = 1;
+      if (column[at] === END_OF_ENTRY) entry++;
+    }
     let left = 0;
     for (let row = 0; row < BLOCK_ROWS; row++) left |= candidates[row] &= entryFits[codes[row]];
     return left !== 0;
@@ -105,7 +102,9 @@ function fits(pattern: Uint8Array, text: Uint8Array, start: number, end: number)
     } else if (afterWildcard < 0) return false;
     else {
       inPattern = afterWildcard;
-      at = ++resumeAt;
+      at = resumeAt + 1;
+      while (at < end && text[at] !== pattern[inPattern]) at++;
+      resumeAt = at;
     }
   }
   return inPattern === pattern.length || inPattern === pattern.length - 1 && pattern[inPattern] === WILDCARD;

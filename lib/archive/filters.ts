@@ -39,7 +39,7 @@ export interface FlightFilters extends Partial<Record<TextFilterName, string>> {
 
 /** The form in which values and patterns are compared. */
 export function comparable(name: TextFilterName, text: string): string {
-  const upper = text.trim().toUpperCase().replace(/[\t\n]/g, " ");
+  const upper = text.trim().toUpperCase().replace(/\p{Cc}/gu, " ");
   return name === "registration" ? upper.replaceAll("-", "") : upper;
 }
 

@@ -171,9 +171,7 @@ export class FlightIndex {
   /** Reads the whole file, which takes seconds. Throws `DamagedIndex` when a page is unsound. */
   check(): void {
     this.#use((db) => {
-      const { verdict } = db.get<{ verdict: string }>(
-        "SELECT quick_check AS verdict FROM pragma_quick_check(1)",
-      )!;
+      const verdict = db.get<{ quick_check: string }>("PRAGMA quick_check(1)")!.quick_check;
       if (verdict !== "ok") throw this.#damaged(messageOf(verdict));
     });
   }

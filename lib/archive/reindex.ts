@@ -161,26 +161,35 @@ function contains(whole: IndexedFlight, part: IndexedFlight): boolean {
   return idsOf(part.summary).isSubsetOf(ids) && whole.summary.total_messages >= part.summary.total_messages;
 }
 
-/** Opens a sound index. A damaged one is first moved to another name, which `onMoved` hears. */
-export function openSoundIndex(dataDir: string, onMoved: (keptAs: string) => void): FlightIndex {
+/** Like `reindex`, but a damaged index is moved to another name, which `onMoved` hears, and made anew. */
+export async function mendIndex(
+  dataDir: string,
+  objects: ObjectStore,
+  options: ReindexOptions & { onMoved(keptAs: string): void },
+): Promise<ReindexTotals> {
   let index: FlightIndex | undefined;
   try {
-    index = new FlightIndex(dataDir);
-    index.check();
-    return index;
-  } catch (error) {
-    if (!(error instanceof DamagedIndex)) {
-      index?.close();
-      throw error;
+    try {
+      index = new FlightIndex(dataDir);
+      index.check();
+      return await reindex(index, objects, options);
+    } catch (error) {
+      if (!(error instanceof DamagedIndex)) throw error;
     }
+    // Before it is closed, which would write its log into it.
+    options.onMoved(moveAside(indexPath(dataDir)));
+    index ??= new FlightIndex(dataDir);
+    return await reindex(index, objects, options);
+  } finally {
+    index?.close();
   }
-  const path = indexPath(dataDir);
+}
+
+function moveAside(path: string): string {
   const keptAs = `${path}.damaged-${new Date().toISOString().replace(/[-:.]/g, "")}`;
   // The log goes first, or a role that opened the new file in between would pair it with the old log.
   for (const suffix of ["-wal", "-shm", ""]) {
     if (inodeOf(path + suffix) !== undefined) Deno.renameSync(path + suffix, keptAs + suffix);
   }
-  index?.close();
-  onMoved(keptAs);
-  return new FlightIndex(dataDir);
+  return keptAs;
 }

@@ -141,20 +141,12 @@ export interface KindOfData {
   formats: readonly Format[];
   /** For a message about a file that is something else. */
   expected: string;
-  /** Where each source publishes it. */
-  urls: Record<string, string>;
 }
-
-const MICTRONICS_URL = "https://github.com/Mictronics/aircraft-database/raw/refs/heads/main/indexedDB.zip";
 
 export const KINDS: Record<ReferenceKind, KindOfData> = {
   aircraft: {
     expected:
       "tar1090-db's aircraft.csv (hex;registration;type;flags;...), or Mictronics' aircrafts.json or types.json",
-    urls: {
-      mictronics: MICTRONICS_URL,
-      "tar1090-db": "https://github.com/wiedehopf/tar1090-db/raw/refs/heads/csv/aircraft.csv.gz",
-    },
     formats: [
       { ...AIRCRAFT, source: "tar1090-db", syntax: "csv", paths: /\/aircraft\.csv$/i, firstCell: ADDRESS },
       {
@@ -173,11 +165,6 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
   },
   operators: {
     expected: "VRS's airlines.csv, with the columns Code and Name, or Mictronics' operators.json",
-    urls: {
-      mictronics: MICTRONICS_URL,
-      vrs:
-        "https://raw.githubusercontent.com/vradarserver/standing-data/main/airlines/schema-01/airlines.csv",
-    },
     formats: [
       { ...OPERATORS, source: "vrs", syntax: "csv", paths: /\/airlines\.csv$/i },
       {
@@ -191,7 +178,6 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
   },
   airports: {
     expected: "OurAirports' airports.csv, with the columns ident, name, latitude_deg and longitude_deg",
-    urls: { ourairports: "https://davidmegginson.github.io/ourairports-data/airports.csv" },
     formats: [{
       kind: "airports",
       source: "ourairports",
@@ -216,7 +202,6 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
   },
   routes: {
     expected: "the routes of the VRS standing data, with the columns Callsign and AirportCodes",
-    urls: { vrs: "https://codeload.github.com/vradarserver/standing-data/tar.gz/refs/heads/main" },
     formats: [{
       kind: "routes",
       source: "vrs",
@@ -229,10 +214,6 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
   },
   watchlist: {
     expected: "a CSV file of plane-alert-db, with the column $ICAO, or an address on each line",
-    urls: {
-      "plane-alert-db":
-        "https://raw.githubusercontent.com/sdr-enthusiasts/plane-alert-db/main/plane-alert-db.csv",
-    },
     formats: [{
       kind: "watchlist",
       source: "plane-alert-db",

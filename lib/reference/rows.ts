@@ -124,7 +124,8 @@ export async function* csvRows(
     record_delimiter: LINE_ENDS,
     relax_quotes: true,
     relax_column_count: true,
-    ltrim: dialect.options.delimiter !== "\t",
+    // So that a quoted cell may follow a space.
+    ltrim: dialect.options.delimiter !== "\t" && dialect.options.quote !== null,
     max_record_size: MAX_ROW_CHARACTERS,
     on_record: (record: string[], { lines }) => {
       lastLine = lines;

@@ -4,9 +4,9 @@ import {
   type ReferenceKind,
   shownLocation,
 } from "../../lib/reference/datasets.ts";
-import { KINDS } from "../../lib/reference/formats.ts";
 import { readSmallFile } from "../../lib/reference/input.ts";
 import { datasetName, describeLoad, loadReference, removeReference } from "../../lib/reference/load.ts";
+import { SOURCE_URLS, usualUrl } from "../../lib/reference/sources.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { Failure, UsageError } from "../../lib/runtime/errors.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";
@@ -21,6 +21,7 @@ const MAX_SKIPS_SHOWN = 20;
 
 interface Options {
   download?: string | true;
+  mirror?: string;
   name?: string;
   remove?: string;
   replace?: boolean;
@@ -29,7 +30,7 @@ interface Options {
 type Work = (state: SharedState, dataDir: string) => Promise<void>;
 
 const SOURCES_HELP = REFERENCE_KINDS.flatMap((kind) =>
-  Object.entries(KINDS[kind].urls).map(([source, url]) => `  ${kind.padEnd(10)} ${source.padEnd(15)} ${url}`)
+  Object.entries(SOURCE_URLS[kind]).map(([source, url]) => `  ${kind.padEnd(10)} ${source.padEnd(15)} ${url}`)
 ).join("\n");
 
 export const command: CommandSpec<Options> = {
@@ -38,6 +39,7 @@ export const command: CommandSpec<Options> = {
     command.argument("<kind>", ALL_KINDS.join(", "))
       .argument("[path...]", "A file, folder, zip or tar archive, or URL; - is standard input")
       .option("--download [source]", "Fetch it from the internet, at a source's usual URL")
+      .option("--mirror <url>", "With --download: fetch <url>/<usual host>/<usual path> instead")
       .option("--name <name>", "Name the watch list, or keep other data beside that of its source")
       .option("--remove <name>", "Remove a watch list, or the data of a source")
       .option("--replace", "Also remove the rules or areas that the file lacks")
@@ -46,6 +48,7 @@ export const command: CommandSpec<Options> = {
   async run({ args: [typedKind, ...paths], options, settings }): Promise<void> {
     const kind = ALL_KINDS.find((kind) => kind === typedKind.toLowerCase());
     if (!kind) throw new UsageError(`the kind must be one of ${ALL_KINDS.join(", ")}, not "${typedKind}"`);
+    if (options.mirror && !options.download) throw new UsageError("--mirror goes with --download");
     const work = kind === "rules" || kind === "areas"
       ? rulesWork(kind, paths, options)
       : referenceWork(kind, paths, options);
@@ -79,11 +82,8 @@ function rulesWork(
   };
 }
 
-function referenceWork(
-  kind: ReferenceKind,
-  paths: string[],
-  { download, name, remove, replace }: Options,
-): Work {
+function referenceWork(kind: ReferenceKind, paths: string[], options: Options): Work {
+  const { download, mirror, name, remove, replace } = options;
   if (replace) {
     throw new UsageError(
       "--replace is for rules and areas: reference data always replaces that of its source",
@@ -100,7 +100,9 @@ function referenceWork(
   }
   const request = {
     kind,
-    locations: download === undefined ? paths : [usualUrl(kind, download)],
+    locations: download === undefined
+      ? paths
+      : [usualUrl(kind, download === true ? undefined : download, mirror)],
     name: name === undefined ? undefined : datasetName(name),
   };
   return async (state) => {
@@ -123,13 +125,4 @@ function referenceWork(
       console.error("routes are used once airports are loaded too: see `skyfollower load --help`");
     }
   };
-}
-
-function usualUrl(kind: ReferenceKind, source: string | true): string {
-  const urls = new Map(Object.entries(KINDS[kind].urls));
-  const url = source === true ? [...urls.values()][0] : urls.get(source.toLowerCase());
-  if (url) return url;
-  throw new UsageError(
-    `--download must name a source of ${kind} (${[...urls.keys()].join(", ")}), not "${source}"`,
-  );
 }

@@ -1,4 +1,4 @@
-import { describeTotals, openSoundIndex, reindex } from "../../lib/archive/reindex.ts";
+import { describeTotals, mendIndex } from "../../lib/archive/reindex.ts";
 import { openObjectStore } from "../../lib/objects/open.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { Failure } from "../../lib/runtime/errors.ts";
@@ -12,12 +12,9 @@ export const command: CommandSpec = {
     const dataDir = dataDirOf(settings);
     const progress = new Progress();
     const objects = await openObjectStore(settings, dataDir);
-    const index = openSoundIndex(
-      dataDir,
-      (keptAs) => progress.finish(`the index is damaged, and was kept as ${keptAs}`),
-    );
     try {
-      const totals = await reindex(index, objects, {
+      const totals = await mendIndex(dataDir, objects, {
+        onMoved: (keptAs) => progress.finish(`the index is damaged, and was kept as ${keptAs}`),
         onProgress: ({ read }) => progress.update(() => `${read} flights read`),
         onUnreadable: (key, reason) => progress.finish(`cannot read ${key}: ${reason}`),
       });
@@ -27,7 +24,6 @@ export const command: CommandSpec = {
         throw new Failure("the objects named above are unreadable, and were left as they are");
       }
     } finally {
-      index.close();
       objects.close();
     }
   },
