@@ -1,7 +1,6 @@
 import { FaultProxy } from "../../support/fault_proxy.ts";
 import { figure, type Measure, sum } from "../measure.ts";
-import { startFleet } from "../rig/pipeline.ts";
-import type { Servers } from "../rig/servers.ts";
+import { type Pipeline, startFleet } from "../rig/pipeline.ts";
 import { Tape } from "../rig/tape.ts";
 import { Meter, peakResidentMb } from "../rig/usage.ts";
 
@@ -15,33 +14,30 @@ interface Drained {
   processorMb: number;
 }
 
-/** Spools a tape while the receiver is cut off from the broker, and measures from the moment that it no longer is. */
-async function spoolAndDrain(servers: Servers, tape: Tape): Promise<Drained> {
-  using cleanup = new DisposableStack();
-  let link!: FaultProxy;
-  await using pipeline = await startFleet(
-    servers,
-    { RECEIVER_CLOCK: "feed" },
-    async (_, { broker, vhost }) => {
-      link = cleanup.use(await FaultProxy.start(broker.port));
-      return { RABBITMQ_URL: broker.urlFor({ port: link.port, vhost }) };
-    },
-  );
+/** Spools part of a tape while the link to the broker is cut, and measures from the moment that it is restored. */
+async function outage(
+  pipeline: Pipeline,
+  link: FaultProxy,
+  tape: Tape,
+  fromSeconds: number,
+  toSeconds: number,
+): Promise<Drained> {
   const { receiver, processor } = pipeline;
+  const frames = tape.framesWithin(toSeconds) - tape.framesWithin(fromSeconds);
+  await receiver.untilStatus(
+    "all to be confirmed",
+    ({ backlog, queue }) => backlog.depth === 0 && !queue.depth,
+  );
   link.cut();
   await receiver.untilStatus("the outage", ({ broker }) => !broker.available);
-  await pipeline.radio.pour(tape.between());
-  await receiver.untilStatus(
-    "every frame to be spooled",
-    ({ backlog }) => backlog.depth >= tape.framesWithin(),
-  );
+  await pipeline.radio.pour(tape.between(fromSeconds, toSeconds));
+  await receiver.untilStatus("every frame to be spooled", ({ backlog }) => backlog.depth >= frames);
 
   const meters = [receiver, pipeline.broker!, processor].map(({ child }) => new Meter(child!.pid));
   link.restore();
-  await pipeline.processed(tape.framesWithin());
-  const costsUs = meters.map((meter) => meter.cpuSeconds * 1e6 / tape.framesWithin());
+  await pipeline.processed(tape.framesWithin(toSeconds));
+  const costsUs = meters.map((meter) => meter.cpuSeconds * 1e6 / frames);
   const [receiverMb, processorMb] = [receiver, processor].map(({ child }) => peakResidentMb(child.pid));
-  await pipeline.verify(tape);
   return { costsUs, receiverMb, processorMb };
 }
 
@@ -49,11 +45,25 @@ export const drain: Measure = {
   summary: "A fleet drains a station's backlog of two minutes, and one of twenty",
 
   prepare({ quick, servers }) {
-    const [short, long] = [120, 1_200]
-      .map((durationSeconds) => new Tape({ aircraft: quick ? 10 : 100, durationSeconds, timed: true }));
+    const tape = new Tape({ aircraft: quick ? 10 : 100, durationSeconds: 1_440, timed: true });
 
     return async () => {
-      const [small, large] = [await spoolAndDrain(servers, short), await spoolAndDrain(servers, long)];
+      using cleanup = new DisposableStack();
+      let link!: FaultProxy;
+      await using pipeline = await startFleet(
+        servers,
+        { RECEIVER_CLOCK: "feed" },
+        async (_, { broker, vhost }) => {
+          link = cleanup.use(await FaultProxy.start(broker.port));
+          return { RABBITMQ_URL: broker.urlFor({ port: link.port, vhost }) };
+        },
+      );
+      // Otherwise the short backlog would pay for compiling the code, and flatter the long one.
+      await pipeline.radio.pour(tape.between(0, 120));
+      await pipeline.processed(tape.framesWithin(120));
+      const small = await outage(pipeline, link, tape, 120, 240);
+      const large = await outage(pipeline, link, tape, 240, 1_440);
+      await pipeline.verify(tape);
       return [
         figure("Receiver + broker + processor", 1e6 / sum(large.costsUs), "frames/CPU-s", {
           atLeast: 60_000,

@@ -36,7 +36,7 @@ export const latency: Measure = {
   summary: "From a frame's arrival until /api/aircraft/live shows it, at a station",
 
   prepare({ quick, servers }) {
-    const tape = new Tape({ aircraft: 100, durationSeconds: quick ? 5 : 8, timed: false });
+    const tape = new Tape({ aircraft: 100, durationSeconds: quick ? 4 : 6, timed: false });
 
     return async () => {
       await using alone = await startStandalone();

@@ -16,7 +16,7 @@ export const relay: Measure = {
   summary: "20,000 frames/s through a receiver, relay, store, bridge, RabbitMQ and a processor",
 
   prepare({ quick, servers }) {
-    const tape = new Tape({ aircraft: quick ? 134 : 1_340, durationSeconds: 15, timed: false });
+    const tape = new Tape({ aircraft: quick ? 134 : 1_340, durationSeconds: 12, timed: false });
     return async () => {
       await using pipeline = await startFleet(servers, {}, throughRelay);
       return await sustain(pipeline, tape);

@@ -11,20 +11,23 @@ export const scale: Measure = {
   summary: "The cost of a frame in `start`, with ten times the aircraft or the flight length",
 
   prepare({ quick }) {
-    // All three have the same number of frames, of one kind of flight, so that only one thing differs.
-    const [aircraft, seconds] = quick ? [10, 60] : [30, 300];
-    const sky = (aircraft: number, maxFlightSeconds: number, durationSeconds: number): Burst =>
-      new Burst({ aircraft, maxFlightSeconds, durationSeconds, kinds: ["patrol"], fromStart: true });
-    const base = sky(aircraft, seconds, seconds * 10);
-    const crowded = sky(aircraft * 10, seconds, seconds);
-    const long = sky(aircraft, seconds * 10, seconds * 10);
+    const sky = (aircraft: number, flightSeconds: number, flightsInTurn: number): Burst => {
+      const maxFlightSeconds = quick ? flightSeconds / 10 : flightSeconds;
+      const durationSeconds = maxFlightSeconds * flightsInTurn;
+      return new Burst({ aircraft, maxFlightSeconds, durationSeconds, kinds: ["patrol"], fromStart: true });
+    };
+    // Each pair has the same number of frames. Even the shorter flights of the second are long, since
+    // the fixed cost of archiving many short ones would hide a cost that grows with length.
+    const [few, many] = [sky(30, 200, 10), sky(300, 200, 1)];
+    const [short, long] = [sky(5, 1_200, 10), sky(5, 12_000, 1)];
 
     return async () => {
-      const baseUs = await costUs(base);
+      const [fewUs, shortUs] = [await costUs(few), await costUs(short)];
       return [
-        figure(`${aircraft} aircraft, flights of ${seconds} s`, baseUs, "CPU-µs/frame"),
-        figure("Ten times the aircraft", await costUs(crowded) / baseUs, "×", { atMost: 1.5 }),
-        figure("Ten times the flight length", await costUs(long) / baseUs, "×", { atMost: 1.5 }),
+        figure("30 aircraft, short flights", fewUs, "CPU-µs/frame"),
+        figure("Ten times the aircraft", await costUs(many) / fewUs, "×", { atMost: 1.5 }),
+        figure("5 aircraft, long flights", shortUs, "CPU-µs/frame"),
+        figure("Ten times the flight length", await costUs(long) / shortUs, "×", { atMost: 1.5 }),
       ];
     };
   },

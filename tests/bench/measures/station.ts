@@ -32,7 +32,7 @@ export const station: Measure = {
   prepare({ quick, servers }) {
     requireRealDisk();
     // The warm-up, at a hundred times real time, gives the flights tracks and brings the first to the archive.
-    const [warmSeconds, seconds] = quick ? [30, 10] : [600, 30];
+    const [warmSeconds, seconds] = quick ? [30, 10] : [600, 20];
     const tape = new Tape({ aircraft: 100, durationSeconds: warmSeconds + seconds, timed: true });
     const warmFrames = tape.framesWithin(warmSeconds);
     const frames = tape.framesWithin() - warmFrames;
