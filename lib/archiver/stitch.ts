@@ -111,6 +111,10 @@ export function stitch(kept: FlightRecord, added: FlightRecord): FlightRecord | 
     destination: route?.destination ?? null,
     matched_rules: unique(earlier.matched_rules, later.matched_rules),
     segments,
+    // Only one station's segment needs to have seen the seam.
+    end_reason: older.end_reason === "turnaround" || older.end_reason === "size_cap"
+      ? older.end_reason
+      : newer.end_reason,
     positions,
     velocities,
   };

@@ -1,0 +1,124 @@
+/** A receiver, a processor and the archiver's stitching, driven by hand on frame time. */
+import { join } from "node:path";
+import { areOneFlight, stitch } from "../../../lib/archiver/stitch.ts";
+import { FlightStore } from "../../../lib/processor/flight_store.ts";
+import { recordOf } from "../../../lib/processor/outbox.ts";
+import { Processor } from "../../../lib/processor/processor.ts";
+import { Frame } from "../../../lib/protocol/frame.ts";
+import { Batcher, randomStream } from "../../../lib/receiver/batcher.ts";
+import * as encode from "../../../lib/simulator/encode.ts";
+import { tempFolder } from "../../support/temp.ts";
+
+export const PLANE = 0x4ca123;
+export const START_US = Date.UTC(2026, 2, 1, 12) * 1000;
+export const HOME = { latitude: 51.5, longitude: -0.4 };
+
+/** [second, frame] pairs of an aircraft heading north: two positions and a velocity a second. */
+export function flying(
+  from,
+  to,
+  { address = PLANE, at = HOME, speedKt = 400, altitudeFt = 30_000, ident } = {},
+) {
+  const frames = [];
+  for (let second = from; second < to; second += 0.5) {
+    const odd = second % 1 !== 0;
+    const latitude = at.latitude + (second - from) * speedKt / 3_600 / 60;
+    const values = { latitude, longitude: at.longitude, odd, speedKt, trackDeg: 0, altitudeFt };
+    frames.push([
+      second,
+      (altitudeFt === null ? encode.surfacePosition : encode.airbornePosition)(address, values),
+    ]);
+    if (odd && altitudeFt !== null) {
+      frames.push([second + 0.1, encode.velocity(address, { ...values, verticalFpm: 0 })]);
+    }
+    if (ident && second % 5 === 0) frames.push([second + 0.2, encode.identification(address, ident)]);
+  }
+  return frames;
+}
+
+export const taxiing = (from, to, options = {}) =>
+  flying(from, to, { speedKt: 15, ...options, altitudeFt: null });
+export const inOrder = (...lists) => lists.flat().sort((a, b) => a[0] - b[0]);
+
+export class Sky {
+  path = join(tempFolder(), "active_flights.db");
+  counters = { received: 0, rejected: {} };
+  /** Every batch so far, to deliver again. */
+  batches = [];
+  leapsUs = [];
+  segments = [];
+  #batchers = new Map();
+
+  constructor(private options: { station?: typeof HOME; ttlSeconds?: number } = {}) {
+    this.restart();
+  }
+
+  /** Forgets whatever was not committed. */
+  restart() {
+    this.processor?.store.close();
+    const store = new FlightStore(this.path, { durable: false });
+    this.processor = new Processor(store, { ttlSeconds: this.options.ttlSeconds ?? 300, journal: true });
+  }
+
+  hear(frames, receiver = "roof", source = 0) {
+    const batcher = this.#batchers.get(receiver) ?? new Batcher({
+      origin: { stream: randomStream(), receiver, station: this.options.station ?? null, untimed: false },
+      counters: this.counters,
+      onLeap: (leapUs) => this.leapsUs.push(leapUs),
+      onCut: (batches) => {
+        this.batches.push(...batches);
+        for (const batch of batches) this.processor.accept(batch);
+      },
+    });
+    this.#batchers.set(receiver, batcher);
+    for (const [second, frame] of frames) {
+      const bytes = typeof frame === "string" ? encode.fromHex(frame) : frame;
+      const timeUs = START_US + Math.round(second * 1e6);
+      batcher.frame(Object.assign(new Frame(), { bytes, length: bytes.length, timeUs, source }));
+    }
+    batcher.cut();
+    return this;
+  }
+
+  get live() {
+    return this.processor.liveFlights().map((flight) => flight.live());
+  }
+
+  /** Lets `seconds` pass, and returns every segment closed so far. */
+  async wait(seconds = 0, caughtUp = true) {
+    const { processor } = this;
+    processor.elapse(seconds * 1000, caughtUp);
+    processor.closeSilentFlights();
+    processor.commit();
+    const items = processor.store.outbox.oldest(Infinity);
+    for (const item of items) this.segments.push(await recordOf(processor, item));
+    processor.store.removeFromOutbox(items);
+    return this.segments;
+  }
+
+  /** What the archive would hold in the end, oldest first. */
+  async flights() {
+    let flights = [];
+    for (let record of await this.wait(100_000)) {
+      for (const stored of flights) {
+        if (!areOneFlight(stored, record, 300)) continue;
+        record = stitch(stored, record);
+        flights = flights.filter((other) => other !== stored);
+      }
+      flights.push(record);
+    }
+    return flights.sort((a, b) => Date.parse(a.first_message) - Date.parse(b.first_message));
+  }
+
+  async flight() {
+    const flights = await this.flights();
+    if (flights.length !== 1) throw new Error(`expected one flight, not ${flights.length}`);
+    return flights[0];
+  }
+}
+
+/** What must be the same however the frames arrived. */
+export const factsOf = (flights) =>
+  flights.map(({ aircraft, ident, first_message, last_message, total_messages, positions, velocities }) => (
+    { icao: aircraft.icao_hex, ident, first_message, last_message, total_messages, positions, velocities }
+  ));

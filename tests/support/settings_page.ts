@@ -1,0 +1,40 @@
+/** Writes docs/settings.md from the settings table: `deno run -A tests/support/settings_page.ts && deno fmt`. */
+import { ALERT_SETTINGS } from "../../lib/runtime/settings/alerts.ts";
+import { BUS_SETTINGS } from "../../lib/runtime/settings/bus.ts";
+import { CONSOLE_SETTINGS } from "../../lib/runtime/settings/console.ts";
+import { CORE_SETTINGS } from "../../lib/runtime/settings/core.ts";
+import { RELAY_SETTINGS } from "../../lib/runtime/settings/relay.ts";
+import { SERVER_SETTINGS } from "../../lib/runtime/settings/servers.ts";
+
+const INTRODUCTION = `# Settings
+
+Each setting comes from a flag (\`--data-dir\`), else the environment (\`DATA_DIR\`), else the file named by \`--env-file\`, else its default. Blank means unset. A wrong value stops the command with exit code 2 and a line that names it.
+
+An env file has one \`NAME=value\` a line. Values may be quoted, \`#\` starts a comment, and nothing is expanded. Give secrets through the environment or a file of mode 600, since other users can see a process's flags.
+
+The console's default port is 8090 for \`start\`, 8091 for a receiver, 8092 for the archiver, 8093 for the agent, 8094 for a relay, 8095 for a store, 8096 for a bridge, and 8100 plus its ID for a processor. \`start\` and the one-shot commands share the data folder \`./data/standalone\`.
+`;
+
+const SECTIONS = {
+  "The pipeline": CORE_SETTINGS,
+  "The console": CONSOLE_SETTINGS,
+  "RabbitMQ, Redis and S3": SERVER_SETTINGS,
+  "Alerts": ALERT_SETTINGS,
+  "The bus and the agent": BUS_SETTINGS,
+  "Relays, stores and the bridge": RELAY_SETTINGS,
+};
+
+export function settingsPage(): string {
+  const tables = Object.entries(SECTIONS).map(([title, settings]) => {
+    const rows = Object.entries(settings).map(([name, { fallback, help, secret }]) => {
+      const meaning = help.replace(/\S*[<_{*]\S*[\w>}]/g, "`$&`") + (secret ? " (secret)" : "");
+      return `| \`${name}\` | ${fallback ? `\`${fallback}\`` : ""} | ${meaning} |\n`;
+    });
+    return `\n## ${title}\n\n| Setting | Default | Meaning |\n| --- | --- | --- |\n${rows.join("")}`;
+  });
+  return INTRODUCTION + tables.join("");
+}
+
+if (import.meta.main) {
+  Deno.writeTextFileSync(new URL("../../docs/settings.md", import.meta.url), settingsPage());
+}
