@@ -82,7 +82,10 @@ async function takeClaim(role: Role, claim: IdClaim): Promise<void> {
     log.warn(`${what}: ${messageOf(error)}`);
   };
   const take = async (): Promise<void> => {
-    while (!role.signal.aborted && !await claim.renew()) await sleep(CLAIM_RETRY_MS, role.signal);
+    while (!role.signal.aborted && !await claim.renew()) {
+      log.warnRarely("another instance has claimed this ID: waiting to see whether it is alive");
+      await sleep(CLAIM_RETRY_MS, role.signal);
+    }
   };
   role.onStop(() => claim.release().catch(without("the claim on the ID is left to expire")));
   await take().catch(

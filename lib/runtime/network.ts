@@ -1,4 +1,5 @@
 import { messageOf, UsageError } from "./errors.ts";
+import { decodeText } from "./text.ts";
 
 export function hostAndPort(host: string, port: number | string): string {
   return host.includes(":") && !host.startsWith("[") ? `[${host}]:${port}` : `${host}:${port}`;
@@ -9,7 +10,7 @@ export function trusting(setting: string, path: string | undefined): { ca?: stri
   if (path === undefined) return {};
   let pem: string;
   try {
-    pem = Deno.readTextFileSync(path);
+    pem = decodeText(Deno.readFileSync(path));
   } catch (cause) {
     throw new UsageError(`cannot read ${setting} ${path}: ${messageOf(cause)}`, { cause });
   }

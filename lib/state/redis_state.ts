@@ -75,6 +75,8 @@ export class RedisState implements SharedState {
       enableOfflineQueue: false,
       autoResendUnfulfilledCommands: false,
       maxRetriesPerRequest: 0,
+      // After a failover, the same name leads to the new primary.
+      reconnectOnError: (error) => error.message.includes("READONLY"),
       retryStrategy: () => backoff.nextMs(),
     });
     let refused = false;

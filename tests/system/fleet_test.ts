@@ -20,6 +20,7 @@ const NEEDS = ["rabbitmq", "redis", "openssl"];
 let tls;
 const broker = shared(async () => startRabbitMq({ vhosts: 5, tls: tls = await makeCertificates() }));
 const redis = shared(() => startRedis());
+const s3 = shared(startMinio);
 
 const traffic = (options) =>
   simulateTraffic({ aircraft: 30, durationSeconds: 60, noiseShare: 0, ...options });
@@ -71,8 +72,7 @@ Deno.test("a role of the fleet that lacks a setting says which, and exits 2", as
 });
 
 testWith([...NEEDS, "minio"], "each role starts before the next exists, and nothing is lost", async () => {
-  const [rabbit, minio] = await Promise.all([broker(), startMinio()]);
-  await using _ = minio;
+  const [rabbit, minio] = await Promise.all([broker(), s3()]);
   using proxy = await FaultProxy.start(rabbit.port);
   const host = rabbit.freshVhost();
   const env = { ...host.env, ...(await redis()).freshDatabase().env, FLIGHT_TTL_SECONDS: 3 };
@@ -347,4 +347,13 @@ Deno.test("a receiver whose spool is full drops frames, counts them, and shows i
   );
   assert(status.backlog.depth > 0 && status.counters.frames_dropped > 0 && status.backlog.bytes <= 200_000);
   assert.match(detailOf(status, "RabbitMQ"), /nothing listens at/);
+});
+
+testWith(["minio"], "`start` archives to S3", async () => {
+  await using feed = new TestFeed();
+  const bucket = await (await s3()).freshBucket();
+  await using standalone = await startRole("start", { ...feed.env, ...bucket, FLIGHT_TTL_SECONDS: 2 });
+  const { frames, flights } = traffic({ aircraft: 3, durationSeconds: 20 });
+  await feed.send(standalone, frames);
+  await untilArchived(standalone, flights);
 });

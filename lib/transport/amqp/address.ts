@@ -78,7 +78,8 @@ function advice(error: unknown, { label, account, vhost }: BrokerAddress): strin
     return `${said}: grant it with \`rabbitmqctl set_permissions\``;
   }
   if (/opening handshake|Frame size exceeds|Invalid frame/i.test(message)) {
-    return `${label} ended the AMQP handshake: check that this is RabbitMQ's AMQP port, and amqp:// or amqps://`;
+    return `${label} ended the AMQP handshake: unless the broker is still starting, ` +
+      "check that this is its AMQP port, and amqp:// or amqps://";
   }
   if (/Unexpected close|ECONNRESET|EPIPE|Channel (ended|closed$)/i.test(message)) {
     return `the connection to ${label} was lost`;

@@ -8,7 +8,8 @@ import { type BrokerAddress, brokerAddress, explain, replyCode } from "./address
 
 const CONNECT_TIMEOUT_MS = 8_000;
 const ANSWER_TIMEOUT_MS = 15_000;
-const CLOSE_TIMEOUT_MS = 2_000;
+/** A role closes up to four connections in turn, and a container gets 10 s to stop. */
+const CLOSE_TIMEOUT_MS = 1_000;
 
 /** One connection to RabbitMQ, from its opening to its end. It never reconnects: `AmqpLink` does. */
 export class Session implements AsyncDisposable {
@@ -72,11 +73,6 @@ export class Session implements AsyncDisposable {
     return this.model.connection.serverProperties.version;
   }
 
-  /** amqplib offers no other way to drop a silent connection, or to join small writes. */
-  get socket(): Socket {
-    return (this.model.connection as unknown as { stream: Socket }).stream;
-  }
-
   /** A channel for the connection's whole life: when the broker closes it, the session ends. */
   async channel(): Promise<Channel> {
     return this.#keep(await this.answer(this.model.createChannel()));
@@ -123,7 +119,8 @@ export class Session implements AsyncDisposable {
   fail(cause: unknown): void {
     if (this.signal.aborted) return;
     this.#ending.abort(explain(cause, this.address));
-    this.socket.destroy(this.signal.reason);
+    // amqplib offers no other way to drop a silent connection.
+    (this.model.connection as unknown as { stream: Socket }).stream.destroy(this.signal.reason);
   }
 
   /** Closes in good order, so that the last acknowledgements arrive, unless the broker is silent. */

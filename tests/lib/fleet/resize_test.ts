@@ -74,6 +74,9 @@ testWith(
     assert(moved("add the fifth", four, 0.2).every((address) => five.get(address) === 5));
     moved("all restart, in another order", await change([], [3, 5, 1, 4, 2]), 0);
 
+    await broker.restart();
+    moved("kill and restart the broker", await placement(settings), 0);
+
     const withoutLast = await change([5], []);
     const spread = Map.groupBy(
       moved("remove the last", withoutLast, movedShare(4, 5)),
