@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import { messageOf, UsageError } from "./errors.ts";
 import { decodeText } from "./text.ts";
 
@@ -14,10 +15,16 @@ export function trusting(setting: string, path: string | undefined): { ca?: stri
   } catch (cause) {
     throw new UsageError(`cannot read ${setting} ${path}: ${messageOf(cause)}`, { cause });
   }
-  if (!pem.includes("-----BEGIN CERTIFICATE-----")) {
-    throw new UsageError(`${setting} ${path} holds no PEM certificate`);
+  const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g);
+  if (!blocks) throw new UsageError(`${setting} ${path} holds no PEM certificate`);
+  try {
+    // Parsed now, since the TLS library would fail only in the middle of a handshake.
+    return {
+      ca: blocks.map((block) => new X509Certificate(block.replace(/\s*[\r\n]\s*/g, "\n")).toString()),
+    };
+  } catch (cause) {
+    throw new UsageError(`${setting} ${path} holds a damaged certificate`, { cause });
   }
-  return { ca: [pem] };
 }
 
 /** Why a server at `address` was not reached, in plain words. `caSetting` is how to trust its certificate. */

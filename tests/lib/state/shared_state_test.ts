@@ -142,11 +142,19 @@ testWith(["redis", "openssl"], "Redis: TLS works with a trusted certificate only
   const tls = await makeCertificates();
   await using server = await startRedis({ tls });
   const REDIS_URL = server.urlFor({ port: server.tlsPort });
-  await using trusting = await open({ REDIS_URL, REDIS_CA_FILE: tls.caFile });
+  const savedAs = (change) => {
+    const path = `${tempFolder()}/ca.pem`;
+    Deno.writeTextFileSync(path, change(Deno.readTextFileSync(tls.caFile)));
+    return path;
+  };
+  const REDIS_CA_FILE = savedAs((pem) => `\uFEFFOur authority\n${pem}`.replaceAll("\n", " \r"));
+  await using trusting = await open({ REDIS_URL, REDIS_CA_FILE });
   await until("the connection", () => trusting.health.available);
   await trusting.set("k", "v");
   assert.equal(await trusting.get("k"), "v");
   await using wary = await open({ REDIS_URL });
   await assert.rejects(wary.get("k"), /not trusted.*REDIS_CA_FILE/);
   await assert.rejects(open({ REDIS_URL, REDIS_CA_FILE: tls.keyFile }), /holds no PEM certificate/);
+  const damaged = savedAs((pem) => pem.replace(/\n.*\n/, "\n"));
+  await assert.rejects(open({ REDIS_URL, REDIS_CA_FILE: damaged }), /holds a damaged certificate/);
 });
