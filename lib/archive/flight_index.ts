@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseTime } from "../protocol/time.ts";
 import { Database, type DatabaseFormat } from "../runtime/database.ts";
@@ -84,7 +85,7 @@ export class FlightIndex {
       const ownRow = (id: string): IndexRow[] => this.holdersOf(id).filter((row) => row.summary._id === id);
       for (const id of replacedIds) if (id !== summary._id) ownRow(id).forEach((row) => this.remove(row));
       const [old] = ownRow(summary._id);
-      if (old?.key === key && JSON.stringify(old.summary) === text) return;
+      if (old?.key === key && isDeepStrictEqual(old.summary, JSON.parse(text))) return;
       if (old) this.remove(old);
       const db = this.#db!;
       const number = nextNumber(db);

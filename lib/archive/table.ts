@@ -19,7 +19,7 @@ const COLUMNS: [
   ["DURATION", -8, durationOf],
   ["ICAO", 7, (flight) => flight.aircraft.icao_hex],
   ["IDENT", 8, (flight) => flight.ident],
-  ["REG", 9, (flight) => flight.aircraft.registration],
+  ["REG", 10, (flight) => flight.aircraft.registration],
   ["TYPE", 4, (flight) => flight.aircraft.type_designator],
   ["ROUTE", 9, (flight) => flight.origin && `${flight.origin}-${flight.destination}`],
   ["FRAMES", -7, (flight) => String(flight.total_messages)],

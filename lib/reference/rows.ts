@@ -1,5 +1,5 @@
 /** Turns CSV, and JSON of the form {"key": [values]}, into rows with named cells. */
-import { JSONParser } from "@streamparser/json";
+import { Tokenizer, TokenParser, TokenType } from "@streamparser/json";
 import { CsvError, type Options, parse } from "csv-parse";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { peek } from "./streams.ts";
@@ -165,11 +165,22 @@ export async function* jsonRows(
   const names = Object.keys(layout.headings).map((
     cell,
   ): [string, number] => [cell, layout.order!.indexOf(cell)]);
-  const parser = new JSONParser({ paths: ["$.*"], keepStack: false });
+  const tokenizer = new Tokenizer();
+  const parser = new TokenParser({ paths: ["$.*"], keepStack: false });
+  let [key, depth, afterColon] = ["", 0, false];
+  tokenizer.onToken = ({ token, value }) => {
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth++;
+    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth--;
+    // The parser would make each key a property's name, and those pile up in the heap.
+    const isKey = depth === 1 && token === TokenType.STRING && !afterColon;
+    if (isKey) key = value as string;
+    afterColon = token === TokenType.COLON;
+    parser.write({ token, value: isKey ? "key" : value });
+  };
   let lastKey: string | null = null;
   let sinceRow = 0;
-  parser.onValue = ({ key, value }) => {
-    const values = [lastKey = String(key), ...Array.isArray(value) ? value : []];
+  parser.onValue = ({ value }) => {
+    const values = [lastKey = key, ...Array.isArray(value) ? value : []];
     const cells = Object.fromEntries(names.map(([cell, at]) => [cell, String(values[at] ?? "").trim()]));
     const isFlat = Array.isArray(value) && value.every((item) => item === null || typeof item !== "object");
     rows.push({ at: lastKey, cells, fault: isFlat ? undefined : "its value is not a list of texts" });
@@ -179,7 +190,7 @@ export async function* jsonRows(
     try {
       if (sinceRow > MAX_ROW_CHARACTERS) throw new Error("an entry never ends");
       sinceRow += chunk?.length ?? 0;
-      if (chunk !== null) parser.write(chunk);
+      if (chunk !== null) tokenizer.write(chunk);
       else if (!parser.isEnded) throw new Error("it is cut short");
     } catch (cause) {
       const where = lastKey === null ? "" : ` after the entry "${lastKey}"`;

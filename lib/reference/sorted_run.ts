@@ -39,8 +39,11 @@ export class SortedRun {
       return bytes[a + at] - bytes[b + at] || a - b;
     });
     for (const start of starts) {
-      const line = bytes.toString("utf8", start, bytes.indexOf(END_OF_VALUE, start));
-      yield line.split("\t") as [string, string];
+      const tab = bytes.indexOf(END_OF_FIELD, start);
+      yield [
+        bytes.toString("utf8", start, tab),
+        bytes.toString("utf8", tab + 1, bytes.indexOf(END_OF_VALUE, tab)),
+      ];
     }
     this.#size = this.#count = 0;
   }

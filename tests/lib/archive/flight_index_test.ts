@@ -125,7 +125,8 @@ Deno.test("stitching replaces flights, keeps the order of storing, and is seen b
   assert.deepEqual((await reader.search()).flights.map(({ key }) => key), ["next", "late"]);
 
   const before = index.nextNumber;
-  index.put(merged, "late", ["early"]);
+  const { _id, ...reordered } = merged;
+  index.put({ ...reordered, _id }, "late", ["early"]);
   assert.equal(index.nextNumber, before);
   index.close();
   reader.close();
