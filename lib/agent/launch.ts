@@ -1,6 +1,7 @@
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { AGENT_VARIABLE } from "../bus/agent_link.ts";
+import { Failure } from "../runtime/errors.ts";
 import { readEnvFile } from "../runtime/settings/env_file.ts";
 import { loadSettings } from "../runtime/settings/load.ts";
 import { SETTINGS } from "../runtime/settings/table.ts";
@@ -100,13 +101,18 @@ export class Launcher {
   /** A compiled binary is its own runtime, and its permissions were fixed when it was built. */
   #runtimeArguments(spec: InstanceSpec, dataDir: string): string[] {
     if (Deno.build.standalone) return [];
-    const paths = (list: string[]): string => list.map((path) => path.replaceAll(",", ",,")).join(",");
+    // Deno splits these lists at every comma, and relative paths keep any in the root's own name out.
+    const { root, settingsPaths } = this.layout;
+    const inRoot = (path: string): string => relative(root, resolve(root, path)) || ".";
+    if (inRoot(dataDir).includes(",")) {
+      throw new Failure(`DATA_DIR cannot hold a comma under an agent: ${dataDir}`);
+    }
     return [
       "run",
       "--no-prompt",
       "--allow-read",
-      `--deny-read=${paths(this.layout.settingsPaths)}`,
-      `--allow-write=${paths([dataDir])}`,
+      `--deny-read=${settingsPaths.map(inRoot).join(",")}`,
+      `--allow-write=${inRoot(dataDir)}`,
       "--allow-env",
       "--allow-net",
       "--allow-sys",

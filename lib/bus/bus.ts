@@ -37,6 +37,8 @@ export type KeyParts<On extends Exchange> = Omit<Keys[On], "customer" | "test"> 
  */
 export class Bus {
   readonly peers: Set<Peer> = new Set();
+  /** When the broker last delivered anything, this instance's own heartbeat included. */
+  heardAtMs = 0;
   #broker: Broker | null = null;
   readonly #listeners: { [On in Report]: ((key: Keys[On], body: Body, packet: Packet) => void)[] } = {
     Status: [],
@@ -106,8 +108,9 @@ export class Bus {
 
   /** From the broker, or from `peer`, in which case the node's other processes get it too. */
   receive(packet: Packet, peer?: Peer): void {
-    if (peer) this.#toNode(packet, peer);
-    else this.#deliver(packet);
+    if (peer) return this.#toNode(packet, peer);
+    this.heardAtMs = Date.now();
+    this.#deliver(packet);
   }
 
   retryUnsent(): void {

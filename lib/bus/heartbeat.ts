@@ -67,12 +67,19 @@ export class Heartbeat {
     const due =
       performance.now() - this.#sentAtMs > this.role.settings.HEARTBEAT_SECONDS * 1_000 - TICK_MS / 2;
     if (due || outlineOf(status, this.pulse.tasks()) !== this.#sentOutline) this.beat(status);
+    this.#lookForSilence();
+  }
 
+  /** A dead connection can look alive for half a minute, so only time in which something arrived counts. */
+  #lookForSilence(): void {
+    const { broker, heardAtMs } = this.bus;
     const nowMs = Date.now();
-    const deaf = this.bus.broker?.health.available === false || Math.abs(nowMs - this.#tickedAtMs) > STALL_MS;
+    const stalled = Math.abs(nowMs - this.#tickedAtMs) > STALL_MS;
     this.#tickedAtMs = nowMs;
-    if (deaf) this.roster.excuseSilence(nowMs);
-    else for (const member of this.roster.sweep(nowMs)) this.#mourn(member);
+    const echoLimitMs = 2 * this.role.settings.HEARTBEAT_SECONDS * 1_000 + TICK_MS;
+    const deaf = broker && (!broker.health.available || nowMs - heardAtMs > echoLimitMs);
+    if (stalled || deaf) return this.roster.excuseSilence(nowMs);
+    for (const member of this.roster.sweep(broker ? heardAtMs : nowMs)) this.#mourn(member);
   }
 
   #mourn({ domain, name, node, text, lastId, report }: Member): void {

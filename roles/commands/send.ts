@@ -1,17 +1,21 @@
 import { compose, exchangeNamed, publish, sendCommand } from "../../lib/bus/client.ts";
 import { isoTime } from "../../lib/bus/packet.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
-import { Failure, UsageError } from "../../lib/runtime/errors.ts";
+import { Failure } from "../../lib/runtime/errors.ts";
+import { reading, span } from "../../lib/runtime/flags.ts";
 import { log } from "../../lib/runtime/log.ts";
 import { print } from "../../lib/runtime/output.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 
-const MAX_SECONDS = 2_000_000;
+/** A timer cannot be set much further ahead. */
+const MAX_WAIT_MS = 2_000_000_000;
 const HINT_AFTER_MS = 5_000;
 
+const seconds = span(0.1).refine((seconds) => seconds <= 366 * 86_400, "must be a year at most");
+
 interface Options {
-  expires?: string;
-  timeout?: string;
+  expires?: number;
+  timeout?: number;
   wait: boolean;
   json?: boolean;
 }
@@ -22,8 +26,16 @@ export const command: CommandSpec<Options> = {
       .argument("<exchange>", "Commands, Status, Measurements or Messages")
       .argument("<key>", "Domain.Type.Customer.Target, or Type.Customer.Destination for Messages")
       .argument("[body]", `JSON such as '{"args": {...}}', or a message's text`)
-      .option("--expires <seconds>", "How long it is valid (default: 60 for a command, 3600 for Expiring)")
-      .option("--timeout <seconds>", "Stop waiting for a command's outcome (default: when none can come)")
+      .option(
+        "--expires <time>",
+        "How long it is valid (default: 60 for a command, 1h for Expiring)",
+        reading(seconds),
+      )
+      .option(
+        "--timeout <time>",
+        "Stop waiting for a command's outcome (default: when none can come)",
+        reading(seconds),
+      )
       .option("--no-wait", "Do not wait for a command's outcome")
       .option("--json", "Print the outcome and each reply as JSON")
       .addHelpText(
@@ -32,9 +44,8 @@ export const command: CommandSpec<Options> = {
       ),
   settings: settingsNamed("RABBITMQ_"),
   async run({ args: [exchange, key, text = ""], options, settings }) {
-    const [lifeMs, timeoutMs] = [msOf("--expires", options.expires), msOf("--timeout", options.timeout)];
     const outgoing = compose(exchangeNamed(exchange), key, text, settings);
-    if (lifeMs) outgoing.body.expires_at = isoTime(Date.now() + lifeMs);
+    if (options.expires) outgoing.body.expires_at = isoTime(Date.now() + options.expires * 1_000);
     if (outgoing.exchange !== "Commands" || !options.wait) {
       await publish(settings, outgoing);
       return print(
@@ -45,7 +56,9 @@ export const command: CommandSpec<Options> = {
       () => log.info("no answer yet: is the target's name right, and is it up?"),
       HINT_AFTER_MS,
     );
-    const giveUp = timeoutMs ? AbortSignal.timeout(timeoutMs) : new AbortController().signal;
+    const giveUp = AbortSignal.timeout(
+      Math.min(MAX_WAIT_MS, Math.ceil((options.timeout ?? Infinity) * 1_000)),
+    );
     const progress = await sendCommand(settings, outgoing, giveUp, ({ outcome, from, text }) => {
       clearTimeout(hint);
       if (outcome === null) log.info(text);
@@ -58,11 +71,3 @@ export const command: CommandSpec<Options> = {
     if (progress.outcome !== "done") throw new Failure(`${progress.outcome}: ${progress.text}`);
   },
 };
-
-function msOf(flag: string, typed: string | undefined): number | undefined {
-  if (typed === undefined) return undefined;
-  if (Number(typed) > 0 && Number(typed) <= MAX_SECONDS) return Math.ceil(Number(typed) * 1_000);
-  throw new UsageError(
-    `${flag} must be a number of seconds, above 0 and up to ${MAX_SECONDS}, not "${typed}"`,
-  );
-}

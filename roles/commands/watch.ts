@@ -2,21 +2,20 @@ import { exchangeNamed, watch } from "../../lib/bus/client.ts";
 import { MAX_KEY_BYTES } from "../../lib/bus/key.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { UsageError } from "../../lib/runtime/errors.ts";
+import { reading } from "../../lib/runtime/flags.ts";
 import { print } from "../../lib/runtime/output.ts";
+import { integer } from "../../lib/runtime/settings/kinds.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 
-export const command: CommandSpec<{ count?: string }> = {
+export const command: CommandSpec<{ count?: number }> = {
   configure: (command) =>
     command
       .argument("<exchange>", "Commands, Status, Measurements or Messages")
       .argument("[pattern]", "A key in which * is any one word and # any number of them; quote it", "#")
-      .option("--count <n>", "Stop after this many messages")
+      .option("--count <n>", "Stop after this many messages", reading(integer(1)))
       .addHelpText("after", '\nEach message is one line of JSON: {"at", "exchange", "key", "body"}.'),
   settings: settingsNamed("RABBITMQ_"),
   async run({ args: [exchange, pattern = "#"], options: { count }, settings }) {
-    if (count !== undefined && !/^[1-9]\d*$/.test(count)) {
-      throw new UsageError(`--count must be a whole number, 1 or more, not "${count}"`);
-    }
     if (pattern.split(".").some((word) => word === "" || (word.length > 1 && /[*#]/.test(word)))) {
       throw new UsageError(
         `"${pattern}" would match nothing: * and # stand for whole words, as in Process.*.SYS.#`,
@@ -27,7 +26,7 @@ export const command: CommandSpec<{ count?: string }> = {
     }
     const stop = new AbortController();
     for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, () => stop.abort());
-    let left = Number(count ?? Infinity);
+    let left = count ?? Infinity;
     await watch(
       settings,
       { exchange: exchangeNamed(exchange), pattern },

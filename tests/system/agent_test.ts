@@ -39,7 +39,7 @@ async function ask<Reply>(agent: RoleProcess, name: string, path: string): Promi
 }
 
 testWith([], "with its broker away, an agent restarts, reconfigures and leaves no orphans", async () => {
-  const layout = new NodeLayout(tempFolder());
+  const layout = new NodeLayout(join(tempFolder(), "roof, north"));
   const roof = layout.instance("receiver", "roof");
   const port = freePort();
   updateEnvFile(layout.sharedEnvFile, {

@@ -184,17 +184,20 @@ testWith(["rabbitmq"], "a station's account sees the fleet, obeys, and times out
   await assert.rejects(order(roof, "Process.Reboot", "hub"), /503 .*may not send commands/);
   assert.equal((await order(hub, "Process.Suspend", "roof")).outcome, "done");
 
-  proxy.cut();
+  proxy.blackHole();
   await client.status.next("Process.Timedout.SYS.roof");
   await admins.next("Standard.SYS.ADMINS", ({ body }) => /^roof on pi1 has timed out/.test(body.text));
   assert.equal(await stateOf(hub, "roof"), "Timedout");
   assert.equal(await stateOf(roof, "hub"), "Running", "its own deafness is not the hub's silence");
+  proxy.cut();
+  await until("the loss to show", async () => !(await fleetOf(roof)).bus.available);
   await assert.rejects(order(roof, "Process.Suspend", "hub"), /503 .*RabbitMQ is unavailable/);
   assert.equal((await order(roof, "Process.Wake", "roof")).outcome, "done");
   await client.publish("Commands", "Process.Suspend.SYS.roof", { id: "undated" });
   proxy.restore();
   assert.match((await client.answerTo("undated")).body.text, /may have expired/);
   await until("its return", async () => await stateOf(hub, "roof") === "Running");
+  assert.deepEqual(await messagesOf(roof).then((texts) => texts.filter((text) => /^hub/.test(text))), []);
 });
 
 testWith(["rabbitmq"], "send exits by the outcome, and watch selects by pattern", async () => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { basename, join } from "node:path";
-import { Launcher } from "../../lib/agent/launch.ts";
-import { NodeLayout, removeInstance, updateEnvFile } from "../../lib/agent/layout.ts";
-import { parseSetting } from "../../lib/runtime/settings/load.ts";
-import { tempFolder } from "../support/temp.ts";
+import { Launcher } from "../../../lib/agent/launch.ts";
+import { NodeLayout, removeInstance, updateEnvFile } from "../../../lib/agent/layout.ts";
+import { parseSetting } from "../../../lib/runtime/settings/load.ts";
+import { tempFolder } from "../../support/temp.ts";
 
 Deno.test("a node's env files name its instances", () => {
   const layout = new NodeLayout(tempFolder());

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { buildKey, parseKey } from "../../lib/bus/key.ts";
+import { buildKey, parseKey } from "../../../lib/bus/key.ts";
 
 const EXAMPLES = [
   ["Commands", "HW.Wake.SYS.PI1", "HW", "Wake", "SYS", "PI1"],
@@ -24,9 +24,9 @@ Deno.test("keys parse and build back, with TEST in either spelling", () => {
   }
 });
 
-Deno.test("no name can add a word or a wildcard to a key", () => {
+Deno.test("no name can add a word or a wildcard to a key", async () => {
   const unit = fc.constantFrom(".", "*", "#", "%", "%2E", "a", "é", " ", "TEST");
-  fc.assert(fc.property(fc.string({ unit, minLength: 1, maxLength: 30 }), (target) => {
+  await fc.assert(fc.property(fc.string({ unit, minLength: 1, maxLength: 30 }), (target) => {
     const text = buildKey("Commands", { test: false, domain: "HW", type: "Wake", customer: "SYS", target });
     assert.match(text, /^HW\.Wake\.SYS\.[^.*#]+$/);
     assert.equal(parseKey("Commands", text).target, target);

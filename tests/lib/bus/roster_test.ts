@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { parseKey } from "../../lib/bus/key.ts";
-import { Roster } from "../../lib/bus/roster.ts";
+import { parseKey } from "../../../lib/bus/key.ts";
+import { Roster } from "../../../lib/bus/roster.ts";
 
 function fleet(self = "a") {
   const roster = new Roster({ instance: self, node: "n1" });

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import type { AuditEntry, Fleet, InboxReply } from "../../lib/bus/types.ts";
-import { tempFolder } from "../support/temp.ts";
-import { testWith } from "../support/test.ts";
-import { until } from "../support/wait.ts";
-import { order, startMember } from "./member.ts";
+import type { AuditEntry, Fleet, InboxReply } from "../../../lib/bus/types.ts";
+import { tempFolder } from "../../support/temp.ts";
+import { testWith } from "../../support/test.ts";
+import { until } from "../../support/wait.ts";
+import { order, startMember } from "../../bus/member.ts";
 
 testWith([], "with no broker the same bus runs in process", async () => {
   const calls: string[] = [];

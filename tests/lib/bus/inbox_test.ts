@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { Inbox, INBOX_LENGTH } from "../../lib/bus/inbox.ts";
-import { parseKey } from "../../lib/bus/key.ts";
-import { openBusStore } from "../../lib/bus/store.ts";
-import { tempFolder } from "../support/temp.ts";
+import { Inbox, INBOX_LENGTH } from "../../../lib/bus/inbox.ts";
+import { parseKey } from "../../../lib/bus/key.ts";
+import { openBusStore } from "../../../lib/bus/store.ts";
+import { tempFolder } from "../../support/temp.ts";
 
 function openInbox() {
   const db = openBusStore(tempFolder());
