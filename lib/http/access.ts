@@ -7,7 +7,7 @@ import type { Role } from "../runtime/role.ts";
 import { stationOf } from "../runtime/settings/load.ts";
 import { isLoopback } from "./address.ts";
 import { DEFAULT_MAX_BODY_BYTES, type HttpEnv, HttpError } from "./api.ts";
-import { readBounded } from "./bounded_body.ts";
+import { peekBody } from "./bounded_body.ts";
 import { isSignedByPeer, PEER_HEADER, PEER_SCHEME } from "./peer_signature.ts";
 import { checkHost, checkOrigin } from "./same_site.ts";
 import { Sessions } from "./sessions.ts";
@@ -111,10 +111,9 @@ export class Access {
     if (!authorization?.startsWith(PEER_SCHEME)) {
       throw unauthorized("log in, or send Authorization: Bearer with ADMIN_TOKEN");
     }
-    const { method, headers } = request;
+    const { method } = request;
     const { pathname, search } = new URL(request.url);
-    const body = await readBounded(request.body, DEFAULT_MAX_BODY_BYTES);
-    if (request.body) context.req.raw = new Request(request.url, { method, headers, body });
+    const body = await peekBody(context, DEFAULT_MAX_BODY_BYTES);
     const signed = {
       consoleUrl: this.role.consoleUrl!,
       method,

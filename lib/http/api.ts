@@ -1,9 +1,12 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { log, redact } from "../runtime/log.ts";
+import { limitBody } from "./bounded_body.ts";
+import { HttpError } from "./http_error.ts";
+
+export { HttpError };
 
 export const DEFAULT_MAX_BODY_BYTES = 2 * 1024 * 1024;
 
@@ -14,17 +17,6 @@ export type HttpEnv = {
     take?: (result: unknown) => void;
   };
 };
-
-/** Answered as `{"detail": message}`. */
-export class HttpError extends Error {
-  constructor(
-    readonly status: ContentfulStatusCode,
-    message: string,
-    readonly headers: Record<string, string> = {},
-  ) {
-    super(message);
-  }
-}
 
 export interface RouteSpec<Query = unknown, Body = unknown> {
   method: "GET" | "POST" | "PUT" | "DELETE";
@@ -73,14 +65,8 @@ export class Api {
     handle: (request: RouteRequest<Query, Body>) => unknown,
   ): void {
     this.routes.push(spec);
-    const maxSize = spec.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES;
-    const limit = bodyLimit({
-      maxSize,
-      onError: () => {
-        throw new HttpError(413, `the body is over the limit of ${maxSize} bytes`);
-      },
-    });
-    this.app.on(spec.method, spec.path, limit, async (context) => {
+    this.app.on(spec.method, spec.path, async (context) => {
+      await limitBody(context, spec.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES);
       const invalidStatus = spec.invalidStatus ?? 422;
       const query = spec.query && checked(spec.query, context.req.query(), invalidStatus);
       const body = spec.body && checked(spec.body, await readJson(context), invalidStatus);

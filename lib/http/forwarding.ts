@@ -5,7 +5,7 @@ import type { Role } from "../runtime/role.ts";
 import { DEFAULT_MAX_BODY_BYTES, HttpError } from "./api.ts";
 import { readBounded } from "./bounded_body.ts";
 import { PEER_HEADER } from "./peer_signature.ts";
-import type { PeerReply, Peers } from "./peers.ts";
+import { isLost, type PeerReply, type Peers } from "./peers.ts";
 
 interface Service {
   paths: RegExp;
@@ -41,7 +41,7 @@ export function mountForwarding(role: Role, peers: Peers): void {
   if (role.name === "standalone") return;
   let lastAnswered = "";
   const rank = (peer: FleetInstance): number =>
-    (isStandingBy(peer) ? 4 : 0) + (/Crashed|Timedout/.test(peer.state) ? 2 : 0) +
+    (isStandingBy(peer) ? 4 : 0) + (isLost(peer) ? 2 : 0) +
     (peer.instance === lastAnswered ? 0 : 1);
 
   role.api.app.use("/api/*", async (context, next) => {

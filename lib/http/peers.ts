@@ -33,6 +33,11 @@ export function jsonOf<Reply>({ status, body }: PeerReply): Reply {
   }
 }
 
+/** The bus has lost it. Its console may still answer, so it is asked all the same. */
+export function isLost({ state }: FleetInstance): boolean {
+  return state === "Crashed" || state === "Timedout";
+}
+
 /** The other instances' consoles, at the addresses that the bus gives. */
 export class Peers {
   constructor(private readonly role: Role) {}
@@ -78,7 +83,10 @@ export class Peers {
       const bytes = await readBounded(response.body, MAX_REPLY_BYTES);
       reply = { status: response.status, headers: response.headers, body: bytes };
     } catch (error) {
-      throw new Failure(elsewhere ?? `${consoleUrl} ${describe(error, call.timeoutMs)}`, { cause: error });
+      const silent = isLost(peer) ? "it is not running, or cannot be reached" : null;
+      throw new Failure(silent ?? elsewhere ?? `${consoleUrl} ${describe(error, call.timeoutMs)}`, {
+        cause: error,
+      });
     }
     if (!REFUSALS.includes(reply.status)) return reply;
     if (reply.status === 421 && elsewhere) throw new Failure(elsewhere);

@@ -82,7 +82,7 @@ function withoutPrefix(request: Request, prefix: string): Request | Response {
   }
   if (!url.pathname.startsWith(`${prefix}/`)) return request;
   url.pathname = url.pathname.slice(prefix.length);
-  return new Request(url, request);
+  return new Request(url, { method: request.method, headers: request.headers, body: request.body });
 }
 
 function securityHeaders(tileUrl: string | undefined): MiddlewareHandler {

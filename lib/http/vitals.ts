@@ -6,6 +6,8 @@ import type { Status } from "../protocol/status.ts";
 export const SAMPLE_INTERVAL_MS = 2_000;
 /** Rates span this long, which evens out batches and commits. */
 const RATE_WINDOW_MS = 10_000;
+/** Flights end a few to the minute, so their rates need longer. */
+const FLIGHT_RATE_WINDOW_MS = 300_000;
 const POINT_INTERVAL_SECONDS = 10;
 const MAX_POINTS = 3_600 / POINT_INTERVAL_SECONDS;
 const DISK_MARK_INTERVAL_MS = 60_000;
@@ -23,7 +25,7 @@ interface Point {
 }
 
 function round(value: number): number {
-  return Math.round(value * 100) / 100;
+  return Math.round(value * 1000) / 1000;
 }
 
 /** Rates, load, disk and the last hour, from samples of a role's status. All of it stays in memory. */
@@ -46,15 +48,19 @@ export class Vitals {
   sample(status: Status, atMs: number = performance.now()): void {
     const { user, system } = process.cpuUsage();
     const latest: Sample = { atMs, cpuUs: user + system, counters: { ...status.counters } };
-    const first = this.#samples[0] ?? latest;
-    this.#samples = [...this.#samples.filter((old) => atMs - old.atMs < RATE_WINDOW_MS), latest];
-    const seconds = (atMs - first.atMs) / 1000 || Infinity;
-    this.#cpuPercent = round((latest.cpuUs - first.cpuUs) / 10_000 / seconds);
+    const previous = this.#samples.at(-1) ?? latest;
+    const perSecond = (windowMs: number, totalOf: (sample: Sample) => number): number => {
+      const first = this.#samples.find((old) => atMs - old.atMs <= windowMs) ?? previous;
+      return Math.max(0, totalOf(latest) - totalOf(first)) / ((atMs - first.atMs) / 1000 || Infinity);
+    };
+    this.#cpuPercent = round(perSecond(RATE_WINDOW_MS, (sample) => sample.cpuUs) / 10_000);
     this.#rates = {};
-    for (const [name, total] of Object.entries(latest.counters)) {
-      this.#rates[name] = round(Math.max(0, total - (first.counters[name] ?? 0)) / seconds);
+    for (const name of Object.keys(latest.counters)) {
+      const windowMs = name.startsWith("flights_") ? FLIGHT_RATE_WINDOW_MS : RATE_WINDOW_MS;
+      this.#rates[name] = round(perSecond(windowMs, (sample) => sample.counters[name] ?? 0));
     }
-    if (first !== latest) this.#remember(status);
+    this.#samples = [...this.#samples.filter((old) => atMs - old.atMs < FLIGHT_RATE_WINDOW_MS), latest];
+    if (previous !== latest) this.#remember(status);
   }
 
   async measureDisk(folder: string): Promise<void> {

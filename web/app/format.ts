@@ -20,11 +20,11 @@ export function measure(value: number | null | undefined, unit: string): string 
   return value === null || value === undefined ? UNKNOWN : `${count(value)}${unit === "°" ? "" : " "}${unit}`;
 }
 
-/** Slow things are counted by the minute. */
-export function rate(perSecond: number | undefined, unit = ""): string {
+/** Flights are counted by the hour. */
+export function rate(perSecond: number | undefined, unit: string): string {
   if (perSecond === undefined) return UNKNOWN;
-  const slow = perSecond > 0 && perSecond < 1;
-  return `${count(slow ? perSecond * 60 : perSecond)}${unit && ` ${unit}`}/${slow ? "min" : "s"}`;
+  if (unit === "flights") return `${count(perSecond * 3_600)} flights/h`;
+  return `${perSecond > 0 && perSecond < 10 ? perSecond.toFixed(1) : count(perSecond)} ${unit}/s`;
 }
 
 export function bytes(value: number | null | undefined): string {
@@ -39,7 +39,8 @@ export function duration(seconds: number): string {
   const minutes = Math.floor(whole / 60);
   if (whole < 60) return `${whole} s`;
   if (minutes < 60) return `${minutes} min`;
-  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+  const rest = minutes < 10 * 60 && minutes % 60 > 0 ? ` ${minutes % 60} min` : "";
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h${rest}`;
   return `${count(Math.floor(minutes / 1440))} days`;
 }
 
@@ -66,9 +67,9 @@ export function capital(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** The server's messages are clauses. */
+/** The server's messages are clauses. One that opens with a name or a URL keeps its spelling. */
 export function sentence(text: string): string {
-  return capital(text) + (/[.!?]$/.test(text) ? "" : ".");
+  return (/^[a-z]+([ ,]|$)/.test(text) ? capital(text) : text) + (/[.!?]$/.test(text) ? "" : ".");
 }
 
 export function words(name: string): string {

@@ -17,14 +17,17 @@ import { Badge, Card, ConsoleLink } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import { instanceOrders, nodeOrders, type Order, retireOrder, taskOrder } from "./orders.ts";
-import { StateBadge } from "./state_badge.tsx";
+import { isUp, StateBadge } from "./state_badge.tsx";
+
+const NOT_KNOWN = <Badge tone="idle">Unknown</Badge>;
 
 interface Props {
   fleet: Fleet;
   onOrder(order: Order): void;
 }
 
-function OrderButtons({ orders, onOrder }: { orders: Order[]; onOrder(order: Order): void }): VNode {
+function OrderButtons({ orders, onOrder }: { orders: Order[]; onOrder(order: Order): void }): VNode | null {
+  if (orders.length === 0) return null;
   return (
     <div class="row end">
       {orders.map((order) => (
@@ -42,7 +45,7 @@ function OrderButtons({ orders, onOrder }: { orders: Order[]; onOrder(order: Ord
 }
 
 function isHeard({ state }: FleetInstance): boolean {
-  return /Running|Success|Suspended/.test(state);
+  return isUp(state);
 }
 
 /** Why an instance needs a look, if it does. */
@@ -72,7 +75,7 @@ export function NodeCard({ fleet, node, onOrder }: Props & { node: FleetNode | n
   const aside = node && (
     <>
       <span class="extra">{nodeSummary(node)}</span>
-      <StateBadge state={node.state} />
+      {fleet.bus.available && <StateBadge state={node.state} />}
       <OrderButtons orders={nodeOrders(node)} onOrder={onOrder} />
     </>
   );
@@ -90,7 +93,10 @@ export function NodeCard({ fleet, node, onOrder }: Props & { node: FleetNode | n
         empty={<Empty title="No instances" />}
         columns={[
           { head: "Instance", class: "text lead", cell: name },
-          { head: "State", cell: (one) => <StateBadge state={one.state} /> },
+          {
+            head: "State",
+            cell: (one) => fleet.bus.available || one.self ? <StateBadge state={one.state} /> : NOT_KNOWN,
+          },
           {
             head: "For",
             class: "number extra",
@@ -139,7 +145,7 @@ export function Processors({ fleet, onOrder }: Props): VNode {
         empty={<Empty title="No processors">Frames wait in RabbitMQ until the first one starts.</Empty>}
         columns={[
           { head: "ID", cell: (processor) => <b>{processor.id}</b> },
-          { head: "State", cell: state },
+          { head: "State", cell: (processor) => fleet.bus.available ? state(processor) : NOT_KNOWN },
           { head: "Node", class: "extra", cell: (processor) => processor.node ?? UNKNOWN },
           { head: "Queue", class: "number", cell: (processor) => count(processor.queue_depth) },
           {

@@ -5,6 +5,7 @@ import {
   REMOTE_SETTINGS,
 } from "../../lib/bus/types.ts";
 import { shortInstance } from "../app/format.ts";
+import { isUp } from "./state_badge.tsx";
 
 export interface OrderField {
   name: string;
@@ -50,13 +51,13 @@ export function instanceOrders(
   const orders: Order[] = [];
   if (state === "Suspended") {
     orders.push(order("Wake", command("Wake"), "It takes up its work, with what has waited first."));
-  } else if (suspendable && /Running|Success/.test(state)) {
+  } else if (suspendable && isUp(state)) {
     orders.push(
       order("Suspend", command("Suspend"), SUSPENSIONS[role ?? ""] ?? "Its work waits until it is woken."),
     );
   }
   if (role === null) return orders;
-  if (supervised || /Running|Success|Suspended/.test(state)) {
+  if (supervised || isUp(state)) {
     orders.push(
       order(
         "Reboot",
@@ -87,7 +88,7 @@ export function instanceOrders(
 export function nodeOrders({ name, state, agent }: FleetNode): Order[] {
   if (!agent) return [];
   const command = (type: string): CommandRequest => ({ domain: "HW", type, target: name });
-  if (!/Running|Success/.test(state)) {
+  if (!isUp(state) || state === "Suspended") {
     return [order("Wake", command("Wake"), "Another node's agent sends it a Wake-on-LAN packet.")];
   }
   const add = order(

@@ -65,7 +65,7 @@ export function FleetPage(): VNode {
               {!fleet.bus.available && (
                 <Notice
                   tone="bad"
-                  title="The bus is away: the others are shown as they were last heard, and take no commands"
+                  title="The bus is away: the figures of the others are old, and they take no commands"
                 >
                   {fleet.bus.detail && sentence(fleet.bus.detail)}
                 </Notice>

@@ -14,6 +14,11 @@ const LOOKS: Record<StatusType, [Tone, string]> = {
   "Stopped": ["idle", "Stopped"],
 };
 
+/** It reports on the bus, and takes commands. */
+export function isUp(state: StatusType): boolean {
+  return state === "Running" || state === "Restart-Success" || state === "Suspended";
+}
+
 export function StateBadge({ state }: { state: StatusType }): VNode {
   const [tone, label] = LOOKS[state];
   return <Badge tone={tone}>{label}</Badge>;

@@ -31,7 +31,7 @@ export function HourChart(
   { title, series, history }: { title: string; series: [string, string][]; history: StatusHistory | null },
 ): VNode {
   const lines = series.map(([name, label]) => ({ label, values: history?.series[name] ?? [] }));
-  const format = (value: number): string => value < 10 ? String(value) : count(value);
+  const format = (value: number): string => value < 10 ? String(Number(value.toPrecision(2))) : count(value);
   return (
     <Card title={title} aside="Last hour, UTC">
       {history && history.times.length > 1
@@ -72,7 +72,10 @@ export function Feeds({ status: { feeds, now, rejected } }: Props): VNode | null
       />
       {reasons.length > 0 && (
         <footer>
-          Skipped: {reasons.map(([reason, total]) => `${count(total)} ${words(reason)}`).join(" · ")}
+          Skipped:{" "}
+          {reasons.map(([reason, total]) => `${count(total)} ${words(reason).replace("crc", "CRC")}`).join(
+            " · ",
+          )}
         </footer>
       )}
     </Card>

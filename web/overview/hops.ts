@@ -1,6 +1,7 @@
 import type { Fleet } from "../../lib/bus/types.ts";
 import type { RoleName, Status } from "../../lib/protocol/status.ts";
 import { amount, count, rate } from "../app/format.ts";
+import { isUp } from "../fleet/state_badge.tsx";
 
 export interface Hop {
   name: string;
@@ -17,7 +18,7 @@ export interface Hop {
 type Verdict = Pick<Hop, "tone" | "state">;
 
 const UNKNOWN: Verdict = { tone: "idle", state: "Unknown" };
-const STORAGE = /s3|archive|folder|bucket/i;
+const STORAGE = /^(S3|Archive folder)$/;
 
 function sum(statuses: Status[], pick: (status: Status) => number | null | undefined): number {
   return statuses.reduce((total, status) => total + (pick(status) ?? 0), 0);
@@ -35,6 +36,17 @@ function spooled(statuses: Status[], unit: string): number {
 function share(up: number, all: number, word: string): Verdict {
   const state = all === 1 ? (up ? word[0].toUpperCase() + word.slice(1) : "Down") : `${up} of ${all} ${word}`;
   return { tone: up === all ? "good" : up === 0 ? "bad" : "warn", state };
+}
+
+/** A dependency with no hop of its own marks the hop that needs it. */
+function lacking(statuses: Status[], names: RegExp): Verdict | null {
+  const down = statuses.flatMap((status) => status.dependencies).find((one) =>
+    !one.available && names.test(one.name)
+  );
+  if (!down) return null;
+  return down.name.endsWith("disk")
+    ? { tone: "bad", state: "Disk failing" }
+    : { tone: "warn", state: down.name === "Redis" ? "No Redis" : "No store" };
 }
 
 function feedsHop(receivers: Status[]): Hop {
@@ -69,7 +81,14 @@ function standaloneHops(status: Status): Hop[] {
   const all = [status];
   const stage = (name: string, isBehind: boolean, holds: string, flow: string | null): Hop => {
     const behind: Verdict = { tone: "warn", state: status.state === "suspended" ? "Suspended" : "Spooling" };
-    return { name, ...(isBehind ? behind : { tone: "good", state: "Running" }), holds, flow, here: false };
+    const disk = lacking(all, new RegExp(`${name === "Receiver" ? "spool" : name}'s disk`, "i"));
+    return {
+      name,
+      ...(disk ?? (isBehind ? behind : { tone: "good", state: "Running" })),
+      holds,
+      flow,
+      here: false,
+    };
   };
   const storage = storageHop(all);
   const frames = spooled(all, "frames");
@@ -100,12 +119,12 @@ function standaloneHops(status: Status): Hop[] {
   ];
 }
 
-/** The pipeline as this instance knows it. Without the bus it knows only itself. */
-export function hopsOf(own: Status, fleet: Fleet | null): Hop[] {
-  if (own.role === "standalone") return standaloneHops(own);
+/** The pipeline as this instance knows it, and the relay's path into it. Without the bus it knows only itself. */
+export function pathsOf(own: Status, fleet: Fleet | null): Hop[][] {
+  if (own.role === "standalone") return [standaloneHops(own)];
   const informed = fleet?.bus.kind === "rabbitmq" && fleet.bus.available;
   const others = informed ? fleet.instances.filter(({ self }) => !self) : [];
-  const isUp = (state: string): boolean => /Running|Success|Suspended/.test(state);
+
   const running = (role: RoleName): Status[] =>
     [own, ...others.flatMap(({ state, status }) => isUp(state) && status ? [status] : [])]
       .filter((status) => status.role === role);
@@ -126,6 +145,7 @@ export function hopsOf(own: Status, fleet: Fleet | null): Hop[] {
     if (verdict.tone === "good") {
       if (up.some((status) => status.state === "suspended")) verdict = { tone: "warn", state: "Suspended" };
       else if (up.some((status) => status.backlog.backlogged)) verdict = { tone: "warn", state: "Spooling" };
+      verdict = lacking(up, /disk|Redis|store/) ?? verdict;
     }
     const name = role[0].toUpperCase() + role.slice(1) + (all > 1 ? "s" : "");
     const held = up.length === 0 ? null : holds(up);
@@ -150,7 +170,7 @@ export function hopsOf(own: Status, fleet: Fleet | null): Hop[] {
   ];
   // A station behind a relay, or a relay on its own, has no view beyond it.
   if (usesRelay && !informed && own.role !== "bridge") {
-    return relayLink ? [...start, relayed[0]] : relayed.slice(0, 2);
+    return [relayLink ? [...start, relayed[0]] : relayed.slice(0, 2)];
   }
 
   const queued = (own.fleet.processors ?? []).reduce(
@@ -165,9 +185,8 @@ export function hopsOf(own: Status, fleet: Fleet | null): Hop[] {
     flow: flowOf(running("processor"), "frames_processed", "frames"),
     here: false,
   };
-  return [
+  const main = [
     ...start,
-    ...(usesRelay ? relayed : []),
     broker,
     hop(
       "processor",
@@ -178,4 +197,5 @@ export function hopsOf(own: Status, fleet: Fleet | null): Hop[] {
     hop("archiver", "flights_archived", "flights", onDisk("flights")),
     storageHop(running("archiver")),
   ];
+  return usesRelay ? [main, [...relayed, broker]] : [main];
 }

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import type { Fleet, NodeReport } from "../../lib/bus/types.ts";
 import type { StatusHistory } from "../../lib/protocol/console.ts";
-import type { RoleName } from "../../lib/protocol/status.ts";
+import type { RoleName, Status } from "../../lib/protocol/status.ts";
 import { useShared } from "../app/context.ts";
 import { amount, duration, secondsBetween } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
+import { isUp } from "../fleet/state_badge.tsx";
 import { Notice, PageHead } from "../ui/basics.tsx";
 import { AgentCard } from "./agent_detail.tsx";
 import { Dependencies, Feeds, HourChart, Resources, Spools } from "./detail.tsx";
-import { hopsOf } from "./hops.ts";
+import { pathsOf } from "./hops.ts";
 import { Pipeline } from "./pipeline.tsx";
 import { RelayCards } from "./relay_detail.tsx";
 import { SetAside } from "./set_aside.tsx";
@@ -19,18 +20,25 @@ import { ROLE_WORDS } from "./units.ts";
 
 const MAX_TROUBLES_ELSEWHERE = 3;
 
+/** A relay or a store moves no data through the broker, but still knows of it from the bus. */
+function withBroker(status: Status, fleet: Fleet | null): Status {
+  const onBus = status.broker.available === null && fleet?.bus.kind === "rabbitmq";
+  return onBus ? { ...status, broker: { available: fleet.bus.available } } : status;
+}
+
 export function OverviewPage(): VNode {
   const { status } = useShared();
   const standalone = status.role === "standalone";
   const history = useApi<StatusHistory>("status/history", 5_000).data;
   const fleet = useApi<Fleet>(standalone ? null : "fleet", 3_000).data;
   const { title, flow } = ROLE_WORDS[status.role];
-  const elsewhere = fleet ? troublesElsewhere(fleet) : [];
-  const troubles = [...troublesOf(status, history), ...elsewhere.slice(0, MAX_TROUBLES_ELSEWHERE)];
+  const own = troublesOf(status, history);
+  const elsewhere = fleet ? troublesElsewhere(fleet, own) : [];
+  const troubles = [...own, ...elsewhere.slice(0, MAX_TROUBLES_ELSEWHERE)];
   const runs = (role: RoleName): boolean =>
     standalone || status.role === role ||
     Boolean(
-      fleet?.instances.some((other) => other.role === role && /Running|Success|Suspended/.test(other.state)),
+      fleet?.instances.some((other) => other.role === role && isUp(other.state)),
     );
   const rates = Object.entries(flow).map(([counter, label]): [string, string] => [`rate.${counter}`, label]);
   const uptime = duration(secondsBetween(status.started_at, status.now));
@@ -53,8 +61,8 @@ export function OverviewPage(): VNode {
           )}
         </section>
       )}
-      <Tiles {...props} />
-      <Pipeline hops={hopsOf(status, fleet)} />
+      <Tiles status={withBroker(status, fleet)} history={history} />
+      <Pipeline paths={pathsOf(status, fleet)} />
       <div class="cards">
         {rates.length > 0 && <HourChart title="Throughput per second" series={rates} history={history} />}
         {"active_flights" in status.gauges

@@ -13,12 +13,11 @@ import { Noted, Table } from "../ui/table.tsx";
 export function SetAside(): VNode {
   const list = useApi<{ messages: SetAsideMessage[] }>("set-aside", 5_000);
   const action = useAction();
-  const [retried, setRetried] = useState(false);
+  const [outcome, setOutcome] = useState<{ retried: number; still_unusable: number } | null>(null);
   const [doomed, setDoomed] = useState<SetAsideMessage | null>(null);
   const retry = (id?: number): Promise<void> =>
     action.run(async () => {
-      await api("set-aside/retry", { method: "POST", body: { id } });
-      setRetried(true);
+      setOutcome(await api("set-aside/retry", { method: "POST", body: { id } }));
       list.refresh();
     });
   const discard = async (): Promise<void> => {
@@ -73,8 +72,10 @@ export function SetAside(): VNode {
           <ErrorText error={action.error} />
         </footer>
       )}
-      {retried && !action.error && (
-        <footer aria-live="polite">Tried again. What is still listed is still unusable.</footer>
+      {outcome && !action.error && (
+        <footer aria-live="polite">
+          {outcome.retried} passed on, {outcome.still_unusable} still unusable.
+        </footer>
       )}
       {doomed && (
         <Confirm

@@ -80,7 +80,8 @@ function BacklogTile({ status: { backlog, now, role }, history }: Props): VNode 
 
 function BrokerTile({ status: { broker, dependencies, now, role }, history }: Props): VNode {
   const link = dependencies.find(({ name }) => /rabbitmq|relay/i.test(name));
-  const none = role === "standalone" ? "Built in: no server is needed" : "This role uses none";
+  const busOnly = broker.available === null ? "This role uses none" : "RabbitMQ, for commands and status";
+  const none = role === "standalone" ? "Built in: no server is needed" : busOnly;
   const note = link ? `${link.name}, for ${duration(secondsBetween(link.since, now))}` : none;
   const tone = broker.available ? "good" : "bad";
   return (
@@ -91,14 +92,12 @@ function BrokerTile({ status: { broker, dependencies, now, role }, history }: Pr
       note={note}
       format={(up) => up ? "Available" : "Unavailable"}
     >
-      {broker.available === null
-        ? (role === "standalone" ? "In process" : UNKNOWN)
-        : (
-          <span class={`verdict ${tone}`}>
-            <Icon name={tone} />
-            {broker.available ? "Available" : "Unavailable"}
-          </span>
-        )}
+      {broker.available === null ? UNKNOWN : (
+        <span class={`verdict ${tone}`}>
+          <Icon name={tone} />
+          {broker.available ? "Available" : "Unavailable"}
+        </span>
+      )}
     </Tile>
   );
 }
@@ -115,11 +114,11 @@ function ProcessorsTile({ status: { fleet: { processors }, role, broker }, histo
     <Tile title="Processors" history={history} series="processors" note={note}>
       {processors?.map(({ id, alive }) => (
         <Badge key={id} tone={known ? (alive ? "good" : "bad") : "idle"}>
-          {id}
+          ID {id}
           {known && !alive && " down"}
         </Badge>
       ))}
-      {!processors?.length && (role === "standalone" ? "1" : processors ? "None" : UNKNOWN)}
+      {!processors?.length && (processors ? "None" : UNKNOWN)}
     </Tile>
   );
 }

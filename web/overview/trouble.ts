@@ -29,9 +29,14 @@ function heldIn(spools: SpoolStatus[]): string {
 function* outages(status: Status): Generator<Trouble> {
   const spools = status.spools.filter((spool) => spool.depth > 0 && spool.unit !== "alerts");
   const room = Math.min(...spools.map((spool) => secondsOfRoom(spool, status) ?? Infinity));
-  for (const { name, available, detail, since: changed } of status.dependencies) {
-    if (available) continue;
-    const parts = [`${name} unreachable for ${since(changed, status)}`];
+  // A role has several connections to one server, such as "RabbitMQ (archive queue)"; the first speaks for all.
+  const servers = Map.groupBy(
+    status.dependencies.filter((one) => !one.available),
+    (one) => one.name.replace(/ \(.*/, ""),
+  );
+  for (const [name, [{ detail, since: changed }]] of servers) {
+    const word = /^(RabbitMQ|Redis|S3|The relay)$/.test(name) ? "unreachable" : "unavailable";
+    const parts = [`${name} ${word} for ${since(changed, status)}`];
     const holdsUpData = !/redis|mqtt|bus/i.test(name);
     if (holdsUpData && spools.length > 0) parts.push(heldIn(spools));
     if (holdsUpData && room < Infinity) {
@@ -146,9 +151,12 @@ export function troublesOf(status: Status, history: StatusHistory | null = null)
   return worstFirst(kinds.flatMap((kind) => [...kind]));
 }
 
-/** What is wrong with the other instances, as far as the bus tells. */
-export function troublesElsewhere(fleet: Fleet): Trouble[] {
+/** What is wrong with the other instances, as far as the bus tells. A cause in `told` is not told again. */
+export function troublesElsewhere(fleet: Fleet, told: Trouble[]): Trouble[] {
   if (!fleet.bus.available) return [];
+  const causes = new Set(told.map((trouble) => trouble.advice));
+  const isNews = ({ tone, advice }: Trouble): boolean =>
+    tone === "warn" || (!causes.has(advice) && Boolean(causes.add(advice)));
   return worstFirst(
     fleet.instances.flatMap(({ self, instance, role, state, status, text, last_seen_at }): Trouble[] => {
       if (self || state === "Stopped") return [];
@@ -160,7 +168,7 @@ export function troublesElsewhere(fleet: Fleet): Trouble[] {
         return [{ tone: "bad", title, advice: sentence(text ?? "check its machine and its log") }];
       }
       const troubles = status ? troublesOf({ ...status, fleet: { processors: null } }) : [];
-      return troubles.map((trouble) => ({ ...trouble, title: `${name}: ${trouble.title}` }));
+      return troubles.filter(isNews).map((trouble) => ({ ...trouble, title: `${name}: ${trouble.title}` }));
     }),
   );
 }

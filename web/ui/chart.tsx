@@ -14,7 +14,6 @@ const STROKES = [{ color: "accent", dash: [] }, { color: "second", dash: [5, 3] 
   color: "muted",
   dash: [2, 3],
 }];
-const SHORTEST_SPAN_SECONDS = 120;
 
 export interface Line {
   label: string;
@@ -42,11 +41,11 @@ function axes(): uPlot.Axis[] {
       ...common,
       grid: { show: false },
       size: 24,
-      space: 70,
+      space: 90,
       values: (_plot, ticks, _axis, _space, step) =>
         ticks.map((at) => clock(at * 1000).slice(0, step < 60 ? 8 : 5)),
     },
-    { ...common, grid, size: 44, space: 28, values: (_plot, ticks) => ticks.map(short) },
+    { ...common, grid, size: 44, space: 24, values: (_plot, ticks) => ticks.map(short) },
   ];
 }
 
@@ -68,11 +67,11 @@ export function Chart(
     const options: uPlot.Options = {
       ...size(),
       legend: { show: false },
-      padding: spark ? [4, 0, 2, 0] : [10, 16, 0, 0],
+      padding: spark ? [4, 0, 2, 0] : [10, 26, 0, 0],
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       cursor: { y: false, drag: { x: false }, points: { size: 6 }, sync: sync ? { key: sync } : undefined },
       scales: {
-        x: { range: (_plot, min, max) => [Math.min(min, max - SHORTEST_SPAN_SECONDS), max] },
+        x: { range: (_plot, min, max) => [Math.min(min, max - 1), max] },
         y: { range: (_plot, min, max) => [Math.min(0, min), Math.max(1, max) * 1.1] },
       },
       axes: spark ? [{ show: false }, { show: false }] : axes(),

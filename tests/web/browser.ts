@@ -1,0 +1,65 @@
+import assert from "node:assert/strict";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { programPath } from "../support/programs.ts";
+
+/** Long enough for a heavily loaded machine. A passing test never waits it out. */
+const TIMEOUT_MS = 90_000;
+
+export function startBrowser(): Promise<Browser> {
+  // No name resolves, so neither a page nor Chromium itself can reach beyond this machine.
+  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"];
+  return chromium.launch({ executablePath: programPath("chromium"), args });
+}
+
+export interface Visit extends AsyncDisposable {
+  page: Page;
+  /** Waits until the text can be seen, in the named card if one is given. */
+  sees(text: string | RegExp, card?: string): Promise<void>;
+  press(button: string | RegExp): Promise<void>;
+  follow(link: string | RegExp): Promise<void>;
+  logIn(token: string): Promise<void>;
+  /** Fails on any console error but the expected ones, and on any request to another origin. */
+  assertClean(expected?: RegExp): void;
+}
+
+export async function visit(
+  browser: Browser,
+  url: string,
+  options: BrowserContextOptions = {},
+): Promise<Visit> {
+  const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, ...options });
+  context.setDefaultTimeout(TIMEOUT_MS);
+  const page = await context.newPage();
+  const faults: string[] = [];
+  page.on(
+    "console",
+    (line) => line.type() === "error" && faults.push(`${line.text()} at ${line.location().url}`),
+  );
+  page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
+  page.on("request", (request) => {
+    if (new URL(request.url()).origin !== new URL(url).origin) {
+      faults.push(`outside request: ${request.url()}`);
+    }
+  });
+  await page.goto(url);
+  return {
+    page,
+    async sees(text, card) {
+      const scope = card ? page.getByRole("region", { name: card, exact: true }) : page;
+      await scope.getByText(text).filter({ visible: true }).first().waitFor().catch(async (cause) => {
+        throw new Error(
+          `never saw ${text} in:\n${await page.locator("body").innerText()}\n${faults.join("\n")}`,
+          { cause },
+        );
+      });
+    },
+    press: (name) => page.getByRole("button", { name, exact: true }).click(),
+    follow: (name) => page.getByRole("link", { name, exact: true }).first().click(),
+    async logIn(token) {
+      await page.getByLabel("Admin token").fill(token);
+      await page.keyboard.press("Enter");
+    },
+    assertClean: (expected) => assert.deepEqual(faults.filter((fault) => !expected?.test(fault)), []),
+    [Symbol.asyncDispose]: () => context.close(),
+  };
+}
