@@ -1,0 +1,144 @@
+import { homedir } from "node:os";
+import { join, relative } from "node:path";
+import type { Texts } from "../agent/launch.ts";
+import { exists, type InstanceSpec, NodeLayout } from "../agent/layout.ts";
+import { listenerUrl } from "../http/address.ts";
+import { UsageError } from "../runtime/errors.ts";
+import { parsed } from "../runtime/settings/kinds.ts";
+import { generateSecret } from "./answers.ts";
+import { INSTANCES_FILE, planCompose } from "./compose.ts";
+import { planCore } from "./core.ts";
+import { Cancelled, type Dialog } from "./dialog.ts";
+import { Draft } from "./draft.ts";
+import { type PlannedRole, planRole } from "./instances.ts";
+import type { InstallOptions, Job, Runner } from "./job.ts";
+import { nextSteps } from "./next_steps.ts";
+import { planProgram } from "./program.ts";
+import { type InstallRole, ROLE_CHOICES } from "./roles.ts";
+import { planUnit } from "./systemd.ts";
+
+export const NODE_ADDRESS = parsed(
+  "a host name or IPv4 address, with no scheme or port",
+  (typed) => /^[\w.-]+$/.exec(typed)?.[0],
+);
+
+function isNode(layout: NodeLayout): boolean {
+  return [...layout.settingsPaths, join(layout.root, "core", "accounts")].some(exists);
+}
+
+async function askRoot(options: InstallOptions, dialog: Dialog): Promise<NodeLayout> {
+  const typed = options.root ?? await dialog.ask({
+    message: "The node's folder, for its settings and data",
+    flag: "--root",
+    offered: isNode(new NodeLayout(".")) ? Deno.cwd() : join(homedir(), "skyfollower-node"),
+    required: true,
+  });
+  const layout = new NodeLayout(typed.replace(/^~(?=\/|$)/, homedir()));
+  if (exists(layout.root) && !Deno.statSync(layout.root).isDirectory) {
+    throw new UsageError(`${layout.root} is a file, and a node needs a folder`);
+  }
+  return layout;
+}
+
+/** In the order of the list, so that a role is offered what the core or relay of the same run has made. */
+async function askRoles({ options, dialog, draft }: Job): Promise<InstallRole[]> {
+  const roles = options.role ?? [
+    await dialog.choose({
+      message: "What should this node run?",
+      flag: "--role",
+      options: ROLE_CHOICES,
+      offered: dialog.interactive ? draft.instances[0]?.role : undefined,
+    }),
+  ];
+  if ((options.existing ?? options.add ?? options.replace) !== undefined && !roles.includes("processor")) {
+    throw new UsageError("--existing, --add and --replace go with --role processor");
+  }
+  return ROLE_CHOICES.map(({ value }) => value).filter((role) => roles.includes(role));
+}
+
+/** A node keeps its way of running until --run-with changes it. */
+async function askRunner({ options, dialog, draft }: Job, addsInstances: boolean): Promise<Runner> {
+  if (options.runWith) return options.runWith;
+  if (draft.has(draft.path(INSTANCES_FILE))) return "compose";
+  if (draft.instances.length > 0 || !addsInstances) return "systemd";
+  return await dialog.choose({
+    message: "How should it run?",
+    flag: "--run-with",
+    options: [
+      { value: "compose", label: "Docker Compose", hint: "consoles are on the network, behind a token" },
+      {
+        value: "systemd",
+        label: "The agent, under systemd",
+        hint: "no Docker; can add and restart instances",
+      },
+    ],
+    offered: "compose",
+  });
+}
+
+async function askAddress({ options, dialog, draft }: Job): Promise<string> {
+  const envFile = draft.path(".env");
+  const earlier = draft.get(envFile).SKYFOLLOWER_ADDRESS;
+  const address = options.address ?? (options.upgrade ? earlier : undefined) ?? await dialog.ask({
+    message: "This machine's address, as browsers and other nodes reach it",
+    flag: "--address",
+    offered: earlier ?? new URL(listenerUrl("0.0.0.0", 80)).hostname,
+    required: true,
+    check(typed): void {
+      const { error } = NODE_ADDRESS.safeParse(typed);
+      if (error) throw new UsageError(`the address ${error.issues[0].message}`);
+    },
+  });
+  draft.set(envFile, { SKYFOLLOWER_ADDRESS: address });
+  return address;
+}
+
+/** A container listens beyond loopback and has a new host name each time. For nodes that come from the agent. */
+function readyForContainers(draft: Draft): void {
+  const { sharedEnvFile } = draft.layout;
+  const { ADMIN_TOKEN = generateSecret(), NODE_NAME = Deno.hostname() } = draft.get(sharedEnvFile);
+  draft.set(sharedEnvFile, { ADMIN_TOKEN, NODE_NAME });
+  const needsName = ({ role, envFile }: InstanceSpec): boolean =>
+    (role === "receiver" || role === "standalone") &&
+    !(draft.get(envFile).RECEIVER_NAME ?? draft.get(sharedEnvFile).RECEIVER_NAME);
+  for (const { envFile } of draft.instances.filter(needsName)) {
+    draft.set(envFile, { RECEIVER_NAME: Deno.hostname() });
+  }
+}
+
+/** Asks, shows what it will write, and writes it. Throws `Cancelled` when the user stops it. */
+export async function install(options: InstallOptions, given: Texts, dialog: Dialog): Promise<void> {
+  const layout = await askRoot(options, dialog);
+  if (options.upgrade && !isNode(layout)) throw new UsageError(`${layout.root} is not a node's folder`);
+  const draft = new Draft(layout);
+  const job: Job = { options, given, dialog, draft };
+  const hasCore = exists(draft.path("core", "accounts"));
+  const roles = options.upgrade ? hasCore ? ["core" as const] : [] : await askRoles(job);
+  const instanceRoles = roles.filter((role) => role !== "core");
+  const runner = await askRunner(job, instanceRoles.length > 0);
+  const inContainers = runner === "compose" && instanceRoles.length + draft.instances.length > 0;
+  const address = inContainers || roles.includes("core") ? await askAddress(job) : null;
+  if (options.agentPort !== undefined) draft.set(layout.agentEnvFile, { HTTP_PORT: `${options.agentPort}` });
+
+  const servers = roles.includes("core") ? await planCore(job, address!) : [];
+  const planned: PlannedRole[] = [];
+  for (const role of instanceRoles) planned.push(await planRole(job, role, runner));
+  if (inContainers) readyForContainers(draft);
+  const program = draft.instances.length > 0 ? planProgram(draft) : null;
+  if (program) planUnit(draft, program);
+  planCompose(draft, inContainers ? program : null);
+
+  const preparations = planned.flatMap(({ prepare }) => prepare ?? []);
+  const plan = [...draft.describe(), ...preparations.map(({ what }) => what)];
+  if (plan.length === 0) return dialog.show(`Nothing to change in ${layout.root}`, []);
+  dialog.show(`In ${layout.root}, this ${options.dryRun ? "would" : "will"}:`, plan);
+  if (options.dryRun) return;
+  if (!await dialog.confirm("Go ahead?", true)) throw new Cancelled();
+
+  const edited = draft.editedEnvFiles.map((path) => relative(layout.root, path));
+  await draft.commit(async () => {
+    for (const { run } of preparations) await run();
+  });
+  const specs = options.upgrade ? draft.instances : planned.flatMap(({ specs }) => specs);
+  dialog.show("Done. Next:", nextSteps(draft, { runner, address, servers, specs, edited }));
+}

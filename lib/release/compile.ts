@@ -1,0 +1,26 @@
+/** `deno task compile [TARGET...]`: binaries of the bundle, for both kinds of Linux and for this machine. */
+import { createHash } from "node:crypto";
+import { basename, join } from "node:path";
+import { BUNDLE_NAME, PERMISSIONS } from "../deploy/program.ts";
+import { BUNDLE, DIST, release, runDeno } from "./deno.ts";
+
+const TARGETS = ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu", Deno.build.target];
+
+await release(async (scratch) => {
+  const made = [BUNDLE];
+  const entry = join(scratch, BUNDLE_NAME);
+  Deno.copyFileSync(BUNDLE, entry);
+  for (const target of new Set(Deno.args.length > 0 ? Deno.args : TARGETS)) {
+    const name = `skyfollower-${target}${target.includes("windows") ? ".exe" : ""}`;
+    // Without --no-config, every npm package of the checkout would be embedded a second time.
+    const flags = ["--no-config", "--no-lock", "--no-check", "--no-prompt", ...PERMISSIONS];
+    await runDeno(["compile", ...flags, `--target=${target}`, `--output=${name}`, BUNDLE_NAME], scratch);
+    Deno.renameSync(join(scratch, name), join(DIST, name));
+    made.push(join(DIST, name));
+  }
+  const sums = made.map((path) =>
+    `${createHash("sha256").update(Deno.readFileSync(path)).digest("hex")}  ${basename(path)}\n`
+  );
+  Deno.writeTextFileSync(join(DIST, "SHA256SUMS"), sums.join(""));
+  console.log(made.join("\n"));
+});

@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { BUNDLE_NAME } from "../deploy/program.ts";
+import { reportFailure } from "../runtime/command.ts";
+import { Failure } from "../runtime/errors.ts";
+
+export const CHECKOUT: string = join(import.meta.dirname!, "..", "..");
+export const DIST: string = join(CHECKOUT, "dist");
+export const BUNDLE: string = join(DIST, BUNDLE_NAME);
+
+/** Runs the Deno that runs this, with its messages shown. */
+export async function runDeno(args: string[], cwd: string): Promise<void> {
+  const { success } = await new Deno.Command(Deno.execPath(), { args, cwd, stdin: "null" }).spawn().status;
+  if (!success) throw new Failure(`\`deno ${args[0]}\` failed`);
+}
+
+/** Gives `work` a folder in dist/, from which it renames its results, so that none is ever seen half made. */
+export async function release(work: (scratch: string) => Promise<void>): Promise<void> {
+  Deno.mkdirSync(DIST, { recursive: true });
+  const scratch = Deno.makeTempDirSync({ dir: DIST, prefix: "release-" });
+  try {
+    await work(scratch);
+  } catch (error) {
+    Deno.exitCode = reportFailure(error);
+  } finally {
+    Deno.removeSync(scratch, { recursive: true });
+  }
+}
