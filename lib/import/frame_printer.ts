@@ -70,7 +70,9 @@ export class FramePrinter implements FrameSink, FixSink {
     line.ident = report.ident ?? undefined;
     line.squawk = report.squawk < 0 ? undefined : formatSquawk(report.squawk);
     line.altitude = known(report.altitudeFt, 1);
-    line.latitude = line.longitude = undefined;
+    // Set now, so that a position that is placed later keeps its place in the line.
+    line.latitude = undefined;
+    line.longitude = undefined;
     line.velocity = known(report.speedKt, 1000);
     line.heading = known(report.trackDeg, 1000);
     line.vertical_speed = known(report.verticalFpm, 1);

@@ -17,6 +17,8 @@ export const SAME_VELOCITY_US = 350_000;
 const SQUITTER_OUTRANKS_US = 15e6;
 /** Some transponders send a stray airborne frame while they taxi. */
 const FRAMES_TO_BE_AIRBORNE = 4;
+/** Longer than frames can be out of order. */
+const STRAY_FORGOTTEN_US = 6e6;
 
 /** The latest values, by frame time. NaN is unknown. */
 class Latest {
@@ -79,6 +81,11 @@ export class Motion implements FixSink {
     const { latest } = this;
     if (report.onGround) {
       if (!(timeUs < latest.surfaceUs)) latest.surfaceUs = timeUs;
+      // Strays must not add up to a flight, however long the aircraft stands at its gate.
+      if (latest.airborneFrames < FRAMES_TO_BE_AIRBORNE && timeUs - latest.airborneUs > STRAY_FORGOTTEN_US) {
+        latest.airborneFrames = 0;
+        latest.firstAirborneUs = NaN;
+      }
     } else if (report.encoding !== Encoding.NONE) {
       if (!(timeUs < latest.airborneUs)) latest.airborneUs = timeUs;
       if (!(timeUs > latest.firstAirborneUs)) latest.firstAirborneUs = timeUs;

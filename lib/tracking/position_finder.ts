@@ -3,8 +3,11 @@ import { Encoding, type Report } from "../decode/report.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { METRES_PER_SECOND_PER_KT, roughDistanceM } from "./distance.ts";
 
-/** In that time no aircraft moves far enough to put a pair in the wrong zone. */
+/** Frames sent 3 NM apart make a pair in the wrong zone. */
+const MAX_PAIR_TRAVEL_M = 5_000;
+/** For an aircraft of unknown speed. */
 const AIRBORNE_PAIR_US = 10e6;
+const LONGEST_AIRBORNE_PAIR_US = 30e6;
 const SURFACE_PAIR_US = 25e6;
 /** Without times, a frame pairs only with one of the last few. */
 const UNTIMED_PAIR_FRAMES = 4;
@@ -15,6 +18,8 @@ const MAX_HELD_FRAMES = 4_000;
 export const SAME_POSITION_US = 2e6;
 /** A fix vouches for another only within this reach: well inside the half zone that local decoding needs. */
 const MAX_REACH_M = 55_000;
+/** Fixes that each stand on their own frames need not be as close. */
+const MAX_INDEPENDENT_REACH_M = 3 * MAX_REACH_M;
 /** The times of two stations, or of a feed that arrives in bursts, can be off by this much. */
 const TIME_SLACK_S = 2;
 /** A wrong surface pair lands at least a zone (167 km) away, so one this near the station is right. */
@@ -158,15 +163,31 @@ export class PositionFinder {
     anchor.onGround = fix.onGround;
   }
 
+  /** NaN until the aircraft has reported a speed. */
+  get #generousSpeedKt(): number {
+    return this.#speedKt * 1.3 + 40;
+  }
+
+  /** A slow aircraft's frames make a pair for longer, and a supersonic one's for less. */
+  #pairWindowUs({ onGround, timeUs }: Held): number {
+    if (onGround) return SURFACE_PAIR_US;
+    if (Number.isNaN(this.#speedKt)) return AIRBORNE_PAIR_US;
+    const isCurrent = Math.abs(timeUs - this.#speedUs) < 2 * LONGEST_AIRBORNE_PAIR_US;
+    return Math.min(
+      MAX_PAIR_TRAVEL_M / (this.#generousSpeedKt * METRES_PER_SECOND_PER_KT) * 1e6,
+      isCurrent ? LONGEST_AIRBORNE_PAIR_US : AIRBORNE_PAIR_US,
+    );
+  }
+
   /** How far the aircraft can have moved between two fixes. */
   #reachM(from: Fix, to: Fix): number {
     if (this.#untimed) return from.timeUs === 0 ? Infinity : MAX_REACH_M;
     const seconds = Math.abs(to.timeUs - from.timeUs) / 1e6;
     const taxiing = from.onGround && to.onGround;
-    let speedKt = taxiing ? 200 : 1_000;
+    const reportedKt = this.#generousSpeedKt;
+    let speedKt = taxiing ? 200 : reportedKt > 1_000 ? reportedKt : 1_000;
     const speedAgeS = Math.abs(to.timeUs - this.#speedUs) / 1e6;
     if (speedAgeS < 30) {
-      const reportedKt = this.#speedKt * 1.3 + 40;
       speedKt = Math.min(reportedKt + 4 * Math.max(seconds, speedAgeS), Math.max(speedKt, reportedKt));
     }
     return speedKt * METRES_PER_SECOND_PER_KT * (seconds + TIME_SLACK_S) + (taxiing ? 100 : 500);
@@ -190,10 +211,12 @@ export class PositionFinder {
     if (!first) return;
     const { fix, used } = first;
     const others = recent.filter((other) => !used.some((one) => isCopy(one, other)));
-    const isConfirmed = (!anchor && this.#isAtStation(fix, used, station)) || others.some((_, index) => {
+    const isVouchedFor = anchor
+      ? used.length === 2 && this.#agree(anchor, fix, MAX_INDEPENDENT_REACH_M)
+      : this.#isAtStation(fix, used, station);
+    const isConfirmed = isVouchedFor || others.some((_, index) => {
       const second = this.#fixAlone(others.slice(index), quadrant);
-      // Each stands on its own frames, so they need not be as close as for local decoding.
-      return second !== null && this.#agree(fix, second.fix, 3 * MAX_REACH_M);
+      return second !== null && this.#agree(fix, second.fix, MAX_INDEPENDENT_REACH_M);
     });
     if (isConfirmed) this.#release(fix, reception.hearer);
   }
@@ -203,7 +226,7 @@ export class PositionFinder {
     const [frame] = frames;
     const fix = fixAt(frame);
     if (frame.encoding === Encoding.DEGREES) return locate(frame, fix, fix) ? { fix, used: [frame] } : null;
-    const windowUs = frame.onGround ? SURFACE_PAIR_US : AIRBORNE_PAIR_US;
+    const windowUs = this.#pairWindowUs(frame);
     const partner = frames.find((other, index) =>
       other.encoding === 1 - frame.encoding && other.onGround === frame.onGround &&
       (this.#untimed ? index <= UNTIMED_PAIR_FRAMES : Math.abs(other.timeUs - frame.timeUs) <= windowUs)

@@ -1,7 +1,7 @@
 /** Whole tracks: put in time order, rid of copies, and rid of what only hindsight shows to be wrong. */
 import type { FlightRecord, Position, Velocity } from "../protocol/flight.ts";
 import { formatTime, parseTime } from "../protocol/time.ts";
-import { altitudesAgree, METRES_PER_SECOND_PER_KT, roughDistanceM } from "./distance.ts";
+import { believablePositions, believableVelocities, type Timed } from "./hindsight.ts";
 import { SAME_VELOCITY_US } from "./motion.ts";
 import { ON_GROUND_FT, POINT_FIELDS } from "./points.ts";
 import { SAME_POSITION_US } from "./position_finder.ts";
@@ -16,16 +16,6 @@ export interface RawTracks {
 
 /** Positions and velocities in one flight. Its JSON then stays below RabbitMQ's 16 MiB even uncompressed. */
 export const MAX_FLIGHT_POINTS = 120_000;
-
-const IMPOSSIBLE_SPEED_KT = 2_500;
-/** Above anything that the position finder lets through, whatever the times say. */
-const IMPOSSIBLE_JUMP_M = 60_000;
-const MAX_FALSE_START_POINTS = 12;
-
-interface Timed<Point> {
-  points: Point[];
-  timesUs: number[];
-}
 
 /** Null for NaN. `steps` is the number of steps to one unit. */
 export function rounded(value: number, steps: number): number | null {
@@ -67,40 +57,6 @@ function tidy<Point>(
   return { points, timesUs };
 }
 
-/** A track that began wrongly and was started over leaves a few points, an impossible jump from the rest. */
-function withoutFalseStarts({ points, timesUs }: Timed<Position>): Timed<Position> {
-  const starts = [0];
-  for (let index = 1; index < points.length; index++) {
-    const distanceM = roughDistanceM(points[index - 1], points[index]);
-    const reachM = IMPOSSIBLE_SPEED_KT * METRES_PER_SECOND_PER_KT * (timesUs[index] - timesUs[index - 1]) /
-      1e6;
-    if (distanceM > IMPOSSIBLE_JUMP_M + reachM) starts.push(index);
-  }
-  if (starts.length === 1) return { points, timesUs };
-  const runs = starts.map((start, run) => [start, starts[run + 1] ?? points.length]);
-  const longest = runs.reduce((best, run) => run[1] - run[0] >= best[1] - best[0] ? run : best);
-  const kept = runs.filter((run) => run === longest || run[1] - run[0] > MAX_FALSE_START_POINTS);
-  return {
-    points: kept.flatMap(([start, end]) => points.slice(start, end)),
-    timesUs: kept.flatMap(([start, end]) => timesUs.slice(start, end)),
-  };
-}
-
-/** Blanks an altitude that its two nearest neighbours contradict while they agree with each other. */
-function blankAltitudeSpikes({ points, timesUs }: Timed<Position>): void {
-  const known: number[] = [];
-  for (let index = 0; index < points.length; index++) if (points[index].altitude !== null) known.push(index);
-  if (known.length < 3) return;
-  const agree = (a: number, b: number): boolean =>
-    altitudesAgree(points[a].altitude!, points[b].altitude!, timesUs[a] - timesUs[b]);
-  const spikes = known.filter((index, at) => {
-    const near = known[at === 0 ? 1 : at - 1];
-    const far = known[at === 0 ? 2 : at === known.length - 1 ? at - 2 : at + 1];
-    return !agree(index, near) && !agree(index, far) && agree(near, far);
-  });
-  for (const index of spikes) points[index].altitude = null;
-}
-
 function unpack<Point>(
   chunks: readonly Float64Array[],
   toPoint: (values: Float64Array, at: number) => Point,
@@ -137,13 +93,11 @@ function toVelocity(values: Float64Array, at: number): Velocity {
 }
 
 export function finishTracks(raw: RawTracks): Tracks {
-  const positions = withoutFalseStarts(
-    tidy(unpack(raw.positions, toPosition), SAME_POSITION_US, samePosition),
-  );
-  blankAltitudeSpikes(positions);
   return {
-    positions: positions.points,
-    velocities: tidy(unpack(raw.velocities, toVelocity), SAME_VELOCITY_US, sameVelocity).points,
+    positions: believablePositions(tidy(unpack(raw.positions, toPosition), SAME_POSITION_US, samePosition)),
+    velocities: believableVelocities(
+      tidy(unpack(raw.velocities, toVelocity), SAME_VELOCITY_US, sameVelocity),
+    ),
   };
 }
 

@@ -1,6 +1,7 @@
 /** A radar's sweep draws a burst of replies, and a station can send a frame twice: each is one sighting. */
 const ONE_SIGHTING_US = 400_000;
-const FORGOTTEN_AFTER_US = 120e6;
+/** At the edge of range, minutes can pass between two replies. */
+const FORGOTTEN_AFTER_US = 300e6;
 
 /** One station's evidence for a value other than the confirmed one. Plain data, saved as it is. */
 export interface Vote {
