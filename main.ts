@@ -1,7 +1,7 @@
 import { type CommandTable, runCommandLine } from "./lib/runtime/command.ts";
 
 /** Each command is loaded only when it is run, so that a role holds no library that it does not use. */
-const COMMANDS: CommandTable = {
+export const COMMANDS: CommandTable = {
   start: ["Run the whole pipeline in one process", () => import("./roles/standalone/main.ts")],
   receiver: ["Read feeds and publish their frames", () => import("./roles/receiver/main.ts")],
   processor: ["Turn frames into flights and alerts", () => import("./roles/processor/main.ts")],

@@ -2,6 +2,7 @@
 import { ALERT_SETTINGS } from "../../lib/runtime/settings/alerts.ts";
 import { BUS_SETTINGS } from "../../lib/runtime/settings/bus.ts";
 import { CONSOLE_SETTINGS } from "../../lib/runtime/settings/console.ts";
+import { CONTAINER_SETTINGS } from "../../lib/runtime/settings/container.ts";
 import { CORE_SETTINGS } from "../../lib/runtime/settings/core.ts";
 import { RELAY_SETTINGS } from "../../lib/runtime/settings/relay.ts";
 import { SERVER_SETTINGS } from "../../lib/runtime/settings/servers.ts";
@@ -22,6 +23,7 @@ const SECTIONS = {
   "Alerts": ALERT_SETTINGS,
   "The bus and the agent": BUS_SETTINGS,
   "Relays, stores and the bridge": RELAY_SETTINGS,
+  "Containers": CONTAINER_SETTINGS,
 };
 
 export function settingsPage(): string {

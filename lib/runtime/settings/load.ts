@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Coordinates } from "../../protocol/frame.ts";
 import { UsageError } from "../errors.ts";
+import { seenFromContainer } from "./container.ts";
 import { readEnvFile } from "./env_file.ts";
 import { type SettingName, SETTINGS, type Settings } from "./table.ts";
 
@@ -47,7 +48,7 @@ export function loadSettings({ flags = {}, environment = {}, envFile }: SettingS
   if ((settings.LATITUDE === undefined) !== (settings.LONGITUDE === undefined)) {
     throw new UsageError("LATITUDE and LONGITUDE go together: set both, or neither");
   }
-  return settings;
+  return seenFromContainer(settings);
 }
 
 export function stationOf(settings: Settings): Coordinates | null {

@@ -1,6 +1,7 @@
 import { ALERT_SETTINGS } from "./alerts.ts";
 import { BUS_SETTINGS } from "./bus.ts";
 import { CONSOLE_SETTINGS } from "./console.ts";
+import { CONTAINER_SETTINGS } from "./container.ts";
 import { CORE_SETTINGS } from "./core.ts";
 import type { Setting } from "./kinds.ts";
 import { RELAY_SETTINGS } from "./relay.ts";
@@ -14,6 +15,7 @@ export const SETTINGS = {
   ...ALERT_SETTINGS,
   ...BUS_SETTINGS,
   ...RELAY_SETTINGS,
+  ...CONTAINER_SETTINGS,
 };
 
 export type SettingName = keyof typeof SETTINGS;
