@@ -9,8 +9,8 @@ export const PAGE_SIZE = 2_000;
 /** The reply to `GET /references?since=`, on a relay or a store. */
 export const Changes = Listing.extend({
   dropped: z.array(z.string().max(MAX_INDEX_LENGTH)).default([]),
-  /** The `since` of the next call. */
-  cursor: z.string().max(100).default("0"),
+  /** The `since` of the next call. A program that has only the whole dump gives none. */
+  cursor: z.string().max(100).optional(),
   more: z.boolean().default(false),
   /** From a store: the series of its indices. */
   series: z.string().max(MAX_INDEX_LENGTH).optional(),

@@ -53,7 +53,7 @@ export class Client {
   async call<Reply>(target: Target, path: string, options: CallOptions<Reply>): Promise<Reply> {
     const { status, text } = await this.#exchange(target, path, options);
     const json = parseOrUndefined(text);
-    if (status !== 200) {
+    if (status < 200 || status > 299) {
       throw new CallFailed(`${target.address} answered ${status}: ${explain(status, json)}`, status);
     }
     const reply = options.reply.safeParse(json);
@@ -100,7 +100,13 @@ export class Client {
 }
 
 /** The reply of a call whose status says it all. */
-export const ANY_OBJECT = z.object({});
+export const ANY_REPLY = z.unknown();
+
+/** For `catch`: null when the other end does not know the route or its query. Any other failure goes on. */
+export function nullIfUnknown(error: unknown): null {
+  if (error instanceof CallFailed && [400, 404, 405, 422, 501].includes(Number(error.status))) return null;
+  throw error;
+}
 
 export function parseOrUndefined(text: string): unknown {
   try {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { bareHost, listenerUrl } from "../http/address.ts";
 import type { Role } from "../runtime/role.ts";
-import type { Client } from "./client.ts";
+import { ANY_REPLY, type Client } from "./client.ts";
 import { randomId } from "./indices.ts";
 import { Link } from "./link.ts";
 import { InstanceId, type Join } from "./wire.ts";
@@ -10,6 +10,7 @@ import { InstanceId, type Join } from "./wire.ts";
 const JOIN_TIMEOUT_MS = 10_000;
 const RETRY_MS = 1_000;
 
+/** Another program may answer with anything, or nothing. */
 const Joined = z.object({ instance_id: InstanceId });
 
 /** What a relay or store says about itself when it joins. */
@@ -32,7 +33,7 @@ export class Membership {
     private readonly client: Client,
     private readonly path: "/stores" | "/relays",
     private readonly introduction: Join,
-    private readonly onJoined?: (instanceId: string, address: string) => void,
+    private readonly onJoined: (relay: Link) => Promise<void> | void,
   ) {
     this.#links = [...new Set(role.settings.RELAY_URLS)].map((url) => new Link(`The relay at ${url}`, url));
   }
@@ -52,14 +53,14 @@ export class Membership {
   }
 
   async #join(link: Link): Promise<void> {
-    const { instance_id: id } = await this.client.call({ address: link.address }, this.path, {
+    const reply = await this.client.call({ address: link.address }, this.path, {
       body: this.introduction,
-      reply: Joined,
+      reply: ANY_REPLY,
       timeoutMs: JOIN_TIMEOUT_MS,
     });
-    link.instanceId = id;
+    const id = link.instanceId = Joined.safeParse(reply).data?.instance_id;
     if (this.path === "/relays" && id === this.introduction.instance_id) {
       this.#links = this.#links.filter((other) => other !== link);
-    } else this.onJoined?.(id, link.address);
+    } else await this.onJoined(link);
   }
 }

@@ -34,51 +34,52 @@ export function parsePosting(bytes: Uint8Array, maxMessages: number): Posting {
     "the body is not UTF-8",
     () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
   );
-  checkShape(text, maxMessages);
-  const result = WithPositions.safeParse(refusing("the body is not JSON", () => parseExactly(text)));
+  const bounds = findMessages(text, maxMessages);
+  const result = WithPositions.safeParse(refusing("the body is not JSON", () => JSON.parse(text)));
   if (!result.success) {
     const { path, message } = result.error.issues[0];
     throw new HttpError(400, path.length > 0 ? `${path.join(".")}: ${message}` : message);
   }
-  const { topic, messages, positions } = result.data;
-  return { topic, positions, messages: messages.map((message) => JSON.stringify(message)) };
-}
-
-/** Raw JSON is standard, and missing from TypeScript's types. */
-const ExactJson = JSON as unknown as {
-  parse(text: string, revive: (key: string, value: unknown, context: { source: string }) => unknown): unknown;
-  rawJSON(text: string): unknown;
-};
-
-/** A number that a double would change, such as a 64-bit ID, keeps its digits for JSON.stringify. */
-export function parseExactly(text: string): unknown {
-  return ExactJson.parse(
-    text,
-    (_key, value, { source }) =>
-      typeof value === "number" && String(value) !== source ? ExactJson.rawJSON(source) : value,
+  const { topic, positions } = result.data;
+  // Each keeps the text that was posted: writing it anew would round numbers and reorder keys.
+  // In valid JSON a line break can only be white space between two tokens.
+  const messages = result.data.messages.map((_, at) =>
+    text.slice(bounds[at] + 1, bounds[at + 1]).trim().replace(/[\r\n]\s*/g, "")
   );
+  return { topic, positions, messages };
 }
 
-/** Runs before the parser, so that a body beyond the limits costs no memory. */
-function checkShape(text: string, maxMessages: number): void {
-  let depth = 0;
-  let commas = 0;
-  for (let at = 0, inString = false; at < text.length; at++) {
+/**
+ * Where the brackets and commas around the messages are, should the text prove to be a posting.
+ * It runs before the parser, so that a body beyond the limits costs no memory.
+ */
+function findMessages(text: string, maxMessages: number): number[] {
+  let found: number[] = [];
+  let bounds: number[] = [];
+  let key = "";
+  for (let at = 0, depth = 0; at < text.length; at++) {
     const character = text[at];
-    if (inString) {
-      if (character === "\\") at++;
-      else if (character === '"') inString = false;
-    } else if (character === '"') inString = true;
-    else if (character === "[" || character === "{") {
-      if (++depth === ENVELOPE_NESTING) commas = 0;
+    if (character === '"') {
+      const start = at;
+      while (++at < text.length && text[at] !== '"') if (text[at] === "\\") at++;
+      if (depth === 1) key = text.slice(start, at + 1);
+    } else if (character === "[" || character === "{") {
+      if (++depth === ENVELOPE_NESTING) bounds = [at];
       if (depth > ENVELOPE_NESTING + MAX_NESTING) {
         throw new HttpError(400, `a message is over the nesting limit of ${MAX_NESTING} levels`);
       }
-    } else if (character === "]" || character === "}") depth--;
-    else if (character === "," && depth === ENVELOPE_NESTING && ++commas >= maxMessages) {
+    } else if (character === "]" || character === "}") {
+      if (depth-- === ENVELOPE_NESTING && namesMessages(key)) found = [...bounds, at];
+      key = depth === 1 ? "" : key;
+    } else if (character === "," && depth === ENVELOPE_NESTING && bounds.push(at) > maxMessages) {
       throw new HttpError(413, `the request is over the limit of ${maxMessages} messages`);
     }
   }
+  return found;
+}
+
+function namesMessages(key: string): boolean {
+  return key !== "" && refusing("the body is not JSON", () => JSON.parse(key)) === "messages";
 }
 
 function refusing<T>(problem: string, read: () => T): T {

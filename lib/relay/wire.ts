@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { log } from "../runtime/log.ts";
 import {
   ADDRESS_RULE,
   INSTANCE_ID_PATTERN,
@@ -48,6 +49,7 @@ export type Join = z.infer<typeof Join>;
 
 export const Member = z.object({ instance_id: InstanceId, address: Address });
 export type Member = z.infer<typeof Member>;
+export const StoreList = z.object({ stores: z.array(Member) });
 
 export const Availability = z.object({ availability: z.number().min(0).max(1) });
 
@@ -62,13 +64,11 @@ export function formatReference({ storeId, index, topic }: Reference): string {
   return JSON.stringify({ instance_id: storeId, index, topic });
 }
 
-/** References as a relay or store lists them, with the position of each. */
+const ListedReference = z.object({ instance_id: InstanceId, index: Index, topic: Topic });
+
+/** References as a relay or store lists them, with the position of each if it tells. */
 export const Listing = z.object({
-  references: z.array(
-    z.string().transform(parseOrUndefined).pipe(
-      z.object({ instance_id: InstanceId, index: Index, topic: Topic }),
-    ),
-  ),
+  references: z.array(z.string()),
   positions: z.array(Position).default([]),
 });
 
@@ -76,8 +76,23 @@ export function listingOf(references: readonly Reference[]): { references: strin
   return { references: references.map(formatReference), positions: references.map((it) => it.position) };
 }
 
-export function referencesOf({ references, positions }: z.infer<typeof Listing>): Reference[] {
-  return references.map(({ instance_id: storeId, index, topic }, at) => {
-    return { storeId, index, topic, position: positions[at] ?? Date.now() * 1000 + at };
+/** Text that is no reference is logged and left out, so that it holds up none of the others. */
+export function referencesOf({ references, positions }: z.infer<typeof Listing>, from: string): Reference[] {
+  const nowUs = Date.now() * 1000;
+  return references.flatMap((text, at) => {
+    const { data } = ListedReference.safeParse(parseOrUndefined(text));
+    if (data) {
+      return {
+        storeId: data.instance_id,
+        index: data.index,
+        topic: data.topic,
+        position: positions[at] ?? nowUs + at,
+      };
+    }
+    log.warnRarely(
+      `${from} lists something that is no reference: ${JSON.stringify(text.slice(0, 200))}`,
+      from,
+    );
+    return [];
   });
 }

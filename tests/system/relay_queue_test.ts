@@ -65,9 +65,17 @@ testWith([], "one relay and one store", async (t) => {
     assert.deepEqual(await messagesAt(relay, "whole", [store]), [...odd, ...many, { last: true }]);
     const listed = (await referencesAt(relay, "whole")).map((it) => JSON.stringify(it));
     assert.deepEqual((await call(relay, "/references")).json.references, listed);
-    assert.deepEqual((await call(relay, "/references?topic=&limit=")).json, {
-      references: listed.slice(0, 1_000),
-    });
+    for (
+      const [query, count] of Object.entries({
+        "topic=&limit=": 2_009,
+        "topic=whole": 2_009,
+        "limit=2001": 2_001,
+      })
+    ) {
+      assert.deepEqual((await call(relay, `/references?${query}`)).json, {
+        references: listed.slice(0, count),
+      });
+    }
     assert.deepEqual((await detailOf(relay)).relay.topics, [{ topic: "whole", depth: 2_009 }]);
   });
 

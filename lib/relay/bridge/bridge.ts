@@ -1,31 +1,35 @@
 import { z } from "zod";
-import { Unusable } from "../../runtime/errors.ts";
-import { yieldToEventLoop } from "../../runtime/wait.ts";
+import { messageOf, Unusable } from "../../runtime/errors.ts";
+import { log } from "../../runtime/log.ts";
+import { sleep, yieldToEventLoop } from "../../runtime/wait.ts";
 import type { SetAside } from "../../spool/set_aside.ts";
 import type { Publisher } from "../../transport/transport.ts";
 import { ADSB_TOPIC, decodeAdsbMessage } from "../adsb.ts";
-import { ANY_OBJECT, type Client, parseOrUndefined } from "../client.ts";
+import { ANY_REPLY, type Client, parseOrUndefined } from "../client.ts";
 import type { Link } from "../link.ts";
-import { Listing, type Reference, referencesOf } from "../wire.ts";
+import { Listing, MAX_ITEMS, type Reference, referencesOf } from "../wire.ts";
 import type { Directory } from "./directory.ts";
 
 /** About 7,500 frames, for one fetch from each store, one wait for confirms and one removal. */
 const ROUND_SIZE = 500;
 const STORE_TIMEOUT_MS = 10_000;
+/** A round goes on without a store that takes longer than this. Processors take 5 s of disorder unharmed. */
+const PATIENCE_MS = 2_500;
 
-const Waiting = Listing.extend({ depth: z.number() });
+/** A relay that tells no depth is another program, which does not leave out stores either. */
+const Waiting = Listing.extend({ depth: z.number().optional() });
 const Fetched = z.object({
   messages: z.array(z.object({ index: z.string(), message: z.unknown() })),
   deferred: z.array(z.string()).default([]),
 });
 
-/** What the stores said about one round's references. One that is in none of these has a store that failed. */
+/** What a store gave for its share of a round. */
 interface Haul {
   messages: Map<string, unknown>;
   /** Removed already: the relay that listed it has not heard yet. */
-  gone: Set<string>;
+  gone: string[];
   /** Beyond the size of one reply. */
-  deferred: Set<string>;
+  deferred: string[];
 }
 
 /**
@@ -38,12 +42,14 @@ export class Bridge {
   depth: number | null = null;
   lastDeliveryAt: Date | null = null;
   suspended = false;
+  /** Stores that a round has left behind. Each finishes its share alone, and is in no round until then. */
+  readonly #lagging = new Map<Link, Promise<void>>();
 
   constructor(
     private readonly client: Client,
     private readonly directory: Directory,
     private readonly publisher: Publisher,
-    private readonly setAside: SetAside,
+    private readonly setAside: Pick<SetAside, "add" | "onRetry">,
   ) {
     setAside.onRetry(ADSB_TOPIC, (body) => {
       return this.#publish([decodeAdsbMessage(parseOrUndefined(new TextDecoder().decode(body)))]);
@@ -51,51 +57,97 @@ export class Bridge {
   }
 
   async round(): Promise<"again" | "idle"> {
-    const stores = this.directory.stores.filter((store) => store.reachable);
+    const stores = this.directory.stores.filter((store) => store.reachable && !this.#lagging.has(store));
     const paused = this.suspended || !this.publisher.health.available;
     const listed = await this.#oldest(stores, paused ? 1 : ROUND_SIZE);
     if (paused || listed.length === 0) return "idle";
-    const haul = await this.#fetch(stores, listed);
-    // Nothing overtakes a deferred message; only those of a store that is down are passed over.
-    const end = listed.findIndex(({ index }) => haul.deferred.has(index));
-    const due = listed.slice(0, end < 0 ? undefined : end).filter(({ index }) => haul.messages.has(index));
-    await this.#deliver(due.map(({ index }) => haul.messages.get(index)));
-    await Promise.all([this.#remove(stores, due), this.#drop([...haul.gone])]);
-    return due.length + haul.gone.size > 0 ? "again" : "idle";
+    const hauls = await this.#withPatience(
+      stores,
+      (store) => this.#fetch(store, indicesAt(store, listed)),
+      async (store, haul) => this.#remove(store, await this.#forward(listed, [haul])),
+    );
+    const done = await this.#forward(listed, hauls);
+    await this.#withPatience(
+      stores.filter((store) => !this.#lagging.has(store)),
+      (store) => this.#remove(store, done),
+    );
+    // Waiting for a few more makes fewer, fuller rounds: each costs every store and relay a commit.
+    const isMore = listed.length === ROUND_SIZE || done.length < listed.length;
+    return isMore && (done.length > 0 || hauls.some((haul) => haul.gone.length > 0)) ? "again" : "idle";
+  }
+
+  /** Resolves when no store is finishing its share alone. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#lagging.values());
   }
 
   /** Asks every relay, since each hears of the others' references only at its next sync. */
   async #oldest(stores: readonly Link[], limit: number): Promise<Reference[]> {
-    const ids = stores.map((store) => store.instanceId).join(",");
-    const query = new URLSearchParams({
-      topic: ADSB_TOPIC,
-      limit: String(limit),
-      stores: ids,
-      detail: "true",
-    });
+    const ids = stores.map((store) => store.instanceId);
     const byIndex = new Map<string, Reference>();
     const depths: number[] = [];
     await this.#withEachRelay(async (relay) => {
-      const reply = await this.client.call(relay, `/references?${query}`, { reply: Waiting });
-      depths.push(reply.depth);
-      for (const reference of referencesOf(reply)) byIndex.set(reference.index, reference);
+      const ask = async (count: number): Promise<Reference[]> => {
+        const query = { topic: ADSB_TOPIC, limit: String(count), stores: ids.join(), detail: "true" };
+        const reply = await this.client.call(relay, `/references?${new URLSearchParams(query)}`, {
+          reply: Waiting,
+        });
+        depths.push(reply.depth ?? reply.references.length);
+        return referencesOf(reply, relay.address);
+      };
+      const inReach = ({ storeId }: Reference): boolean => ids.includes(storeId);
+      let found = await ask(limit);
+      // Those of a store that is down may hide all others.
+      if (found.length === ROUND_SIZE && !found.every(inReach)) found = await ask(MAX_ITEMS);
+      for (const reference of found.filter(inReach)) byIndex.getOrInsert(reference.index, reference);
     });
     this.depth = depths.length > 0 ? Math.max(...depths) : null;
     return [...byIndex.values()].sort((a, b) => a.position - b.position).slice(0, limit);
   }
 
-  async #fetch(stores: readonly Link[], references: readonly Reference[]): Promise<Haul> {
-    const haul: Haul = { messages: new Map(), gone: new Set(), deferred: new Set() };
-    await withEachStore(stores, references, async (store, indices) => {
+  /** The results of the stores that answer in time. Any other's goes to `late`, outside the rounds. */
+  async #withPatience<Result>(
+    stores: readonly Link[],
+    work: (store: Link) => Promise<Result>,
+    late?: (store: Link, result: Result) => Promise<void>,
+  ): Promise<Result[]> {
+    const ended = new AbortController();
+    const impatience = sleep(PATIENCE_MS, ended.signal);
+    const results = await Promise.all(stores.map(async (store) => {
+      const working = work(store);
+      const inTime = await Promise.race([working.then((result) => [result]), impatience]);
+      if (inTime) return inTime;
+      const finishing = working.then((result) => late?.(store, result)).catch(reportWaiting);
+      this.#lagging.set(store, finishing.finally(() => this.#lagging.delete(store)));
+      return [];
+    })).finally(() => ended.abort());
+    return results.flat();
+  }
+
+  /** A store that fails gives nothing. */
+  async #fetch(store: Link, indices: string[]): Promise<Haul> {
+    const haul: Haul = { messages: new Map(), gone: [], deferred: [] };
+    if (indices.length === 0) return haul;
+    await store.attempt(async () => {
       const options = { body: { indices }, reply: Fetched, timeoutMs: STORE_TIMEOUT_MS };
       const { messages, deferred } = await this.client.call(store, "/messages/fetch", options);
       for (const { index, message } of messages) haul.messages.set(index, message);
-      for (const index of deferred) haul.deferred.add(index);
-      for (const index of indices) {
-        if (!haul.messages.has(index) && !haul.deferred.has(index)) haul.gone.add(index);
-      }
+      haul.deferred = deferred;
+      haul.gone = indices.filter((index) => !haul.messages.has(index) && !deferred.includes(index));
     });
     return haul;
+  }
+
+  /** Publishes the hauls in the order of `listed`, and returns the references of what may now be removed. */
+  async #forward(listed: readonly Reference[], hauls: readonly Haul[]): Promise<Reference[]> {
+    const messages = new Map(hauls.flatMap((haul) => [...haul.messages]));
+    const deferred = new Set(hauls.flatMap((haul) => haul.deferred));
+    // Nothing overtakes a deferred message; only those of a store that is down or slow are passed over.
+    const end = listed.findIndex(({ index }) => deferred.has(index));
+    const due = listed.slice(0, end < 0 ? undefined : end).filter(({ index }) => messages.has(index));
+    await this.#deliver(due.map(({ index }) => messages.get(index)));
+    await this.#drop(hauls.flatMap((haul) => haul.gone));
+    return due;
   }
 
   async #deliver(messages: readonly unknown[]): Promise<void> {
@@ -125,18 +177,17 @@ export class Bridge {
     this.lastDeliveryAt = new Date();
   }
 
-  #remove(stores: readonly Link[], references: readonly Reference[]): Promise<void> {
-    return withEachStore(stores, references, (store, indices) => {
-      const options = { body: { indices }, reply: ANY_OBJECT, timeoutMs: STORE_TIMEOUT_MS };
-      return this.client.call(store, "/messages/remove", options);
-    });
+  async #remove(store: Link, references: readonly Reference[]): Promise<void> {
+    const indices = indicesAt(store, references);
+    const options = { body: { indices }, reply: ANY_REPLY, timeoutMs: STORE_TIMEOUT_MS };
+    if (indices.length > 0) await store.attempt(() => this.client.call(store, "/messages/remove", options));
   }
 
   /** A relay that its store cannot reach would list these until its next poll, ahead of all newer ones. */
   async #drop(indices: readonly string[]): Promise<void> {
     if (indices.length === 0) return;
     await this.#withEachRelay((relay) =>
-      this.client.call(relay, "/references/drop", { body: { indices }, reply: ANY_OBJECT })
+      this.client.call(relay, "/references/drop", { body: { indices }, reply: ANY_REPLY })
     );
   }
 
@@ -146,13 +197,10 @@ export class Bridge {
   }
 }
 
-async function withEachStore(
-  stores: readonly Link[],
-  references: readonly Reference[],
-  work: (store: Link, indices: string[]) => Promise<unknown>,
-): Promise<void> {
-  await Promise.all(stores.map(async (store) => {
-    const indices = references.filter((it) => it.storeId === store.instanceId).map((it) => it.index);
-    if (indices.length > 0) await store.attempt(() => work(store, indices));
-  }));
+export function reportWaiting(error: unknown): void {
+  log.warnRarely(`messages wait in their stores: ${messageOf(error)}`, "bridging");
+}
+
+function indicesAt(store: Link, references: readonly Reference[]): string[] {
+  return references.filter((it) => it.storeId === store.instanceId).map((it) => it.index);
 }

@@ -1,9 +1,6 @@
-import { z } from "zod";
 import type { Client } from "../client.ts";
 import { Link } from "../link.ts";
-import { Availability, Member } from "../wire.ts";
-
-const StoreList = z.object({ stores: z.array(Member) });
+import { Availability, type Member, StoreList } from "../wire.ts";
 
 /** The relays and stores that a bridge can reach. One that fails is left out until a check here finds it back. */
 export class Directory {

@@ -1,5 +1,3 @@
-import { messageOf } from "../../runtime/errors.ts";
-import { log } from "../../runtime/log.ts";
 import { keepRunning } from "../../runtime/retry.ts";
 import type { Role } from "../../runtime/role.ts";
 import { Doorbell, sleep } from "../../runtime/wait.ts";
@@ -9,7 +7,7 @@ import { ADSB_TOPIC } from "../adsb.ts";
 import { Client } from "../client.ts";
 import { needAny } from "../link.ts";
 import type { BridgeDetail } from "../status.ts";
-import { Bridge } from "./bridge.ts";
+import { Bridge, reportWaiting } from "./bridge.ts";
 import { Directory } from "./directory.ts";
 
 const IDLE_MS = 250;
@@ -49,8 +47,8 @@ export function runBridge(role: Role, relayUrls: readonly string[], publisher: P
     idleMs: IDLE_MS,
     doorbell,
     recovered: doorbell,
-    onError: (error) => log.warnRarely(`messages wait in their stores: ${messageOf(error)}`, "bridging"),
-  });
+    onError: reportWaiting,
+  }).then(() => bridge.settled());
   role.onStop(async () => {
     await Promise.race([rounds, sleep(FINISH_MS, calls.signal)]);
     calls.abort();

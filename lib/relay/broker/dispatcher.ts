@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { Failure, messageOf } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
-import { rate } from "../availability.ts";
-import { ANY_OBJECT, CallFailed, type Client } from "../client.ts";
+import { ANY_REPLY, CallFailed, type Client } from "../client.ts";
 import { Availability, Index, type Reference } from "../wire.ts";
 import type { Pool, PoolMember } from "./pool.ts";
 
@@ -10,6 +9,9 @@ import type { Pool, PoolMember } from "./pool.ts";
 const STORE_TIMEOUT_MS = 3_000;
 /** A long message gets a second more for each MB. */
 const BYTES_PER_EXTRA_MS = 1_000;
+
+/** A store that has no room for these messages, or not this moment, may well take the next. */
+const PASSING_REFUSALS = [413, 429, 507];
 
 const Stored = Availability.partial().extend({ indices: z.array(Index) });
 
@@ -40,18 +42,15 @@ export class Dispatcher {
   /** The parcels are of one topic. Throws when no store took them. */
   async deliver(parcels: readonly Parcel[]): Promise<Reference[]> {
     const { topic } = parcels[0];
-    const body = `{"topic":${JSON.stringify(topic)},"messages":[${parcels.map((it) => it.text).join(",")}],` +
-      `"positions":[${parcels.map((it) => it.position).join(",")}]}`;
     const causes = new Map<PoolMember, string>();
     for (let store; (store = this.#best(causes));) {
       try {
-        const indices = await this.#post(store, body, parcels.length);
+        const indices = await this.#post(store, parcels);
         const storeId = store.instanceId;
         return parcels.map(({ position }, at) => ({ storeId, index: indices[at], topic, position }));
       } catch (error) {
         causes.set(store, `${store.instanceId}: ${messageOf(error)}`);
-        // One that has no room for these may still have room for smaller ones.
-        if (error instanceof CallFailed && (error.status === 507 || error.status === 413)) continue;
+        if (error instanceof CallFailed && PASSING_REFUSALS.includes(Number(error.status))) continue;
         store.availability = 0;
         store.health.down(error);
       }
@@ -70,7 +69,7 @@ export class Dispatcher {
         if (!store) return;
         await this.client.call(store, "/messages/remove", {
           body,
-          reply: ANY_OBJECT,
+          reply: ANY_REPLY,
           timeoutMs: STORE_TIMEOUT_MS,
         });
       } catch (error) {
@@ -84,7 +83,13 @@ export class Dispatcher {
       .sort((a, b) => b.availability - a.availability)[0];
   }
 
-  async #post(store: PoolMember, body: string, count: number): Promise<string[]> {
+  async #post(store: PoolMember, parcels: readonly Parcel[]): Promise<string[]> {
+    const { length: count, 0: { topic } } = parcels;
+    // Only a store that offers its messages for adoption has a use for their positions.
+    const positions = store.series ? `,"positions":[${parcels.map((it) => it.position).join()}]` : "";
+    const body = `{"topic":${JSON.stringify(topic)},"messages":[${
+      parcels.map((it) => it.text).join()
+    }]${positions}}`;
     const timeoutMs = STORE_TIMEOUT_MS + Math.floor(body.length / BYTES_PER_EXTRA_MS);
     const { indices, availability } = await this.client.call(store, "/messages", {
       body,
@@ -95,7 +100,7 @@ export class Dispatcher {
       throw new Failure(`it gave ${indices.length} indices for ${count} messages`);
     }
     // Only a poll raises a rating, since only a poll measures how slow the way to the store is.
-    if (availability !== undefined) store.availability = Math.min(store.availability, rate(availability, 0));
+    if (availability !== undefined) store.availability = Math.min(store.availability, availability);
     return indices;
   }
 }

@@ -13,6 +13,8 @@ export class PoolMember extends Link {
   declare instanceId: string;
   /** How far its changes have been merged. */
   cursor = "0";
+  /** False for another program, which has only the whole dump, or as a store not even that. */
+  tellsChanges = true;
   /** Its last poll or sync that worked. */
   answeredAt: Date | null = null;
   /** A store that has told its own address, which then counts for more than what a peer says. */
@@ -47,6 +49,14 @@ export class Pool {
 
   get(id: string): PoolMember | undefined {
     return this.#members.get(id);
+  }
+
+  /** As `join`, for a peer that may not have told its ID. Until it does, it is named after its address. */
+  joinPeer(id: string | undefined, address: string): PoolMember {
+    const makeshiftId = address.replace(/^\w+:\/\//, "").replace(/[^\w.:@-]/g, "_").slice(-64);
+    id ??= this.members.find((member) => member.address === address)?.instanceId ?? makeshiftId;
+    if (id !== makeshiftId && this.#members.has(makeshiftId)) this.remove(makeshiftId);
+    return this.join(id, address);
   }
 
   /** Adds a member, or notes that it is still there, and where. An unchanged row is not written. */

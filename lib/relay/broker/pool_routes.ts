@@ -41,7 +41,7 @@ export function mountPoolRoutes(api: Api, { self, stores, peers, queue, synchron
     }
     const known = peers.get(id);
     if (known?.configured && known.reachable) return welcome;
-    const peer = peers.join(id, addressOf(body, context.env.remoteAddress, RELAY_PORT));
+    const peer = peers.joinPeer(id, addressOf(body, context.env.remoteAddress, RELAY_PORT));
     if (!peer.reachable) synchronizer.sync(peer);
     return welcome;
   });

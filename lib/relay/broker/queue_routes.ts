@@ -8,10 +8,9 @@ import { limitBodiesInFlight } from "../guard.ts";
 import { formatRange, rangesOf } from "../indices.ts";
 import { parsePosting, PostingBody } from "../posting.ts";
 import { formatReference, Indices, listingOf, MAX_ITEMS, Topic } from "../wire.ts";
-import type { QueuedReference, ReferenceQueue } from "./reference_queue.ts";
+import type { QueuedReference, ReferenceFilter, ReferenceQueue } from "./reference_queue.ts";
 import type { Relay } from "./run.ts";
 
-const DEFAULT_LIMIT = 1_000;
 const LIMIT_RULE = "must be a whole number, 1 or more";
 
 const unsetIfBlank = (value: unknown): unknown => value || undefined;
@@ -19,9 +18,11 @@ const unsetIfBlank = (value: unknown): unknown => value || undefined;
 const ReferenceQuery = z.strictObject({
   topic: z.preprocess(unsetIfBlank, Topic.optional()),
   limit: z.preprocess(unsetIfBlank, z.coerce.number(LIMIT_RULE).int(LIMIT_RULE).min(1, LIMIT_RULE).optional())
-    .describe(`${DEFAULT_LIMIT} if not given; at most ${MAX_ITEMS} come back`),
+    .describe("All if not given"),
   stores: z.string().optional().describe("Only references to these stores, comma-separated"),
-  detail: z.enum(["true", "false"]).optional().describe("Adds each one's position, and the depth"),
+  detail: z.enum(["true", "false"]).optional().describe(
+    `Adds each one's position, and the depth; at most ${MAX_ITEMS} come back`,
+  ),
   since: z.string().optional().describe("For peers: the dump's changes since a cursor, first 0"),
 });
 
@@ -55,23 +56,17 @@ export function mountQueueRoutes(api: Api, relay: Relay, settings: Settings): vo
     query: ReferenceQuery,
     invalidStatus: 400,
   }, ({ query, context }) => {
-    if (Object.keys(context.req.query()).length === 0) {
-      const body = ReadableStream.from(dump(queue)).pipeThrough(new TextEncoderStream());
-      return new Response(body, { headers: { "content-type": "application/json" } });
-    }
+    if (Object.keys(context.req.query()).length === 0) return streamed(dump(queue));
     if (query.since !== undefined) {
       const inReach = stores.members.filter((store) => store.reachable);
       const members = inReach.map(({ instanceId, address }) => ({ instance_id: instanceId, address }));
       return { ...feed.page(query.since), stores: members };
     }
-    const { topic, limit = DEFAULT_LIMIT } = query;
-    const found = queue.oldest({
-      topic,
-      storeIds: query.stores?.split(","),
-      limit: Math.min(limit, MAX_ITEMS),
-    });
-    if (query.detail === "true") return { ...listingOf(found), depth: queue.depth({ topic }) };
-    return { references: found.map(formatReference) };
+    const { topic, limit = Infinity } = query;
+    const filter = { topic, storeIds: query.stores?.split(","), limit };
+    if (query.detail !== "true") return streamed(listing(queue, filter, "}"));
+    const found = queue.oldest({ ...filter, limit: Math.min(limit, MAX_ITEMS) });
+    return { ...listingOf(found), depth: queue.depth({ topic }) };
   });
 
   api.route(
@@ -91,26 +86,38 @@ export function mountQueueRoutes(api: Api, relay: Relay, settings: Settings): vo
 }
 
 /** Written page by page, since a queue of millions does not fit in memory. */
-async function* dump(queue: ReferenceQueue): AsyncGenerator<string> {
+function streamed(json: AsyncGenerator<string>): Response {
+  const body = ReadableStream.from(json).pipeThrough(new TextEncoderStream());
+  return new Response(body, { headers: { "content-type": "application/json" } });
+}
+
+async function* listing(queue: ReferenceQueue, filter: ReferenceFilter, end: string): AsyncGenerator<string> {
   yield '{"references":[';
-  yield* items<QueuedReference>((last, limit) => queue.following(last, limit), formatReference);
-  yield '],"dropped":[';
-  yield* items<DroppedRange>(
-    (last, limit) => queue.drops.since(last?.change ?? 0, limit),
-    formatRange,
+  yield* items<QueuedReference>(
+    (after, limit) => queue.oldest({ ...filter, after, limit }),
+    formatReference,
+    filter.limit,
   );
+  yield `]${end}`;
+}
+
+async function* dump(queue: ReferenceQueue): AsyncGenerator<string> {
+  yield* listing(queue, { limit: Infinity }, ",");
+  yield `"dropped":${JSON.stringify([...new Set(queue.latestDrops.after(0).indices)])},"dropped_ranges":[`;
+  yield* items<DroppedRange>((last, limit) => queue.drops.since(last?.change ?? 0, limit), formatRange);
   yield "]}";
 }
 
 async function* items<Item>(
   pageAfter: (last: Item | undefined, limit: number) => Item[],
   format: (item: Item) => string,
+  limit = Infinity,
 ): AsyncGenerator<string> {
-  let page = pageAfter(undefined, PAGE_SIZE);
-  for (let separator = ""; page.length > 0; separator = ",") {
-    yield separator + JSON.stringify(page.map(format)).slice(1, -1);
+  for (let last: Item | undefined, left = limit; left > 0; left -= PAGE_SIZE) {
+    const page = pageAfter(last, Math.min(left, PAGE_SIZE));
+    if (page.length > 0) yield (last ? "," : "") + JSON.stringify(page.map(format)).slice(1, -1);
     if (page.length < PAGE_SIZE) return;
+    last = page.at(-1);
     await yieldToEventLoop();
-    page = pageAfter(page.at(-1), PAGE_SIZE);
   }
 }

@@ -2,8 +2,9 @@ import { Database, type DatabaseFormat } from "../../runtime/database.ts";
 import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
 import { GroupCommit } from "../group_commit.ts";
 import { formatIndex, type IndexRange, parseIndex } from "../indices.ts";
+import { LATEST_DROPS_TABLE, LatestDrops } from "../latest_drops.ts";
 import type { TopicDepth } from "../status.ts";
-import { MAX_STATUS_TOPICS, type Reference } from "../wire.ts";
+import { MAX_ITEMS, MAX_STATUS_TOPICS, type Reference } from "../wire.ts";
 
 /** Drops of indices that belong to no store that this relay knows: the latest are remembered. */
 export const MAX_STRAY_RANGES = 10_000;
@@ -12,7 +13,8 @@ const ABSURD_POSITION = 2 ** 52;
 
 const FORMAT: DatabaseFormat = {
   id: "SFrl",
-  migrations: [`
+  migrations: [
+    `
     CREATE TABLE refs (
       serial INTEGER PRIMARY KEY AUTOINCREMENT, series TEXT NOT NULL, number INTEGER NOT NULL,
       store_id TEXT NOT NULL, topic TEXT NOT NULL, position INTEGER NOT NULL
@@ -35,7 +37,9 @@ const FORMAT: DatabaseFormat = {
       availability REAL NOT NULL DEFAULT 0, series TEXT
     ) STRICT;
     CREATE TABLE relays (instance_id TEXT PRIMARY KEY, address TEXT NOT NULL, seen_on_day INTEGER NOT NULL) STRICT;
-    ${DROP_LEDGER_TABLE}`],
+    ${DROP_LEDGER_TABLE}`,
+    LATEST_DROPS_TABLE,
+  ],
 };
 
 /** One file holds a relay's references, its drops and its pools. */
@@ -50,17 +54,21 @@ export type QueuedReference = Reference & { serial: number };
 export interface ReferenceFilter {
   topic?: string;
   storeIds?: readonly string[];
+  /** The last of the previous page. */
+  after?: QueuedReference;
   limit: number;
 }
 
 /** A relay's references, in the order of acceptance. One that was dropped is never added again. */
 export class ReferenceQueue {
   readonly drops: DropLedger;
+  readonly latestDrops: LatestDrops;
   readonly #commits: GroupCommit;
   #lastPosition: number;
 
   constructor(private readonly db: Database) {
     this.drops = new DropLedger(db);
+    this.latestDrops = new LatestDrops(db);
     this.#commits = new GroupCommit(db);
     this.#lastPosition = db.get<{ last: number | null }>(
       "SELECT max(position) AS last FROM refs WHERE position < ?",
@@ -87,30 +95,23 @@ export class ReferenceQueue {
   }
 
   /** The oldest. A topic is read store by store, so that a long wait for one store does not slow the rest. */
-  oldest({ topic, storeIds, limit }: ReferenceFilter): Reference[] {
-    if (topic === undefined) {
-      return this.#select(
-        "WHERE ?1 IS NULL OR +store_id IN (SELECT value FROM json_each(?1)) ORDER BY position, serial LIMIT ?2",
-        storeIds ? JSON.stringify(storeIds) : null,
+  oldest({ topic, storeIds, after, limit }: ReferenceFilter): QueuedReference[] {
+    const page = (where: string, ...values: string[]): QueuedReference[] =>
+      this.#select(
+        `WHERE ${where} AND (position, serial) > (?, ?) ORDER BY position, serial LIMIT ?`,
+        ...values,
+        after?.position ?? -1,
+        after?.serial ?? 0,
         limit,
       );
+    if (topic === undefined) {
+      if (!storeIds) return page("TRUE");
+      return page("+store_id IN (SELECT value FROM json_each(?))", JSON.stringify(storeIds));
     }
     return this.db.all<{ id: string }>("SELECT store_id AS id FROM depths WHERE topic = ?", topic)
       .filter(({ id }) => storeIds?.includes(id) ?? true)
-      .flatMap(({ id }) =>
-        this.#select("WHERE store_id = ? AND topic = ? ORDER BY position, serial LIMIT ?", id, topic, limit)
-      )
+      .flatMap(({ id }) => page("store_id = ? AND topic = ?", id, topic))
       .sort((a, b) => a.position - b.position || a.serial - b.serial).slice(0, limit);
-  }
-
-  /** The next oldest after `last`, of any topic. */
-  following(last: QueuedReference | undefined, limit: number): QueuedReference[] {
-    const after = [last?.position ?? -1, last?.serial ?? 0];
-    return this.#select(
-      "WHERE (position, serial) > (?, ?) ORDER BY position, serial LIMIT ?",
-      ...after,
-      limit,
-    );
   }
 
   writtenAfter(serial: number, limit: number): QueuedReference[] {
@@ -163,8 +164,13 @@ export class ReferenceQueue {
   #drop(range: IndexRange): number {
     if (!this.drops.add(range)) return 0;
     const { series, first, last } = range;
-    return this.db.run("DELETE FROM refs WHERE series = ? AND number BETWEEN ? AND ?", series, first, last)
-      .changes;
+    const inRange = "WHERE series = ? AND number BETWEEN ? AND ?";
+    const latest = this.#select(`${inRange} ORDER BY number DESC LIMIT ?`, series, first, last, MAX_ITEMS);
+    // A single index counts even with no reference here, since a peer may have one.
+    this.latestDrops.add(
+      first === last ? [formatIndex(series, first)] : latest.map((it) => it.index).reverse(),
+    );
+    return this.db.run(`DELETE FROM refs ${inRange}`, series, first, last).changes;
   }
 
   #select(clauses: string, ...values: (string | number | null)[]): QueuedReference[] {

@@ -78,8 +78,8 @@ async function assemble(role: Role): Promise<Relay> {
   role.onStop(() => intake.stop());
 
   const self = introductionOf(role, String(role.id), RELAY_PORT);
-  const membership = new Membership(role, client, "/relays", self, (id, address) => {
-    const peer = peers.join(id, address);
+  const membership = new Membership(role, client, "/relays", self, ({ instanceId, address }) => {
+    const peer = peers.joinPeer(instanceId, address);
     peer.configured = true;
     if (!peer.reachable) synchronizer.sync(peer);
   });

@@ -3,9 +3,9 @@ import { messageOf } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
 import { rate } from "../availability.ts";
 import { Changes } from "../changes.ts";
-import { Cancelled, type Client } from "../client.ts";
+import { Cancelled, type Client, nullIfUnknown } from "../client.ts";
 import { parseIndex, parseRange } from "../indices.ts";
-import { Availability, type Reference, referencesOf } from "../wire.ts";
+import { Availability, type Member, type Reference, referencesOf, StoreList } from "../wire.ts";
 import { MAX_POOL_SIZE, type Pool, type PoolMember } from "./pool.ts";
 import type { ReferenceQueue } from "./reference_queue.ts";
 
@@ -39,19 +39,16 @@ export class Synchronizer {
       });
       this.#catchingUp.set(store, merged.finally(() => this.#catchingUp.delete(store)));
     }
-    this.#save(this.stores, store);
+    this.#conclude(this.stores, store);
   }
 
   async sync(peer: PoolMember): Promise<void> {
     await peer.check(async () => {
-      for await (const changes of this.#changesOf(peer)) {
-        this.#learnStores(changes, peer);
-        const added = await this.#merge(changes);
-        this.counters.references_merged += added;
-      }
+      for await (const changes of this.#changesOf(peer)) await this.#mergePeer(peer, changes);
+      if (!peer.tellsChanges) await this.#mergePeer(peer, await this.#dumpOf(peer));
       peer.answeredAt = new Date();
     });
-    this.#save(this.peers, peer);
+    this.#conclude(this.peers, peer);
   }
 
   async settled(): Promise<void> {
@@ -73,9 +70,22 @@ export class Synchronizer {
     for await (const changes of this.#changesOf(store)) {
       if (this.stores.get(store.instanceId) !== store) return;
       if (changes.series && changes.series !== store.series) this.#followSeries(store, changes.series);
-      const added = await this.#merge(changes);
+      const added = await this.#merge(changes, store);
       this.counters.references_adopted += added;
     }
+    if (!store.tellsChanges) store.series = null;
+  }
+
+  async #mergePeer(peer: PoolMember, changes: Changes): Promise<void> {
+    this.#learnStores(changes.stores, peer);
+    const added = await this.#merge(changes, peer);
+    this.counters.references_merged += added;
+  }
+
+  async #dumpOf(peer: PoolMember): Promise<Changes> {
+    const dump = await this.client.call(peer, "/references", { reply: Changes, timeoutMs: PAGE_TIMEOUT_MS });
+    const listed = await this.client.call(peer, "/stores", { reply: StoreList }).catch(nullIfUnknown);
+    return { ...dump, stores: listed?.stores ?? [] };
   }
 
   /** A store that was wiped and has kept its name cannot serve what it held before. */
@@ -90,18 +100,20 @@ export class Synchronizer {
 
   /** The cursor moves on only after the caller has merged a page. */
   async *#changesOf(member: PoolMember): AsyncGenerator<Changes> {
-    for (let more = true; more;) {
+    for (let more = member.tellsChanges; more;) {
       const path = `/references?since=${encodeURIComponent(member.cursor)}`;
-      const changes = await this.client.call(member, path, { reply: Changes, timeoutMs: PAGE_TIMEOUT_MS });
+      const changes = await this.client.call(member, path, { reply: Changes, timeoutMs: PAGE_TIMEOUT_MS })
+        .catch(nullIfUnknown);
+      if (changes?.cursor === undefined) return void (member.tellsChanges = false);
       yield changes;
       more = changes.more && changes.cursor !== member.cursor;
       member.cursor = changes.cursor;
     }
   }
 
-  async #merge(changes: Changes): Promise<number> {
+  async #merge(changes: Changes, from: PoolMember): Promise<number> {
     if (changes.references.length + changes.dropped.length === 0) return 0;
-    const references = referencesOf(changes).filter((reference) => this.#isServable(reference));
+    const references = referencesOf(changes, from.address).filter((reference) => this.#isServable(reference));
     const { added, dropped } = await this.queue.apply(references, changes.dropped.map(parseRange));
     this.counters.references_dropped += dropped;
     return added;
@@ -114,7 +126,7 @@ export class Synchronizer {
   }
 
   /** A consumer that asks only this relay needs the address of every store that its references name. */
-  #learnStores({ stores }: Changes, peer: PoolMember): void {
+  #learnStores(stores: readonly Member[], peer: PoolMember): void {
     const isLocal = (address: string): boolean => isLoopback(new URL(address).hostname);
     for (const { instance_id: id, address } of stores) {
       const known = this.stores.get(id);
@@ -125,7 +137,9 @@ export class Synchronizer {
     }
   }
 
-  #save(pool: Pool, member: PoolMember): void {
+  #conclude(pool: Pool, member: PoolMember): void {
+    // What comes back at that address may be another program.
+    if (!member.reachable) member.tellsChanges = true;
     try {
       pool.save(member);
     } catch (error) {

@@ -4,6 +4,7 @@ import { Failure } from "../../runtime/errors.ts";
 import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
 import { GroupCommit } from "../group_commit.ts";
 import { formatIndex, parseIndex, randomId, rangesOf } from "../indices.ts";
+import { LATEST_DROPS_TABLE, LatestDrops } from "../latest_drops.ts";
 import type { Posting } from "../posting.ts";
 import type { TopicDepth } from "../status.ts";
 import { MAX_STATUS_TOPICS } from "../wire.ts";
@@ -13,7 +14,8 @@ const ROW_BYTES = 64;
 
 const FORMAT: DatabaseFormat = {
   id: "SFms",
-  migrations: [`
+  migrations: [
+    `
     CREATE TABLE store (
       series TEXT NOT NULL, next_number INTEGER NOT NULL, messages INTEGER NOT NULL, bytes INTEGER NOT NULL
     ) STRICT;
@@ -31,7 +33,9 @@ const FORMAT: DatabaseFormat = {
       UPDATE topics SET depth = depth - 1 WHERE topic = old.topic;
       DELETE FROM topics WHERE topic = old.topic AND depth = 0;
     END;
-    ${DROP_LEDGER_TABLE}`],
+    ${DROP_LEDGER_TABLE}`,
+    LATEST_DROPS_TABLE,
+  ],
 };
 
 export class StoreFull extends Failure {
@@ -57,6 +61,7 @@ export class MessageStore {
   readonly series: string;
   /** Every index of the series that is no longer, or never was, a message. */
   readonly removed: DropLedger;
+  readonly latestRemoved: LatestDrops;
   readonly #db: Database;
   readonly #commits: GroupCommit;
 
@@ -64,6 +69,7 @@ export class MessageStore {
     this.#db = new Database(path, FORMAT);
     this.#commits = new GroupCommit(this.#db, onCommit);
     this.removed = new DropLedger(this.#db);
+    this.latestRemoved = new LatestDrops(this.#db);
     this.series = this.#db.transaction(() => {
       this.#db.run("INSERT INTO store SELECT ?, 1, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM store)", randomId());
       // Numbers jump to the clock at each start. A file restored from a backup would otherwise use numbers
@@ -117,8 +123,8 @@ export class MessageStore {
     return row && `{"index":"${index}","topic":${JSON.stringify(row.topic)},"message":${row.body}}`;
   }
 
-  /** Resolves with how many it held, and with the indices that are gone for good, from before included. */
-  remove(indices: readonly string[]): Promise<{ removed: number; gone: string[] }> {
+  /** Resolves with how many it held. One that was removed before is noted again, for a relay that still lists it. */
+  remove(indices: readonly string[]): Promise<number> {
     return this.#commits.run(() => {
       const { nextNumber, messages } = this.totals();
       const gone = indices.filter((index) => {
@@ -129,7 +135,8 @@ export class MessageStore {
         this.#db.run("DELETE FROM messages WHERE number BETWEEN ? AND ?", range.first, range.last);
         this.removed.add(range);
       }
-      return { removed: messages - this.totals().messages, gone };
+      this.latestRemoved.add(gone);
+      return messages - this.totals().messages;
     });
   }
 

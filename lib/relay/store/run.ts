@@ -14,8 +14,9 @@ export function runStore(role: Role): void {
   const { settings } = role;
   const id = String(role.id);
   const client = new Client(settings, role.signal);
-  const relays = new Membership(role, client, "/stores", introductionOf(role, id, STORE_PORT));
-  const service = new StoreService(join(role.dataDir, "store.db"), settings.STORE_MAX_BYTES, client, relays);
+  const service = new StoreService(join(role.dataDir, "store.db"), settings.STORE_MAX_BYTES, client);
+  const self = introductionOf(role, id, STORE_PORT);
+  const relays = new Membership(role, client, "/stores", self, (relay) => service.tell(relay));
   role.onStop(() => service.messages.close());
   guardRoutes(role);
   mountStoreRoutes(role.api, id, service, settings);

@@ -1,8 +1,8 @@
 import { HttpError } from "../../http/api.ts";
 import { Health } from "../../runtime/health.ts";
 import { rate, RecentDelay } from "../availability.ts";
-import { ANY_OBJECT, type Client } from "../client.ts";
-import type { Membership } from "../membership.ts";
+import { ANY_REPLY, type Client } from "../client.ts";
+import type { Link } from "../link.ts";
 import type { Posting } from "../posting.ts";
 import { MessageStore, StoreFull } from "./message_store.ts";
 
@@ -18,9 +18,11 @@ export class StoreService {
   readonly counters = { messages_stored: 0, messages_removed: 0 };
   suspended = false;
   readonly #commitDelay = new RecentDelay();
+  /** How far each relay has been told of the latest removals. After a start, each hears them all again. */
+  readonly #told = new Map<Link, { serial: number; sending?: Promise<unknown> }>();
   #failedAtMs = -Infinity;
 
-  constructor(path: string, maxBytes: number, private readonly client: Client, readonly relays: Membership) {
+  constructor(path: string, maxBytes: number, private readonly client: Client) {
     this.messages = new MessageStore(path, maxBytes, (ms) => this.#commitDelay.record(ms, performance.now()));
   }
 
@@ -49,15 +51,29 @@ export class StoreService {
     }
   }
 
-  /** The relays in reach have dropped the references when it resolves. The others learn at their next poll. */
+  /** The relays in reach have dropped the references when it resolves. The others are told when they are back. */
   async remove(indices: readonly string[]): Promise<number> {
-    const { removed, gone } = await this.messages.remove(indices);
+    const removed = await this.messages.remove(indices);
     this.counters.messages_removed += removed;
-    const drop = { body: JSON.stringify({ indices: gone }), reply: ANY_OBJECT, timeoutMs: DROP_TIMEOUT_MS };
-    const inReach = this.relays.links.filter((link) => link.reachable && gone.length > 0);
-    await Promise.all(
-      inReach.map((link) => link.attempt(() => this.client.call(link, "/references/drop", drop))),
-    );
+    const inReach = [...this.#told.keys()].filter((relay) => relay.reachable);
+    await Promise.all(inReach.map((relay) => relay.attempt(() => this.tell(relay))));
     return removed;
+  }
+
+  /** Has a relay drop what was removed since it was last told. */
+  async tell(relay: Link): Promise<void> {
+    const told = this.#told.getOrInsert(relay, { serial: 0 });
+    const before = told.serial;
+    const { indices, serial } = this.messages.latestRemoved.after(before);
+    if (indices.length > 0) {
+      const drop = { body: { indices }, reply: ANY_REPLY, timeoutMs: DROP_TIMEOUT_MS };
+      told.serial = serial;
+      told.sending = this.client.call(relay, "/references/drop", drop).catch((error) => {
+        told.serial = Math.min(told.serial, before);
+        throw error;
+      });
+    }
+    // With nothing new, the caller's removal may be in a call that is still under way.
+    await told.sending;
   }
 }

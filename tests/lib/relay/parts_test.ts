@@ -25,6 +25,22 @@ Deno.test("a post is split into one line for each message, with every digit kept
   assert.throws(() => parse(body, 5), { status: 413, message: /limit of 5 messages/ });
 });
 
+Deno.test("a message keeps the text that was posted, whatever surrounds it", () => {
+  const messages = [
+    '{"b":1,"2":1,"1":1}',
+    '{"a":1.0, "a":2}',
+    "-0",
+    '"\\u00e9\\/\\\\"',
+    '{"messages":[1,2]}',
+    "[ ]",
+  ];
+  const body = `{"messages":[0],"note":"messages","m\\u0065ssages":[${
+    messages.join(" ,\t")
+  }],"more":[7],"topic":"t"}`;
+  assert.deepEqual(parse(body).messages, messages);
+  assert.deepEqual(parse('{"topic":"t","messages":[ ]}').messages, []);
+});
+
 Deno.test("nesting is allowed up to its limit, and a body in another encoding is refused", () => {
   const nested = (levels: number) => `{"topic":"t","messages":[${"[".repeat(levels)}${"]".repeat(levels)}]}`;
   assert.equal(parse(nested(MAX_NESTING)).messages.length, 1);
@@ -83,7 +99,8 @@ Deno.test("a store takes all of a post or none, and frees the room of what is re
   await assert.rejects(store.add({ topic: "t", messages: ["3", "4"] }), StoreFull);
   assert.deepEqual(store.topics().map((it) => [it.topic, it.depth]), [["t", 2]]);
   const future = `${store.series}-${parseIndex(indices[1]).number + 1}`;
-  assert.deepEqual(await store.remove([...indices, future, "other"]), { removed: 2, gone: indices });
+  assert.deepEqual(await store.remove([...indices, future, "other"]), 2);
+  assert.deepEqual(store.latestRemoved.after(0).indices, indices);
   assert.deepEqual([store.totals().bytes, store.topics(), store.removed.size], [0, [], 1]);
   store.close();
 });
