@@ -1,8 +1,7 @@
 /** Route lists are often out of date, so a route counts only when the track fits one of its legs. */
 import type { Coordinates } from "../protocol/frame.ts";
+import { distanceNm, EARTH_RADIUS_NM, RADIANS, travel } from "../protocol/sphere.ts";
 
-const EARTH_RADIUS_NM = 3_440.065;
-const RADIANS = Math.PI / 180;
 const MIN_CORRIDOR_NM = 150;
 const CORRIDOR_SHARE = 0.3;
 const OVERSHOOT_NM = 50;
@@ -46,11 +45,6 @@ function cross(a: Vector, b: Vector): Vector {
 function unit(vector: Vector): Vector {
   const length = Math.hypot(...vector);
   return [vector[0] / length, vector[1] / length, vector[2] / length];
-}
-
-function distanceNm(from: Coordinates, to: Coordinates): number {
-  const [a, b] = [vectorOf(from), vectorOf(to)];
-  return Math.atan2(Math.hypot(...cross(a, b)), dot(a, b)) * EARTH_RADIUS_NM;
 }
 
 /** A track, measured against one leg's great circle. */
@@ -164,12 +158,7 @@ export function lastMinuteOf(
   trackDeg: number,
   verticalFpm: number,
 ): TrackPoint[] {
-  const flownDeg = speedKt / 60 / 60;
-  if (now.on_ground || Number.isNaN(flownDeg + trackDeg)) return [now];
-  const before = {
-    latitude: now.latitude - flownDeg * Math.cos(trackDeg * RADIANS),
-    longitude: now.longitude - flownDeg * Math.sin(trackDeg * RADIANS) / Math.cos(now.latitude * RADIANS),
-    altitude: now.altitude === null ? null : now.altitude - (verticalFpm || 0),
-  };
-  return [before, now];
+  if (now.on_ground || Number.isNaN(speedKt + trackDeg)) return [now];
+  const altitude = now.altitude === null ? null : now.altitude - (verticalFpm || 0);
+  return [{ ...travel(now, trackDeg + 180, speedKt / 60), altitude }, now];
 }

@@ -2,8 +2,8 @@
  * Compiled conditions. Negations are pushed down to the leaves, each of which fails on a missing value,
  * so `not` can never turn "unknown" into a match.
  */
-import { distanceNm } from "../simulator/sphere.ts";
 import type { Coordinates } from "../protocol/frame.ts";
+import { distanceNm } from "../protocol/sphere.ts";
 import { Axis, type Envelope, type Reading, UNKNOWN } from "./envelope.ts";
 import type { Facts } from "./facts.ts";
 import type { Shape } from "./shape.ts";

@@ -1,7 +1,7 @@
 import type { Coordinates } from "../protocol/frame.ts";
 import { Pilot, type Waypoint } from "./path.ts";
 import type { Random } from "./random.ts";
-import { bearingDeg, distanceNm, travel } from "./sphere.ts";
+import { bearingDeg, distanceNm, travel } from "../protocol/sphere.ts";
 
 export const FLIGHT_KINDS = [
   "arrival",

@@ -1,5 +1,5 @@
 import type { Coordinates } from "../protocol/frame.ts";
-import { bearingDeg, distanceNm, travel, wrapDeg } from "./sphere.ts";
+import { bearingDeg, distanceNm, travel, wrapDeg } from "../protocol/sphere.ts";
 
 export interface Motion extends Coordinates {
   altitudeFt: number;

@@ -4,7 +4,7 @@ import { Airspace, FLIGHT_KINDS, RANGE_NM } from "../../lib/simulator/airspace.t
 import { emergencyStatus, toHex } from "../../lib/simulator/encode.ts";
 import { identityOf } from "../../lib/simulator/identity.ts";
 import { Random } from "../../lib/simulator/random.ts";
-import { bearingDeg, distanceNm, wrapDeg } from "../../lib/simulator/sphere.ts";
+import { bearingDeg, distanceNm, wrapDeg } from "../../lib/protocol/sphere.ts";
 import { DEFAULT_START_US, simulateTraffic, Traffic } from "../../lib/simulator/traffic.ts";
 
 const sky = simulateTraffic({ aircraft: 20, durationSeconds: 200, maxFlightSeconds: 60, seed: 7 });

@@ -1,7 +1,5 @@
-import type { Coordinates } from "../../lib/protocol/frame.ts";
+import { RADIANS } from "../../lib/protocol/sphere.ts";
 
-const RADIANS = Math.PI / 180;
-const EARTH_RADIUS_NM = 3_440.065;
 const MERCATOR_LIMIT_DEGREES = 85.0511;
 
 /** Web Mercator, in which the world runs from 0 to 1. */
@@ -17,11 +15,4 @@ export function worldY(latitude: number): number {
 /** The same meridian, numbered so that a line from `near` does not go the long way round. */
 export function unwrapped(longitude: number, near: number): number {
   return longitude + 360 * Math.round((near - longitude) / 360);
-}
-
-export function distanceNm(from: Coordinates, to: Coordinates): number {
-  const half = (degrees: number): number => Math.sin(degrees * RADIANS / 2) ** 2;
-  const across = Math.cos(from.latitude * RADIANS) * Math.cos(to.latitude * RADIANS);
-  const chord = half(to.latitude - from.latitude) + across * half(to.longitude - from.longitude);
-  return 2 * EARTH_RADIUS_NM * Math.asin(Math.sqrt(Math.min(1, chord)));
 }

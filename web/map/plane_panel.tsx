@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
+import { distanceNm } from "../../lib/protocol/sphere.ts";
 import { useShared } from "../app/context.ts";
 import { count, duration, measure } from "../app/format.ts";
 import { href } from "../app/router.ts";
 import { routeOf } from "../history/flight_table.tsx";
 import { Facts, Tags } from "../ui/basics.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { distanceNm } from "./geometry.ts";
 import { MarkSign } from "./mark_sign.tsx";
 import { altitudeText, type Plane } from "./plane.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { formatAddress } from "../../../lib/protocol/frame.ts";
 import type { Condition } from "../../../lib/rules/rule.ts";
 import { Random } from "../../../lib/simulator/random.ts";
-import { travel } from "../../../lib/simulator/sphere.ts";
+import { travel } from "../../../lib/protocol/sphere.ts";
 import { DEFAULT_CENTRE } from "../../../lib/simulator/traffic.ts";
 import { figure, type Measure } from "../measure.ts";
 import { Burst } from "../rig/burst.ts";

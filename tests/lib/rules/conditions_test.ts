@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { CONDITION_TYPES } from "../../../lib/rules/condition_types.ts";
-import { travel } from "../../../lib/simulator/sphere.ts";
+import { travel } from "../../../lib/protocol/sphere.ts";
 import { Changed } from "../../../lib/tracking/observer.ts";
 import { area, box, engineOf, is, rule, STATION, type Subject, subject } from "./fixtures.ts";
 

@@ -1,6 +1,6 @@
 import type { LonLat } from "../../../lib/rules/area.ts";
 import { type Comparison, type Condition, isGroup } from "../../../lib/rules/rule.ts";
-import { distanceNm } from "../../../lib/simulator/sphere.ts";
+import { distanceNm } from "../../../lib/protocol/sphere.ts";
 import { STATION, type Subject } from "./fixtures.ts";
 
 /** Null is unknown. */

@@ -1,7 +1,7 @@
-import type { Coordinates } from "../protocol/frame.ts";
+import type { Coordinates } from "./frame.ts";
 
-const RADIANS = Math.PI / 180;
-const EARTH_RADIUS_NM = 3_440.065;
+export const RADIANS = Math.PI / 180;
+export const EARTH_RADIUS_NM = 3_440.065;
 
 /** The same angle, from -180 up to 180. */
 export function wrapDeg(degrees: number): number {
