@@ -30,6 +30,12 @@ export const command: CommandSpec<{ start?: number }> = {
     for (const path of paths) {
       recordings.push(await openRecording(path, { startUs: options.start, needsTimes: true }));
     }
+    const unanchored = recordings.filter(({ timing }) => timing !== "recorded").length;
+    if (options.start !== undefined && unanchored > 1) {
+      log.warn(
+        `${unanchored} recordings all begin at --start; if they follow each other, import them one by one`,
+      );
+    }
     await using stack = new AsyncDisposableStack();
     const importer = await openImporter(settings, stack);
 
