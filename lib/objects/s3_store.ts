@@ -6,16 +6,60 @@ import {
   PutObjectCommand,
   S3Client,
   type S3ClientConfig,
+  S3ServiceException,
 } from "@aws-sdk/client-s3";
-import { Failure, messageOf, UsageError } from "../runtime/errors.ts";
+import { Failure, messageOf, Unusable, UsageError } from "../runtime/errors.ts";
 import { Health } from "../runtime/health.ts";
 import { explainUnreachable } from "../runtime/network.ts";
 import type { Settings } from "../runtime/settings/table.ts";
 import type { ObjectStore } from "./object_store.ts";
 
-/** A request gets this long, and an upload more for its size. */
+/** A request gets this long, and more for the size of its object. */
 const TIMEOUT_MS = 15_000;
 const SLOWEST_BYTES_PER_MS = 20;
+const INSUFFICIENT_STORAGE = 507;
+
+/** As a policy names them. */
+type Action = "ListBucket" | "GetObject" | "PutObject" | "DeleteObject";
+
+class NotS3 extends Error {}
+
+/** The SDK has no time limit unless it is given one, and none that covers reading a body. */
+class Deadline implements Disposable {
+  readonly options: { abortSignal: AbortSignal };
+  readonly #expiry = new AbortController();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(closing: AbortSignal) {
+    this.options = { abortSignal: AbortSignal.any([this.#expiry.signal, closing]) };
+    this.allowFor(0);
+  }
+
+  get passed(): boolean {
+    return this.#expiry.signal.aborted;
+  }
+
+  allowFor(bytes: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#expiry.abort(), TIMEOUT_MS + bytes / SLOWEST_BYTES_PER_MS);
+  }
+
+  [Symbol.dispose](): void {
+    clearTimeout(this.#timer);
+  }
+}
+
+function unlessAbsent<Reply>(request: Promise<Reply>): Promise<Reply | null> {
+  return request.catch((error) => error.name === "NoSuchKey" ? null : Promise.reject(error));
+}
+
+/** Whether only a success of the same action shows it mended. An upload that got no answer may have arrived. */
+function isLasting(error: unknown, action: Action): boolean {
+  if (!(error instanceof S3ServiceException)) return error instanceof NotS3;
+  if (action !== "PutObject") return action !== "ListBucket" && error.name === "AccessDenied";
+  const status = error.$metadata.httpStatusCode!;
+  return status < 500 || status === INSUFFICIENT_STORAGE;
+}
 
 function credentialsOf(settings: Settings): S3ClientConfig["credentials"] {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = settings;
@@ -34,7 +78,8 @@ export class S3Store implements ObjectStore {
   readonly #client: S3Client;
   readonly #service: string;
   readonly #closing = new AbortController();
-  #writesFail = false;
+  /** A full bucket or a narrow policy is not mended when some other request succeeds. */
+  #refused: Action | null = null;
 
   constructor(private readonly bucket: string, settings: Settings) {
     const endpoint = settings.AWS_ENDPOINT_URL;
@@ -64,36 +109,27 @@ export class S3Store implements ObjectStore {
       ContentEncoding: "gzip",
       ContentMD5: createHash("md5").update(gzipped).digest("base64"),
     });
-    await this.#run(async (options) => {
-      try {
-        await this.#client.send(command, options);
-        this.#writesFail = false;
-      } catch (error) {
-        this.#writesFail = (error as Error).name === "AccessDenied";
-        throw error;
-      }
-    }, gzipped.length);
+    await this.#run("PutObject", async (request) => {
+      request.allowFor(gzipped.length);
+      const { ETag } = await this.#client.send(command, request.options);
+      // A web server at the wrong address says 200 to anything, and the flight would be gone.
+      if (!ETag) throw new NotS3();
+    });
   }
 
   get(key: string): Promise<Uint8Array | null> {
-    return this.#run(async (options) => {
-      try {
-        const { Body } = await this.#client.send(
-          new GetObjectCommand({ Bucket: this.bucket, Key: key }),
-          options,
-        );
-        return await Body!.transformToByteArray();
-      } catch (error) {
-        if ((error as Error).name === "NoSuchKey") return null;
-        throw error;
-      }
+    return this.#run("GetObject", async (request) => {
+      const command = new GetObjectCommand({ Bucket: this.bucket, Key: key });
+      const object = await unlessAbsent(this.#client.send(command, request.options));
+      request.allowFor(object?.ContentLength ?? 0);
+      return object && await object.Body!.transformToByteArray();
     });
   }
 
   async delete(key: string): Promise<void> {
-    await this.#run((options) =>
-      this.#client.send(new DeleteObjectCommand({ Bucket: this.bucket, Key: key }), options)
-    );
+    const command = new DeleteObjectCommand({ Bucket: this.bucket, Key: key });
+    // AWS takes an absent key without a word, and some other services do not.
+    await this.#run("DeleteObject", ({ options }) => unlessAbsent(this.#client.send(command, options)));
   }
 
   async *list(prefix: string): AsyncGenerator<string> {
@@ -104,7 +140,7 @@ export class S3Store implements ObjectStore {
         Prefix: prefix,
         ContinuationToken: token,
       });
-      const page = await this.#run((options) => this.#client.send(command, options));
+      const page = await this.#run("ListBucket", ({ options }) => this.#client.send(command, options));
       // A key that ends in "/" is a folder made in some S3 console.
       for (const { Key } of page.Contents ?? []) if (!Key!.endsWith("/")) yield Key!;
       token = page.NextContinuationToken;
@@ -114,7 +150,7 @@ export class S3Store implements ObjectStore {
   async check(): Promise<void> {
     // Unlike HeadBucket, a listing's failure comes with its reason.
     const command = new ListObjectsV2Command({ Bucket: this.bucket, Prefix: "flights/", MaxKeys: 1 });
-    await this.#run((options) => this.#client.send(command, options));
+    await this.#run("ListBucket", ({ options }) => this.#client.send(command, options));
   }
 
   close(): void {
@@ -122,28 +158,27 @@ export class S3Store implements ObjectStore {
     this.#client.destroy();
   }
 
-  async #run<Result>(
-    request: (options: { abortSignal: AbortSignal }) => Promise<Result>,
-    bytes = 0,
-  ): Promise<Result> {
-    const timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS + bytes / SLOWEST_BYTES_PER_MS);
+  async #run<Result>(action: Action, send: (request: Deadline) => Promise<Result>): Promise<Result> {
+    using deadline = new Deadline(this.#closing.signal);
     try {
-      const result = await request({ abortSignal: AbortSignal.any([timeout.signal, this.#closing.signal]) });
-      // An account that may read and not write is not mended by a read.
-      if (!this.#writesFail) this.health.up();
+      const result = await send(deadline);
+      if (this.#refused === action) this.#refused = null;
+      if (!this.#refused) this.health.up();
       return result;
     } catch (cause) {
-      const reason = timeout.signal.aborted ? `${this.#service} does not answer` : this.#explain(cause);
+      if (this.#closing.signal.aborted) throw new Failure(`${this.location} was closed`, { cause });
+      if ((cause as Error).name === "InvalidObjectState") {
+        throw new Unusable(`the object is in cold storage at ${this.#service}: restore it first`, { cause });
+      }
+      const reason = deadline.passed ? `${this.#service} does not answer` : this.#explain(cause, action);
       const failure = new Failure(`${this.location}: ${reason}`, { cause });
-      if (!this.#closing.signal.aborted) this.health.down(failure);
+      if (isLasting(cause, action)) this.#refused = action;
+      this.health.down(failure);
       throw failure;
-    } finally {
-      clearTimeout(timer);
     }
   }
 
-  #explain(error: unknown): string {
+  #explain(error: unknown, action: Action): string {
     const service = this.#service;
     switch ((error as Error).name) {
       case "NoSuchBucket":
@@ -155,11 +190,23 @@ export class S3Store implements ObjectStore {
       case "CredentialsProviderError":
         return "no credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
       case "AccessDenied":
-        return "access is denied: the account needs s3:ListBucket, GetObject, PutObject and DeleteObject";
+        // AWS also says this of an absent key, to an account that may not list the whole bucket.
+        return `access is denied: the account needs s3:${action}` +
+          (action === "GetObject" ? ", and s3:ListBucket with no condition on the prefix" : "");
+      case "RequestTimeTooSkewed":
+        return `${service} refuses this machine's time: set its clock`;
+      case "ExpiredToken":
+        return "the temporary credentials have expired: renew them and AWS_SESSION_TOKEN";
       case "AuthorizationHeaderMalformed":
       case "PermanentRedirect":
         return `the bucket is in another region (${messageOf(error)}): check AWS_DEFAULT_REGION`;
       default:
+        if (error instanceof NotS3 || /Deserialization error|Parse Error/.test(messageOf(error))) {
+          return `${service} does not answer as S3 does: check AWS_ENDPOINT_URL`;
+        }
+        if (error instanceof S3ServiceException) {
+          return `${service} answered ${error.$metadata.httpStatusCode} ${error.name} (${error.message})`;
+        }
         return explainUnreachable(error, service, "NODE_EXTRA_CA_CERTS");
     }
   }

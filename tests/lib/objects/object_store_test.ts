@@ -34,7 +34,8 @@ for (const side of SIDES) {
     assert.equal(await store.get(key), null);
     assert.deepEqual(await Array.fromAsync(store.list("")), []);
     await store.check();
-    for (const body of [gzipped("first"), gzipped("second")]) {
+    // From 2 MiB the SDK waits for "100 Continue".
+    for (const body of [gzipped("first"), new Uint8Array(3_000_000).fill(7)]) {
       await store.put(key, body);
       assert.deepEqual(new Uint8Array(await store.get(key)), body);
     }
@@ -140,6 +141,7 @@ testWith(["minio"], "S3: an outage rejects, and ends", async () => {
   await store.put("k", gzipped("x"));
   proxy.cut();
   await assert.rejects(store.get("k"), Failure);
+  await assert.rejects(store.put("k", gzipped("x")), Failure);
   assert.equal(store.health.available, false);
   proxy.restore();
   assert.deepEqual(new Uint8Array(await store.get("k")), gzipped("x"));
@@ -149,4 +151,67 @@ testWith(["minio"], "S3: an outage rejects, and ends", async () => {
   const stuck = store.put("k", gzipped("y"));
   store.close();
   await assert.rejects(stuck, Failure);
+});
+
+/** A store whose service gives the answers of AWS and others that MinIO never gives. */
+async function answering(answer) {
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    await request.bytes();
+    return answer(request.method, new URL(request.url).searchParams.has("list-type"));
+  });
+  const store = await open({
+    S3_BUCKET: "flights",
+    AWS_ENDPOINT_URL: `http://127.0.0.1:${server.addr.port}`,
+    AWS_ACCESS_KEY_ID: "test",
+    AWS_SECRET_ACCESS_KEY: "test",
+  });
+  return Object.assign(store, { [Symbol.asyncDispose]: () => (store.close(), server.shutdown()) });
+}
+
+const refusal = (status, code) => new Response(`<Error><Code>${code}</Code></Error>`, { status });
+
+Deno.test("S3: a web server that says 200 to anything has not stored a flight", async () => {
+  await using store = await answering(() => new Response("<!doctype html><html><br>Welcome</html>"));
+  await assert.rejects(store.put("k", gzipped("x")), /does not answer as S3 does: check AWS_ENDPOINT_URL/);
+  assert.equal(store.health.available, false);
+});
+
+Deno.test("S3: a refused action is named, and stays an outage until that action works", async () => {
+  let reply;
+  await using store = await answering((_, listing) =>
+    listing ? new Response("<ListBucketResult/>") : reply()
+  );
+  for (
+    const [call, code, message] of [
+      [() => store.get("k"), "AccessDenied", /s3:GetObject, and s3:ListBucket/],
+      [() => store.delete("k"), "AccessDenied", /s3:DeleteObject/],
+      [() => store.put("k", gzipped("x")), "QuotaExceeded", /QuotaExceeded/],
+    ]
+  ) {
+    reply = () => refusal(403, code);
+    await assert.rejects(call(), message);
+    await store.check();
+    assert.match(store.health.status().detail, message);
+    reply = () => new Response("", { headers: { etag: '"1"' } });
+    await call();
+    assert.equal(store.health.available, true);
+  }
+  reply = () => refusal(404, "NoSuchKey");
+  await store.delete("k");
+  reply = () => refusal(403, "InvalidObjectState");
+  await assert.rejects(store.get("k"), Unusable);
+  assert.equal(store.health.available, true);
+});
+
+Deno.test("S3: a download that breaks off never passes for the object", async () => {
+  const half = () =>
+    ReadableStream.from((async function* () {
+      yield new Uint8Array(4_000_000);
+      yield new Uint8Array(1);
+      throw new Error("the test's download breaks off");
+    })());
+  await using store = await answering(() =>
+    new Response(half(), { headers: { "content-length": "8000000" } })
+  );
+  await assert.rejects(store.get("k"), Failure);
 });
