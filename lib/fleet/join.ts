@@ -10,79 +10,119 @@ import {
   bindToFrames,
   declareFramesExchange,
   declareQueue,
+  depthOf,
   inspectQueue,
   tryLock,
   unlock,
 } from "../transport/amqp/topology.ts";
-import { bound, entryOf, membersOf, type Roster, type RosterChange, updateRoster } from "./roster.ts";
+import {
+  bound,
+  boundIds,
+  entryOf,
+  membersOf,
+  type Roster,
+  type RosterChange,
+  updateRoster,
+} from "./roster.ts";
 
 /** One binding or move at a time: the roster's order is then the broker's, and frames keep theirs. */
 const BINDINGS_LOCK = FRAMES_EXCHANGE;
 const LOCK_RETRY_MS = 250;
+/** AMQP cannot ask whether a binding exists, and repeating one may cost the broker a write. */
+const REBIND_EVERY_MS = 30_000;
 
 /** A roster that can be brought up to date. */
 interface Registry {
   readonly roster: Roster;
-  sync(change?: RosterChange): Promise<void>;
+  /** False when Redis was away, so that the roster may be stale. */
+  sync(change?: RosterChange): Promise<boolean>;
 }
 
-/** Declares a processor's queue and binds it. For a queue that is bound already, that moves no aircraft. */
-export async function bindProcessor(
-  settings: Settings,
-  session: Session,
-  id: number,
-  registry: Registry,
-): Promise<void> {
-  const queue = processorName(id);
-  await declareFramesExchange(session, settings.RABBITMQ_QUEUE_TYPE);
-  const isNew = async (): Promise<boolean> => await inspectQueue(session, queue) === null;
-  const needsLock = await isNew();
-  while (needsLock && !await tryLock(session, BINDINGS_LOCK)) await sleep(LOCK_RETRY_MS, session.signal);
-  const newQueue = needsLock && await isNew();
-  await declareQueue(session, queue, settings.RABBITMQ_QUEUE_TYPE);
-  await registry.sync();
-  if (newQueue && membersOf(registry.roster).every((entry) => entry.id === id)) {
-    // The first processor takes what has waited before it binds, so that no live frame overtakes it.
-    await moveUnroutable(settings, session, queue)
-      .catch((error) => log.warn(`frames stay in ${UNROUTABLE} for now: ${messageOf(error)}`));
-  }
-  await bindToFrames(session, queue);
-  await registry.sync(bound(id, newQueue));
-  // After a failure the session ends, and the lock with it.
-  if (needsLock) await unlock(session, BINDINGS_LOCK);
-}
+/** Keeps a processor's queue bound to the frames exchange. */
+export class Binding {
+  readonly #queue: string;
+  #unroutable = UNROUTABLE;
+  #boundAtMs = performance.now();
 
-/** Routes the frames that were published while no processor was bound. `id` is a processor that is. */
-export async function routeUnroutable(settings: Settings, session: Session, id: number): Promise<void> {
-  if (!(await inspectQueue(session, UNROUTABLE))?.messageCount || !await tryLock(session, BINDINGS_LOCK)) {
-    return;
+  constructor(
+    private readonly settings: Settings,
+    private readonly id: number,
+    private readonly registry: Registry,
+  ) {
+    this.#queue = processorName(id);
   }
-  try {
-    // Were its binding removed by hand, the frames would go round for ever.
-    await bindToFrames(session, processorName(id));
-    await moveUnroutable(settings, session);
-  } finally {
-    await unlock(session, BINDINGS_LOCK);
-  }
-}
 
-async function moveUnroutable(settings: Settings, session: Session, toQueue?: string): Promise<void> {
-  const waiting = (await inspectQueue(session, UNROUTABLE))?.messageCount ?? 0;
-  if (waiting === 0) return;
-  log.info(
-    `taking ${waiting} messages from ${UNROUTABLE}, which were published while no processor was bound`,
-  );
-  // More may come meanwhile. The limit ends a chase that cannot be won.
-  const options = { limit: 2 * waiting + 1_000, toQueue, signal: session.signal };
-  await withSession(settings, "mover of frames", (mover) => moveFrames(mover, UNROUTABLE, options));
+  /** Declares the queue and binds it. For a queue that is bound already, that moves no aircraft. */
+  async make(session: Session): Promise<void> {
+    const { settings: { RABBITMQ_QUEUE_TYPE }, id, registry } = this;
+    this.#unroutable = await declareFramesExchange(session, RABBITMQ_QUEUE_TYPE);
+    const isNew = async (): Promise<boolean> => await inspectQueue(session, this.#queue) === null;
+    const needsLock = await isNew();
+    while (needsLock && !await tryLock(session, BINDINGS_LOCK)) await sleep(LOCK_RETRY_MS, session.signal);
+    const newQueue = needsLock && await isNew();
+    await declareQueue(session, this.#queue, RABBITMQ_QUEUE_TYPE);
+    await registry.sync();
+    if (newQueue && membersOf(registry.roster).every((entry) => entry.id === id)) {
+      // The first processor takes what has waited before it binds, so that no live frame overtakes it.
+      await this.#moveUnroutable(session, this.#queue)
+        .catch((error) => log.warn(`frames stay in ${this.#unroutable} for now: ${messageOf(error)}`));
+    }
+    await this.#bindAll(session, newQueue);
+    await registry.sync(bound(id, newQueue));
+    // After a failure the session ends, and the lock with it.
+    if (needsLock) await unlock(session, BINDINGS_LOCK);
+  }
+
+  /** Routes the frames that no processor took, and restores bindings that were removed by hand. */
+  async mend(session: Session): Promise<void> {
+    if (performance.now() - this.#boundAtMs > REBIND_EVERY_MS) {
+      // Without its exchange this fails, and the next connection declares everything again.
+      await this.#bindOwn(session).catch((error) => session.fail(error));
+    }
+    if (await depthOf(session, this.#unroutable) === 0 || !await tryLock(session, BINDINGS_LOCK)) return;
+    try {
+      // With nothing bound, the frames would go round for ever.
+      await this.#bindAll(session, false);
+      await this.#moveUnroutable(session);
+    } finally {
+      await unlock(session, BINDINGS_LOCK);
+    }
+  }
+
+  /** A deleted exchange takes every binding with it. Made again in the roster's order, they move no aircraft. */
+  async #bindAll(session: Session, newQueue: boolean): Promise<void> {
+    const ids = await this.registry.sync() ? boundIds(this.registry.roster) : [];
+    for (const id of ids) {
+      const queue = processorName(id);
+      // A new queue goes last, also when its ID had one before.
+      if (id === this.id ? !newQueue : await inspectQueue(session, queue)) await bindToFrames(session, queue);
+    }
+    await this.#bindOwn(session);
+  }
+
+  async #bindOwn(session: Session): Promise<void> {
+    await bindToFrames(session, this.#queue);
+    this.#boundAtMs = performance.now();
+  }
+
+  async #moveUnroutable(session: Session, toQueue?: string): Promise<void> {
+    const from = this.#unroutable;
+    const waiting = await depthOf(session, from);
+    if (waiting === 0) return;
+    log.info(`taking ${waiting} messages from ${from}, which were published while no processor was bound`);
+    // More may come meanwhile. The limit ends a chase that cannot be won.
+    const options = { limit: 2 * waiting + 1_000, toQueue, signal: session.signal };
+    await withSession(this.settings, "mover of frames", (mover) => moveFrames(mover, from, options));
+  }
 }
 
 /** Gives an ID its queue, ahead of its process, and adds a retired ID anew. */
 export async function addProcessor(settings: Settings, state: SharedState, id: number): Promise<void> {
   const registry = {
     roster: await updateRoster(state),
-    async sync(change?: RosterChange): Promise<void> {
+    async sync(change?: RosterChange): Promise<boolean> {
       this.roster = await updateRoster(state, change);
+      return true;
     },
   };
   if (entryOf(registry.roster, id)?.state === "retiring") {
@@ -91,6 +131,6 @@ export async function addProcessor(settings: Settings, state: SharedState, id: n
   await withSession(
     settings,
     "adding a processor",
-    (session) => bindProcessor(settings, session, id, registry),
+    (session) => new Binding(settings, id, registry).make(session),
   );
 }

@@ -2,15 +2,18 @@ import { processorName } from "../protocol/names.ts";
 import { Failure } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
+import { sleep } from "../runtime/wait.ts";
 import type { QueueConsumer } from "../transport/amqp/consumer.ts";
 import type { Session } from "../transport/amqp/link.ts";
-import { deleteQueue, inspectQueue, unbindFromFrames } from "../transport/amqp/topology.ts";
+import { deleteQueue, depthOf, unbindFromFrames } from "../transport/amqp/topology.ts";
 import { inBackground } from "./background.ts";
 import type { Membership } from "./membership.ts";
 
 const CHECK_MS = 250;
 /** A message that was routed just before the unbinding may reach the queue after it. */
 const QUIET_MS = 1_500;
+/** A destination that is gone for good must not keep the processor in the fleet. */
+const LAST_ALERTS_MS = 60_000;
 
 export interface RetiringProcessor {
   /** Closes every open flight, and resolves once the archive queue holds them all. */
@@ -52,13 +55,29 @@ export function leaveWhenMarked(
       await consumer.pause();
       processor.commit();
       await processor.handOver();
+      await sendLastAlerts(role);
       // On the same connection: had it been lost, unacknowledged messages could be back in the queue.
-      if ((await inspectQueue(session, queue))?.messageCount || !membership.leaving) return;
+      if (await depthOf(session, queue) > 0 || !membership.leaving) return;
       await deleteQueue(session, queue);
+      const { alerts_waiting, set_aside } = role.status().gauges;
+      if (alerts_waiting > 0) {
+        log.warn(`alerts that no destination took in time stay unsent: ${alerts_waiting}`);
+      }
+      if (set_aside > 0) log.warn(`unusable messages that stay in ${role.dataDir}: ${set_aside}`);
       await Promise.all([consumer.close(), membership.markGone()]).finally(() => role.stop());
       log.info("retired: the queue is deleted, and every flight is with the archiver");
     } finally {
       consumer.resume();
     }
   });
+}
+
+/** Nobody else can send them, and a retired processor does not run again. */
+async function sendLastAlerts(role: Role): Promise<void> {
+  const endMs = performance.now() + LAST_ALERTS_MS;
+  while (role.status().gauges.alerts_waiting > 0 && performance.now() < endMs) {
+    log.warnRarely(`retiring: alerts are still unsent, and get ${LAST_ALERTS_MS / 1000} s more`);
+    await sleep(CHECK_MS, role.signal);
+    role.signal.throwIfAborted();
+  }
 }

@@ -13,14 +13,14 @@ import { declareFramesExchange, declareQueue } from "../transport/amqp/topology.
 import { FRAMES_PREFETCH } from "../transport/transport.ts";
 import { inBackground } from "./background.ts";
 import { IdClaim, IdTaken, RENEW_MS } from "./claim.ts";
-import { bindProcessor, routeUnroutable } from "./join.ts";
+import { Binding } from "./join.ts";
 import { leaveWhenMarked, type RetiringProcessor } from "./leave.ts";
 import { Membership } from "./membership.ts";
 import { membersOf } from "./roster.ts";
 import { reportFleet } from "./view.ts";
 
 const CLAIM_RETRY_MS = 200;
-const UNROUTABLE_CHECK_MS = 1_000;
+const MEND_EVERY_MS = 1_000;
 
 export interface FleetMember {
   consumer: QueueConsumer;
@@ -51,16 +51,18 @@ export async function joinFleet(role: Role, id: number, state: SharedState): Pro
   if (claim) await takeClaim(role, claim);
   if (role.signal.aborted) return null;
 
+  const binding = new Binding(settings, id, membership);
   const consumer = new QueueConsumer(settings, {
     queue: processorName(id),
     prefetch: FRAMES_PREFETCH,
     standsBy: false,
-    prepare: (session) => prepareQueue(role, membership, session),
+    stopping: role.signal,
+    prepare: (session) => prepareQueue(role, membership, binding, session),
   });
   role.onStop(() => consumer.close());
-  inBackground(role, UNROUTABLE_CHECK_MS, "routing waiting frames", async () => {
+  inBackground(role, MEND_EVERY_MS, "routing waiting frames", async () => {
     const { session } = consumer.link;
-    if (session && !membership.leaving) await routeUnroutable(settings, session, id);
+    if (session && !membership.leaving) await binding.mend(session);
   });
   if (claim) {
     role.every(RENEW_MS, "the heartbeat", async () => {
@@ -102,14 +104,19 @@ async function renewClaim(role: Role, claim: IdClaim, { ownsQueue }: QueueConsum
   }
 }
 
-async function prepareQueue({ settings }: Role, membership: Membership, session: Session): Promise<void> {
+async function prepareQueue(
+  { settings }: Role,
+  membership: Membership,
+  binding: Binding,
+  session: Session,
+): Promise<void> {
   // It may have been retired while it was cut off.
   await membership.sync();
   if (membership.leaving) {
     await declareFramesExchange(session, settings.RABBITMQ_QUEUE_TYPE);
     await declareQueue(session, processorName(membership.id), settings.RABBITMQ_QUEUE_TYPE);
   } else {
-    await bindProcessor(settings, session, membership.id, membership);
+    await binding.make(session);
     membership.markJoined();
   }
 }

@@ -49,8 +49,8 @@ export class Membership {
       this.#facts.get(`left ${this.id}`) === this.#generation;
   }
 
-  /** Exchanges copies with Redis, and applies `change`: to this copy alone while Redis is away. */
-  async sync(change?: RosterChange): Promise<void> {
+  /** Exchanges copies with Redis, and applies `change`. False when Redis was away and only this copy changed. */
+  async sync(change?: RosterChange): Promise<boolean> {
     let updated: Roster | null = null;
     try {
       if (this.state?.health.available) updated = await updateRoster(this.state, change, this.roster);
@@ -59,6 +59,7 @@ export class Membership {
     }
     this.roster = mergeRosters(this.roster, updated ?? applyChange(this.roster, change));
     this.#save("roster", formatRoster(this.roster));
+    return updated !== null;
   }
 
   markJoined(): void {

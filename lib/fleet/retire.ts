@@ -7,13 +7,22 @@ import { type Session, withSession } from "../transport/amqp/link.ts";
 import { moveFrames } from "../transport/amqp/move.ts";
 import {
   deleteQueue,
+  depthOf,
   inspectQueue,
   isLocked,
   tryLock,
   unbindFromFrames,
 } from "../transport/amqp/topology.ts";
 import { CLAIM_TTL_MS } from "./claim.ts";
-import { advanced, entryOf, releaseId, type Roster, type RosterEntry, updateRoster } from "./roster.ts";
+import {
+  advanced,
+  boundIds,
+  entryOf,
+  releaseId,
+  type Roster,
+  type RosterEntry,
+  updateRoster,
+} from "./roster.ts";
 import { describeProcessors } from "./view.ts";
 
 const POLL_MS = 250;
@@ -77,10 +86,6 @@ export async function retireProcessor(
     await updateRoster(state, mark);
     return `${cost ? `${cost}\n` : ""}${await retirement.follow()}`;
   });
-}
-
-function boundIds(roster: Roster): number[] {
-  return roster.filter((entry) => entry.state === "bound").map((entry) => entry.id);
 }
 
 /** Null for the last-bound processor, whose own aircraft are all that move. Throws for the only one. */
@@ -157,8 +162,8 @@ class Retirement {
     }
   }
 
-  async #depth(): Promise<number> {
-    return (await inspectQueue(this.session, this.#queue))?.messageCount ?? 0;
+  #depth(): Promise<number> {
+    return depthOf(this.session, this.#queue);
   }
 
   /** This session holds the queue's lock, so the processor cannot come back meanwhile. */
@@ -166,10 +171,11 @@ class Retirement {
     const { id } = this.entry;
     let moved = 0;
     if (await inspectQueue(this.session, this.#queue)) {
-      await unbindFromFrames(this.session, this.#queue);
       do {
+        // Each time, since a processor may have been restoring the bindings just then.
+        await unbindFromFrames(this.session, this.#queue);
         this.options.onProgress?.(`republishing the ${await this.#depth()} messages of processor ${id}`);
-        moved += await moveFrames(this.session, this.#queue);
+        moved += await moveFrames(this.session, this.#queue, { limit: await this.#depth() });
         await sleep(SETTLE_MS);
       } while (await this.#depth() > 0);
       await deleteQueue(this.session, this.#queue);

@@ -84,6 +84,11 @@ export function membersOf(roster: Roster): Roster {
   return roster.filter(({ state }) => state === "bound" || state === "retiring");
 }
 
+/** Those that get frames, in binding order. */
+export function boundIds(roster: Roster): number[] {
+  return roster.filter((entry) => entry.state === "bound").map((entry) => entry.id);
+}
+
 /** The clock orders what was done while Redis was away; the roster corrects a clock that is behind. */
 function after(values: number[]): number {
   return Math.max(Date.now(), ...values.map((value) => value + 1));

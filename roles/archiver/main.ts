@@ -1,11 +1,12 @@
 import { runArchiver } from "../../lib/archiver/run.ts";
+import { roleSettings } from "../../lib/fleet/help.ts";
+import { followOtherArchivers } from "../../lib/fleet/standby.ts";
 import { reportFleet } from "../../lib/fleet/view.ts";
 import { openObjectStore } from "../../lib/objects/open.ts";
 import { mountRules } from "../../lib/rules/attach.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
-import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 import { hasRedis, openSharedState } from "../../lib/state/open.ts";
 import { brokerAddress } from "../../lib/transport/amqp/address.ts";
 import { openFlightConsumer } from "../../lib/transport/amqp/consumer.ts";
@@ -13,20 +14,7 @@ import { openFlightConsumer } from "../../lib/transport/amqp/consumer.ts";
 const INSTANCE = "skyfollower-archiver";
 
 export const command: CommandSpec = {
-  settings: settingsNamed(
-    ...[
-      "DATA_DIR",
-      "HTTP_",
-      "ADMIN_TOKEN",
-      "FLIGHT_TTL_",
-      "SPOOL_",
-      "RABBITMQ_",
-      "REDIS_",
-      "S3_",
-      "AWS_",
-      "MQTT_",
-    ],
-  ),
+  settings: roleSettings("FLIGHT_TTL_", "REDIS_", "S3_", "AWS_"),
 
   run({ settings }) {
     brokerAddress(settings);
@@ -40,15 +28,16 @@ export const command: CommandSpec = {
     } as const;
     return runRole(spec, settings, async (role) => {
       const objects = await openObjectStore(settings, dataDir);
-      role.onStop(() => objects.close());
+      // At once: a silent S3 must not hold up the stop, and a flight stays in s3.db until it is written.
+      role.signal.addEventListener("abort", () => objects.close());
       const state = await openSharedState(settings, dataDir);
       role.onStop(() => state.close());
-      const consumer = openFlightConsumer(settings);
+      const consumer = openFlightConsumer(settings, role.signal);
       role.onStop(() => consumer.close());
-      role.report((status) => status.detail.standby = consumer.standingBy);
       if (hasRedis(settings)) reportFleet(role, state, consumer.link);
       mountRules(role, state);
       await runArchiver(role, { consumer, state, objects });
+      followOtherArchivers(role, state, consumer);
     });
   },
 };

@@ -1,3 +1,4 @@
+import { ALERT_PREFIXES, roleSettings } from "../../lib/fleet/help.ts";
 import { joinFleet } from "../../lib/fleet/member.ts";
 import { runProcessor } from "../../lib/processor/run.ts";
 import { processorName } from "../../lib/protocol/names.ts";
@@ -6,15 +7,13 @@ import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { UsageError } from "../../lib/runtime/errors.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
-import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 import { openSharedState } from "../../lib/state/open.ts";
 import { brokerAddress } from "../../lib/transport/amqp/address.ts";
 import { openFlightPublisher } from "../../lib/transport/amqp/publisher.ts";
 
 export const command: CommandSpec = {
-  settings: settingsNamed(
-    ...["MESSAGE_PROCESSOR_ID", "DATA_DIR", "HTTP_", "ADMIN_TOKEN", "LATITUDE", "LONGITUDE", "FLIGHT_TTL_"],
-    ...["SPOOL_", "RABBITMQ_", "REDIS_", "MQTT_", "RULE_"],
+  settings: roleSettings(
+    ...["MESSAGE_PROCESSOR_ID", "LATITUDE", "LONGITUDE", "FLIGHT_TTL_", "REDIS_", "RULE_", ...ALERT_PREFIXES],
   ),
 
   run({ settings }) {
@@ -33,7 +32,7 @@ export const command: CommandSpec = {
         role.onStop(() => state.close());
         const member = await joinFleet(role, id, state);
         if (!member) return role.stop();
-        const publisher = openFlightPublisher(settings);
+        const publisher = openFlightPublisher(settings, role.signal);
         role.onStop(() => publisher.close());
         mountRules(role, state);
         member.retireWhenMarked(await runProcessor(role, { consumer: member.consumer, publisher, state }));

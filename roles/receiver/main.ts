@@ -1,22 +1,23 @@
+import { ALERT_PREFIXES, roleSettings } from "../../lib/fleet/help.ts";
 import { runReceiver } from "../../lib/receiver/run.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { UsageError } from "../../lib/runtime/errors.ts";
+import type { Role } from "../../lib/runtime/role.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf, receiverNameOf } from "../../lib/runtime/settings/load.ts";
-import { type Settings, settingsNamed } from "../../lib/runtime/settings/table.ts";
 import { hasBroker } from "../../lib/transport/amqp/address.ts";
 import { openFramePublisher } from "../../lib/transport/amqp/publisher.ts";
 import type { Publisher } from "../../lib/transport/transport.ts";
 
-async function openPublisher(settings: Settings): Promise<Publisher> {
-  if (!settings.RELAY_URLS?.length) return openFramePublisher(settings);
+async function openPublisher({ settings, signal }: Role): Promise<Publisher> {
+  if (!settings.RELAY_URLS?.length) return openFramePublisher(settings, signal);
   return (await import("../../lib/relay/producer.ts")).openRelayPublisher(settings);
 }
 
 export const command: CommandSpec = {
-  settings: settingsNamed(
-    ...["DATA_DIR", "HTTP_", "ADMIN_TOKEN", "RECEIVER_", "LATITUDE", "LONGITUDE", "BATCH_", "SPOOL_"],
-    ...["RABBITMQ_", "RELAY_URLS", "RELAY_TOKEN", "RELAY_POST_TOKEN", "RELAY_CA_FILE", "MQTT_"],
+  settings: roleSettings(
+    ...["RECEIVER_", "LATITUDE", "LONGITUDE", "BATCH_", "FEED_ALERT_", ...ALERT_PREFIXES],
+    ...["RELAY_URLS", "RELAY_TOKEN", "RELAY_POST_TOKEN", "RELAY_CA_FILE", "RELAY_POLL_"],
   ),
 
   run({ settings }) {
@@ -30,7 +31,7 @@ export const command: CommandSpec = {
     const instance = `skyfollower-receiver-${id.replace(/[^\p{L}\p{N}_-]+/gu, "-")}`;
     const dataDir = dataDirOf(settings, instance);
     return runRole({ name: "receiver", id, instance, dataDir, defaultPort: 8091 }, settings, async (role) => {
-      const publisher = await openPublisher(settings);
+      const publisher = await openPublisher(role);
       role.onStop(() => publisher.close());
       runReceiver(role, publisher);
     });

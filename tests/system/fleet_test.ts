@@ -6,6 +6,7 @@ import { simulateTraffic } from "../../lib/simulator/traffic.ts";
 import { ConfirmedSender } from "../../lib/transport/amqp/confirms.ts";
 import { withSession } from "../../lib/transport/amqp/link.ts";
 import { inspectQueue } from "../../lib/transport/amqp/topology.ts";
+import { listenToWebhooks } from "../lib/alerts/listeners.ts";
 import { makeCertificates } from "../support/certificates.ts";
 import { FaultProxy } from "../support/fault_proxy.ts";
 import { TestFeed, untilArchived } from "../support/fleet.ts";
@@ -56,18 +57,28 @@ function untilProcessed(processors, total) {
 
 Deno.test("a role of the fleet that lacks a setting says which, and exits 2", async () => {
   const RABBITMQ_URL = `amqp://127.0.0.1:${freePort()}`;
-  for (
-    const [args, env, message] of [
-      [["receiver"], {}, /RABBITMQ_HOST, RABBITMQ_URL or RELAY_URLS/],
-      [["processor"], { RABBITMQ_URL }, /set MESSAGE_PROCESSOR_ID/],
-      [["archiver"], {}, /set RABBITMQ_HOST/],
-      [["retire", "1"], { RABBITMQ_URL }, /set REDIS_HOST/],
-      [["retire", "last"], {}, /must be a processor's number/],
-    ]
-  ) {
+  await Promise.all([
+    [["receiver"], {}, /RABBITMQ_HOST, RABBITMQ_URL or RELAY_URLS/],
+    [["processor"], { RABBITMQ_URL }, /set MESSAGE_PROCESSOR_ID/],
+    [["archiver"], {}, /set RABBITMQ_HOST/],
+    [["retire", "1"], { RABBITMQ_URL }, /set REDIS_HOST/],
+    [["retire", "last"], {}, /must be a processor's number/],
+  ].map(async ([args, env, message]) => {
     const { code, stderr } = await runCommand(args, { env });
     assert.match(stderr, message);
     assert.deepEqual([code, stderr.trim().split("\n").length], [2, 1]);
+  }));
+});
+
+Deno.test("a role's help lists the settings of its alerts, its relay and the bus", async () => {
+  for (
+    const [role, flags] of [
+      ["receiver", ["--feed-alert-seconds", "--ntfy-urls", "--relay-post-token", "--customer"]],
+      ["processor", ["--webhook-urls", "--alert-max-wait-seconds", "--heartbeat-seconds"]],
+    ]
+  ) {
+    const { stdout } = await runCommand([role, "--help"]);
+    assert.deepEqual([...flags, "--relay-workers"].filter((flag) => stdout.includes(flag)), flags);
   }
 });
 
@@ -138,11 +149,11 @@ testWith([...NEEDS, "minio"], "each role starts before the next exists, and noth
 });
 
 testWith(
-  NEEDS,
-  "Python's frames are archived, the unusable are set aside, and a second archiver stands by",
+  [...NEEDS, "minio"],
+  "Python's messages are archived, the unusable are set aside, and a second archiver takes over",
   async () => {
-    const env = { ...await freshFleet(), FLIGHT_TTL_SECONDS: 2 };
-    await using processor = await startProcessor(env, 1);
+    const env = { ...await freshFleet(), ...await (await s3()).freshBucket(), FLIGHT_TTL_SECONDS: 2 };
+    await using processor = new RoleProcess("processor", { ...env, MESSAGE_PROCESSOR_ID: 1 });
     await using first = await (await startRole("archiver", env)).ready();
     await using second = await startRole("archiver", env);
     await second.untilStatus("standing by", ({ detail }) => detail.standby);
@@ -150,11 +161,28 @@ testWith(
     const publish = (route, messages) =>
       ask(env, async (session) => (await ConfirmedSender.open(session)).send(route, messages));
 
-    await publish({ exchange: "" }, [{ key: "archive", body: bytes("no flight") }]);
-    await first.untilStatus("one set aside", ({ gauges }) => gauges.set_aside === 1);
-    assert.equal((await second.status()).gauges.set_aside, 0);
+    const pythonFlight = JSON.stringify({
+      _id: "019cb1f2-7a10-7c3e-9a41-5d2e8b6f0a17",
+      first_message: "2026-03-01T12:00:00.250000Z",
+      last_message: "2026-03-01T12:09:30Z",
+      total_messages: 7,
+      receiver_sources: ["1090"],
+      aircraft: { icao_hex: "A1B2C3" },
+    });
+    await publish(
+      { exchange: "" },
+      ["no flight", pythonFlight].map((it) => ({ key: "archive", body: bytes(it) })),
+    );
+    await first.untilStatus(
+      "one set aside, and one archived",
+      ({ gauges, counters }) => gauges.set_aside === 1 && counters.flights_archived === 1,
+    );
+    const standby = await second.status();
+    assert.equal(standby.gauges.set_aside, 0);
+    assert.match(standby.detail.index_warning, /lacks what the active one writes/);
     await first.kill();
 
+    await processor.ready();
     const { frames, flights } = traffic({ aircraft: 1, durationSeconds: 20 });
     const envelopes = frames.map((frame) =>
       JSON.stringify({
@@ -168,7 +196,9 @@ testWith(
       { exchange: FRAMES_EXCHANGE },
       ["", "{", ...envelopes].map((text) => ({ key: flights[0].icaoHex, body: bytes(text) })),
     );
-    await untilArchived(second, flights);
+    await untilArchived(second, [...flights, { icaoHex: "A1B2C3", frameCount: 7 }]);
+    await second.untilStatus("a whole index", ({ detail }) => detail.index_warning === null);
+    assert.equal((await second.json("/api/flights?icao_hex=A1B2C3")).flights.length, 1);
     for (const role of [processor, second]) await role.json("/api/rules");
     const { messages } = await processor.json("/api/set-aside");
     assert.deepEqual(messages.map(({ kind }) => kind), ["frames", "frames"]);
@@ -250,17 +280,25 @@ testWith(
       return result;
     }
     await sendUpTo(frames.length / 10);
-    await using three = await inFlight(0.4, startProcessor(env, 3));
+    let hookIsUp = false;
+    await using hook = listenToWebhooks(() => new Response(null, { status: hookIsUp ? 204 : 503 }));
+    await using three = await inFlight(0.4, startProcessor({ ...env, WEBHOOK_URLS: hook.url }, 3));
     await three.untilStatus("its share of the aircraft", ({ gauges }) => gauges.active_flights > 0);
 
-    const middle = await retire(env, 1);
+    const [middle, unknown] = await Promise.all([retire(env, 1), retire(env, 9)]);
     assert.equal(middle.code, 1);
     assert.match(
       middle.stderr,
       /about 83% of the aircraft \(\d+ of the \d+ in flight now\).*last-bound, 3.*--force/,
     );
-    assert.match((await retire(env, 9)).stderr, /no processor 9 in this fleet; its processors are: 1, 2, 3/);
-    const last = await inFlight(0.7, retire(env, 3));
+    assert.match(unknown.stderr, /no processor 9 in this fleet; its processors are: 1, 2, 3/);
+    await three.json("/api/alerts/test", "POST");
+    const retiring = inFlight(0.7, retire(env, 3));
+    await three.waitForLog(/retiring: alerts are still unsent/);
+    hookIsUp = true;
+    const refusedPosts = hook.on("/").length;
+    const last = await retiring;
+    assert.equal(hook.on("/").length, refusedPosts + 1);
     assert.deepEqual([last.code, (await three.child.ended()).code], [0, 0], last.stderr);
     const forced = await inFlight(1, retire(env, 1, "--force"));
     assert.deepEqual([forced.code, (await one.child.ended()).code], [0, 0], forced.stderr);

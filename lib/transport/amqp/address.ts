@@ -77,6 +77,10 @@ function advice(error: unknown, { label, account, vhost }: BrokerAddress): strin
   if (replyCode(error) === ACCESS_REFUSED && /refused for user/.test(said)) {
     return `${said}: grant it with \`rabbitmqctl set_permissions\``;
   }
+  const [, argument, what] = /^inequivalent arg '(.+?)' for (\w+ '.+?')/.exec(said) ?? [];
+  if (what) {
+    return `the ${what} at ${label} was declared with another "${argument}": delete it once it is idle`;
+  }
   if (/opening handshake|Frame size exceeds|Invalid frame/i.test(message)) {
     return `${label} ended the AMQP handshake: unless the broker is still starting, ` +
       "check that this is its AMQP port, and amqp:// or amqps://";

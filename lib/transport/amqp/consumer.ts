@@ -6,14 +6,14 @@ import { log } from "../../runtime/log.ts";
 import { keepRunning } from "../../runtime/retry.ts";
 import type { Settings } from "../../runtime/settings/table.ts";
 import { type Consumer, type Delivery, FLIGHTS_PREFETCH } from "../transport.ts";
-import { AmqpLink, type Session } from "./link.ts";
+import { AmqpLink, type LinkOptions, type Session } from "./link.ts";
 import { declareQueue, inspectQueue, tryLock } from "./topology.ts";
 
 const POLL_MS = 500;
 /** An older count says nothing: the connection may be dead without anyone knowing yet. */
 const FRESH_FOR_MS = 2_000;
 
-export interface ConsumerOptions {
+export interface ConsumerOptions extends Pick<LinkOptions, "stopping"> {
   queue: string;
   prefetch: number;
   /** Whether to wait quietly while another instance has the queue. If not, that is reported as a fault. */
@@ -45,6 +45,7 @@ export class QueueConsumer implements Consumer {
   constructor(settings: Settings, private readonly options: ConsumerOptions) {
     this.link = new AmqpLink(settings, {
       purpose: `consumer of ${options.queue}`,
+      stopping: options.stopping,
       setUp: (session) => this.#setUp(session),
     });
     this.health = this.link.health;
@@ -188,11 +189,12 @@ export class QueueConsumer implements Consumer {
 }
 
 /** Completed flights. One archiver is active at a time, and the others stand by. */
-export function openFlightConsumer(settings: Settings): QueueConsumer {
+export function openFlightConsumer(settings: Settings, stopping?: AbortSignal): QueueConsumer {
   return new QueueConsumer(settings, {
     queue: ARCHIVE_QUEUE,
     prefetch: FLIGHTS_PREFETCH,
     standsBy: true,
+    stopping,
     prepare: (session) => declareQueue(session, ARCHIVE_QUEUE, settings.RABBITMQ_QUEUE_TYPE),
   });
 }

@@ -5,18 +5,21 @@ import type { Settings } from "../../runtime/settings/table.ts";
 import { brokerAddress } from "./address.ts";
 import { Session } from "./session.ts";
 
-export type { Channel, ConfirmChannel, ConsumeMessage, Message as AmqpMessage, Options } from "amqplib";
+export type { Channel, ConfirmChannel, ConsumeMessage, Options } from "amqplib";
 export { hasBroker } from "./address.ts";
 export { Session, withSession } from "./session.ts";
 
 /** A connection that ends sooner than this is tried again after a growing delay. */
 const STABLE_AFTER_MS = 5_000;
+const PATIENCE_WHEN_STOPPING_MS = 2_500;
 
 export interface LinkOptions {
   /** Names the connection in the broker's lists. */
   purpose: string;
   /** Names it in the status and the log; "RabbitMQ" if not given. */
   healthName?: string;
+  /** The role's signal. Its links then find a silent broker out together, and not each in its turn. */
+  stopping?: AbortSignal;
   /** Declares, opens channels and starts consuming, on each new connection. A rejection reconnects. */
   setUp(session: Session): Promise<void>;
 }
@@ -36,6 +39,8 @@ export class AmqpLink {
     brokerAddress(settings);
     this.health = new Health(options.healthName ?? "RabbitMQ");
     const { signal } = this.#closing;
+    const probe = (): void => this.#current?.probe(PATIENCE_WHEN_STOPPING_MS);
+    options.stopping?.addEventListener("abort", probe, { signal });
     this.#loop = keepRunning(() => this.#serve(), {
       signal,
       backoff: this.#backoff,

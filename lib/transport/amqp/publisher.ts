@@ -23,19 +23,21 @@ function openPublisher(settings: Settings, route: Route, options: LinkOptions): 
 }
 
 /** Batches of frames, to whichever processor the exchange picks for their aircraft. */
-export function openFramePublisher(settings: Settings): Publisher {
+export function openFramePublisher(settings: Settings, stopping?: AbortSignal): Publisher {
   return openPublisher(settings, { exchange: FRAMES_EXCHANGE }, {
     purpose: "frames publisher",
-    setUp: (session) => declareFramesExchange(session, settings.RABBITMQ_QUEUE_TYPE),
+    stopping,
+    setUp: async (session) => void await declareFramesExchange(session, settings.RABBITMQ_QUEUE_TYPE),
   });
 }
 
 /** Completed flights, as gzipped JSON. It declares their queue, so none is lost before the first archiver. */
-export function openFlightPublisher(settings: Settings): Publisher {
+export function openFlightPublisher(settings: Settings, stopping?: AbortSignal): Publisher {
   const properties = { contentType: "application/json", contentEncoding: "gzip" };
   return openPublisher(settings, { exchange: "", routingKey: ARCHIVE_QUEUE, properties }, {
     purpose: "flights publisher",
     healthName: "RabbitMQ (archive queue)",
+    stopping,
     setUp: (session) => ensureQueue(session, ARCHIVE_QUEUE, settings.RABBITMQ_QUEUE_TYPE),
   });
 }

@@ -98,9 +98,9 @@ export class Session implements AsyncDisposable {
   }
 
   /** Waits for the broker's answer. A broker that stays silent ends the session. */
-  async answer<Answer>(request: Promise<Answer>): Promise<Answer> {
+  async answer<Answer>(request: Promise<Answer>, withinMs = ANSWER_TIMEOUT_MS): Promise<Answer> {
     const silent = (): void => this.fail(new Failure(`${this.address.label} does not answer`));
-    const timer = setTimeout(silent, ANSWER_TIMEOUT_MS);
+    const timer = setTimeout(silent, withinMs);
     try {
       return await request;
     } catch (error) {
@@ -108,6 +108,12 @@ export class Session implements AsyncDisposable {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** Ends the session unless the broker shows life within `ms`. Any account may open a channel. */
+  probe(ms: number): void {
+    if (!this.isOpen || this.blocked) return;
+    this.answer(this.model.createChannel(), ms).catch((error) => log.debug(messageOf(error)));
   }
 
   /** Calls `listener` when `blocked` changes. */

@@ -19,21 +19,38 @@ const WEIGHT = "1";
 
 class OtherQueueType extends Failure {}
 
-/** Declares a durable queue. One of the other type is refused, and left as it is. */
+/** The argument in which a declaration differs from what exists, if that is why it was refused. */
+function differingArgument(error: unknown): string | undefined {
+  if (replyCode(error) !== PRECONDITION_FAILED) return undefined;
+  return /inequivalent arg '([^']+)'/.exec(messageOf(error))?.[1];
+}
+
+function queueArguments({ brokerVersion }: Session, type: QueueType): Record<string, string | number> {
+  // Older brokers refuse a delivery limit of -1, and tell "classic" from no type at all.
+  if (parseInt(brokerVersion) < 4) return type === "quorum" ? { "x-queue-type": type } : {};
+  // Unless told, a quorum queue drops a message after 20 deliveries, and a virtual host picks the type.
+  return { "x-queue-type": type, ...type === "quorum" ? { "x-delivery-limit": -1 } : {} };
+}
+
+/** Declares a durable queue. One that exists keeps its arguments; one of the other type is refused. */
 export async function declareQueue(session: Session, name: string, type: QueueType): Promise<void> {
-  // From version 4 a quorum queue drops a message after 20 deliveries. Older ones refuse the -1 that stops it.
-  const unlimited = parseInt(session.brokerVersion) >= 4 ? { "x-delivery-limit": -1 } : {};
-  const args = type === "quorum" ? { "x-queue-type": type, ...unlimited } : {};
+  const options = { durable: true, arguments: queueArguments(session, type) };
   try {
-    await session.ask((channel) => channel.assertQueue(name, { durable: true, arguments: args }));
+    await session.ask((channel) => channel.assertQueue(name, options));
   } catch (cause) {
-    const differs = replyCode(cause) === PRECONDITION_FAILED;
-    if (!differs || !/x-queue-type|x-delivery-limit/.test(messageOf(cause))) throw cause;
-    const other = type === "quorum" ? "classic" : "quorum";
-    throw new OtherQueueType(
-      `the queue ${name} exists, and not as a ${type} queue of SkyFollower's: ` +
-        `set RABBITMQ_QUEUE_TYPE=${other}, or drain and delete the queue`,
-      { cause },
+    const argument = differingArgument(cause);
+    if (!argument?.startsWith("x-")) throw cause;
+    if (argument === "x-queue-type") {
+      throw new OtherQueueType(
+        `the queue ${name} exists, and not as a ${type} queue: ` +
+          `set RABBITMQ_QUEUE_TYPE=${
+            type === "quorum" ? "classic" : "quorum"
+          }, or drain and delete the queue`,
+        { cause },
+      );
+    }
+    log.warnRarely(
+      `the queue ${name} has its own ${argument}, and is used as it is: a limit can lose messages`,
     );
   }
 }
@@ -48,8 +65,11 @@ export async function ensureQueue(session: Session, name: string, type: QueueTyp
   }
 }
 
-/** The frames exchange, and the queue that holds frames while no processor is bound. */
-export async function declareFramesExchange(session: Session, type: QueueType): Promise<void> {
+/**
+ * Declares the frames exchange, and the queue that holds frames while no processor is bound. Returns that
+ * queue's name: an exchange that the Python programs declared has an alternate of their naming.
+ */
+export async function declareFramesExchange(session: Session, type: QueueType): Promise<string> {
   try {
     // In this order, no frame can reach the exchange before it has somewhere to go.
     await session.ask((channel) => channel.assertExchange(UNROUTABLE, "fanout", { durable: true }));
@@ -60,11 +80,16 @@ export async function declareFramesExchange(session: Session, type: QueueType): 
       await channel.assertExchange(FRAMES_EXCHANGE, "x-consistent-hash", options);
     });
   } catch (error) {
+    if (differingArgument(error) === "alternate-exchange") {
+      // With none, a frame that no processor takes comes back to its publisher, which spools it.
+      return /current is (?:the value )?'([^']+)'/.exec(messageOf(error))?.[1] ?? UNROUTABLE;
+    }
     if (replyCode(error) !== ACCESS_REFUSED) throw error;
     // An account that may only publish works once someone else has declared them. Newer brokers do not
     // even let it look, so its first publish tells.
     log.warnRarely(`${FRAMES_EXCHANGE} is used as it is: ${explain(error, session.address).message}`);
   }
+  return UNROUTABLE;
 }
 
 export async function bindToFrames(session: Session, queue: string): Promise<void> {
@@ -94,6 +119,11 @@ export async function inspectQueue(session: Session, queue: string): Promise<Que
     if (replyCode(error) === NOT_FOUND && /no queue/.test(messageOf(error))) return null;
     throw error;
   }
+}
+
+/** How many messages wait. None do in a queue that does not exist. */
+export async function depthOf(session: Session, queue: string): Promise<number> {
+  return (await inspectQueue(session, queue))?.messageCount ?? 0;
 }
 
 /**

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { addProcessor, routeUnroutable } from "../../../lib/fleet/join.ts";
-import { ARCHIVE_QUEUE, processorName, UNROUTABLE } from "../../../lib/protocol/names.ts";
+import { addProcessor, Binding } from "../../../lib/fleet/join.ts";
+import { Membership } from "../../../lib/fleet/membership.ts";
+import { ARCHIVE_QUEUE, FRAMES_EXCHANGE, processorName, UNROUTABLE } from "../../../lib/protocol/names.ts";
 import { Failure } from "../../../lib/runtime/errors.ts";
 import { openSharedState } from "../../../lib/state/open.ts";
 import { openFlightConsumer, QueueConsumer } from "../../../lib/transport/amqp/consumer.ts";
@@ -32,7 +33,7 @@ const POSTER = {
 
 let tls;
 const broker = shared(async () =>
-  startRabbitMq({ vhosts: 16, tls: tls = await makeCertificates(), accounts: [STATION, POSTER] })
+  startRabbitMq({ vhosts: 20, tls: tls = await makeCertificates(), accounts: [STATION, POSTER] })
 );
 
 const numbers = (from, count) => Array.from({ length: count }, (_, n) => from + n);
@@ -68,6 +69,9 @@ async function bindFirstProcessor(settings) {
   await using state = closing(await openSharedState(settings, tempFolder()));
   await addProcessor(settings, state, 1);
 }
+
+const bindingOf = (settings, id, state = null) =>
+  new Binding(settings, id, new Membership(id, tempFolder(), state));
 
 function frameConsumer(settings) {
   return closing(
@@ -187,7 +191,7 @@ testWith(NEEDS, "RabbitMQ: frames published before any processor come first, in 
     const channel = await session.confirmChannel();
     channel.publish(UNROUTABLE, "A1B2C3", Buffer.from("1300"));
     await channel.waitForConfirms();
-    await routeUnroutable(settings, session, 1);
+    await bindingOf(settings, 1).mend(session);
   });
   await using consumer = frameConsumer(settings);
   const got = collect(consumer);
@@ -195,6 +199,79 @@ testWith(NEEDS, "RabbitMQ: frames published before any processor come first, in 
   assert.deepEqual(got.seen, numbers(0, 1_301));
   assert.equal(await depthOf(settings, UNROUTABLE), 0);
 });
+
+testWith(NEEDS, "RabbitMQ: what the Python programs declared is used as it is, and drained", async () => {
+  const settings = await freshSettings();
+  await ask(settings, async (session) => {
+    const channel = await session.confirmChannel();
+    await channel.assertExchange("adsb-unroutable", "fanout");
+    await channel.assertQueue("adsb-unroutable");
+    await channel.bindQueue("adsb-unroutable", "adsb-unroutable", "");
+    for (const name of ["adsb", FRAMES_EXCHANGE]) {
+      await channel.assertExchange(name, "x-consistent-hash", { alternateExchange: "adsb-unroutable" });
+    }
+    await channel.assertQueue(ARCHIVE_QUEUE, { deadLetterExchange: "mine" });
+    await using frames = closing(openFramePublisher(settings));
+    await using flights = closing(openFlightConsumer(settings));
+    await up(frames, flights);
+    await frames.publish(messages([0, 1]));
+    await bindFirstProcessor(settings);
+    await frames.publish(messages([2]));
+    await channel.bindExchange(FRAMES_EXCHANGE, "adsb", "1");
+    channel.publish("adsb", "A1B2C3", Buffer.from("3"));
+  });
+  await using consumer = frameConsumer(settings);
+  const got = collect(consumer);
+  await got.count(4);
+  assert.deepEqual(got.seen, numbers(0, 4));
+});
+
+testWith(
+  NEEDS,
+  "RabbitMQ: after its exchange is deleted, every aircraft goes where it went before",
+  async () => {
+    const settings = await freshSettings();
+    await using state = closing(await openSharedState(settings, tempFolder()));
+    const ids = [3, 1, 2];
+    for (const id of ids) await addProcessor(settings, state, id);
+    await using publisher = closing(openFramePublisher(settings));
+    const sky = numbers(0, 100).map((n) => ({ key: String(n), body: new Uint8Array(1) }));
+    const publish = () => until("a publish", () => publisher.publish(sky).then(() => true));
+    await ask(settings, async (session) => {
+      const channel = await session.channel();
+      async function placement() {
+        const placed = [];
+        for (const id of ids) {
+          for (let got; (got = await channel.get(processorName(id), { noAck: true }));) {
+            placed.push(`${got.fields.routingKey} to ${id}`);
+          }
+        }
+        return placed;
+      }
+      await publish();
+      const before = await placement();
+      assert.equal(before.length, sky.length);
+
+      await channel.deleteExchange(FRAMES_EXCHANGE);
+      await publish();
+      await bindingOf(settings, 2, state).mend(session);
+      assert.deepEqual(await placement(), before);
+
+      // Also when a processor that starts is the first to find it gone.
+      await channel.deleteExchange(FRAMES_EXCHANGE);
+      await bindingOf(settings, 1, state).make(session);
+      await publish();
+      assert.deepEqual(await placement(), before);
+
+      await channel.deleteExchange(FRAMES_EXCHANGE);
+      await channel.assertExchange(FRAMES_EXCHANGE, "topic");
+    });
+    await assert.rejects(
+      addProcessor(settings, state, 1),
+      /exchange 'skyfollower-adsb' .* another "type": delete it/,
+    );
+  },
+);
 
 testWith(
   NEEDS,
@@ -206,15 +283,21 @@ testWith(
       RABBITMQ_URL: server.urlFor({ ...server.freshVhost(), port: proxy.port }),
     });
     await using publisher = closing(openFlightPublisher(settings));
-    await using consumer = closing(openFlightConsumer(settings));
     let returns = 0;
     publisher.onAvailable(() => returns++);
+    await using consumer = closing(openFlightConsumer(settings));
+    const stopping = new AbortController();
+    await using idle = closing(openFlightPublisher(settings, stopping.signal));
+    await up(idle);
     const got = collect(consumer);
     await until("both to be ready", () => returns === 1 && consumer.caughtUp);
 
     proxy.blackHole();
+    stopping.abort();
     await assert.rejects(publisher.publish(messages([1])), /has stopped confirming/);
     assert.equal(publisher.health.available, false);
+    // A role that is stopping has not waited for heartbeats to find that out.
+    assert.equal(idle.health.available, false);
     // Or the silence would count as a quiet sky, and close flights.
     assert.equal(consumer.caughtUp, false);
     proxy.restore();
