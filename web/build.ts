@@ -7,9 +7,14 @@ import { gzipSync } from "node:zlib";
 const WEB = import.meta.dirname!;
 const ROOT = join(WEB, "..");
 const DIST = join(ROOT, "dist");
-const OUTPUT = join(DIST, "console.js");
+const MODULES = ["atlas.js", "console.js"];
 
 type Files = Map<string, Uint8Array>;
+
+/** The base map is nine tenths of the whole, and a role should hold it only once someone opens a map. */
+function moduleOf(file: string): string {
+  return file.startsWith("countries-") ? "atlas.js" : "console.js";
+}
 
 function hashOf(parts: (string | Uint8Array)[]): string {
   const hash = createHash("sha256");
@@ -62,24 +67,29 @@ function addPage(files: Files): void {
   files.set("index.html", Buffer.from(page));
 }
 
-/** Writes dist/console.js, the module that lib/http/assets.ts serves from, unless it is up to date. */
+/** Writes the modules that lib/http/assets.ts serves from, unless they are up to date. */
 async function build(): Promise<void> {
   const stamp = `// Built by web/build.ts from sources ${
     hashOf(sources().map((path) => Deno.readFileSync(path)))
   }\n`;
-  if (existsSync(OUTPUT) && Deno.readTextFileSync(OUTPUT).startsWith(stamp)) return;
+  const isCurrent = (path: string): boolean =>
+    existsSync(path) && Deno.readTextFileSync(path).startsWith(stamp);
+  if (MODULES.every((module) => isCurrent(join(DIST, module)))) return;
   Deno.mkdirSync(DIST, { recursive: true });
-  // Roles that start together build together: each works in a folder of its own, and renames the result.
+  // Roles that start together build together: each works in a folder of its own, and renames the results.
   const folder = Deno.makeTempDirSync({ dir: DIST, prefix: "build-" });
   try {
     const files = await bundle(folder);
     addPage(files);
-    const packed = [...files].map((
-      [name, bytes],
-    ) => [name, gzipSync(bytes, { level: 9 }).toString("base64")]);
-    const draft = join(folder, "console.js");
-    Deno.writeTextFileSync(draft, `${stamp}export default ${JSON.stringify(Object.fromEntries(packed))};\n`);
-    Deno.renameSync(draft, OUTPUT);
+    for (const module of MODULES) {
+      const packed = [...files].filter(([name]) => moduleOf(name) === module)
+        .map(([name, bytes]) => [name, gzipSync(bytes, { level: 9 }).toString("base64")]);
+      Deno.writeTextFileSync(
+        join(folder, module),
+        `${stamp}export default ${JSON.stringify(Object.fromEntries(packed))};\n`,
+      );
+      Deno.renameSync(join(folder, module), join(DIST, module));
+    }
   } finally {
     Deno.removeSync(folder, { recursive: true });
   }

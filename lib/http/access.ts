@@ -123,7 +123,7 @@ export class Access {
     // A peer with another token retries for ever; counted apart, it cannot lock out the login of its machine.
     const isRight = (): boolean => isSignedByPeer(this.#token!, signed, authorization);
     if (!this.#attempts.attempt(`peer ${context.env.remoteAddress}`, isRight)) {
-      throw unauthorized("its ADMIN_TOKEN is another, or its clock is more than 5 min off");
+      throw unauthorized("the signature is wrong, or too old");
     }
   }
 

@@ -16,9 +16,10 @@ const NOT_BUILT = "The console is not built. Run `deno task build`, then start t
   "The API works without it: see api/status.\n";
 
 /** File name → its gzipped bytes in base64. Loaded at the first visit, and never unpacked for a browser. */
-async function builtFiles(): Promise<Record<string, string> | null> {
+async function builtFiles(wanted: string): Promise<Record<string, string> | null> {
   try {
-    return (await import("../../dist/console.js")).default;
+    const app = (await import("../../dist/console.js")).default;
+    return Object.hasOwn(app, wanted) ? app : (await import("../../dist/atlas.js")).default;
   } catch (error) {
     log.warnRarely(`the console is not built; run \`deno task build\` (${messageOf(error)})`);
     return null;
@@ -26,7 +27,7 @@ async function builtFiles(): Promise<Record<string, string> | null> {
 }
 
 async function serve(context: Context, name: string, caching: string): Promise<Response> {
-  const files = await builtFiles();
+  const files = await builtFiles(name);
   if (!files) return context.text(NOT_BUILT, 503);
   if (!Object.hasOwn(files, name)) return context.notFound();
   const gzipped = Buffer.from(files[name], "base64");

@@ -91,6 +91,9 @@ export class Peers {
     if (!REFUSALS.includes(reply.status)) return reply;
     if (reply.status === 421 && elsewhere) throw new Failure(elsewhere);
     if (reply.status === 401 && !token) throw new Failure("it wants an ADMIN_TOKEN, and none is set here");
+    if (reply.status === 401 || reply.status === 429) {
+      throw new Failure("its ADMIN_TOKEN is another, or its clock is more than 5 min off");
+    }
     throw new Failure(`it refused: ${jsonOf<{ detail: string }>(reply).detail}`);
   }
 }

@@ -185,6 +185,9 @@ testWith(
     await link.focus();
     await tab.page.keyboard.press("Enter");
     await tab.sees(hex, "Selected aircraft");
+    await tab.press("Zoom in");
+    await tab.follow("Overview");
+    await tab.sees("Connected", "Pipeline");
     tab.assertClean();
   },
 );

@@ -25,7 +25,7 @@ function Links({ alert }: RecentAlert): VNode | null {
 
 function AlertText({ title, text, waiting_for: waiting }: RecentAlert): VNode {
   return (
-    <Noted note={text}>
+    <Noted note={text.replaceAll("\n", " · ")}>
       <b>{title}</b> {waiting.length > 0 && <Badge tone="warn">Waiting for {waiting.join(", ")}</Badge>}
     </Noted>
   );

@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Sky } from "../../lib/protocol/console.ts";
 import { type ListedArea, polygonsOf } from "../../lib/rules/area.ts";
+import { api } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
-import { type Polled, useApi } from "../app/hooks.ts";
+import { type Polled, useApi, useLoad } from "../app/hooks.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { isDrawable, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
 import type { L } from "../map/leaflet.ts";
@@ -72,8 +73,8 @@ export function AreasPage({ route: { item, query } }: { route: Route }): VNode {
   const { station } = useShared().site;
   const [map, setMap] = useState<L.Map | null>(null);
   const editing = item !== null || query.has("new");
-  // The mark changes the path, so that the list is read again when an editor closes.
-  const list = useApi<ListedArea[]>(editing ? "areas#editing" : "areas");
+  // The list is read again when an editor closes.
+  const list = useLoad(`editing ${editing}`, () => api<ListedArea[]>("areas"));
   const others = useMemo(() => list.data?.filter((area) => area.identifier !== item) ?? null, [
     list.data,
     item,

@@ -86,13 +86,14 @@ function TrackMap({ flight, atSeconds }: { flight: FlightRecord; atSeconds: numb
 interface ProfileProps<Point> {
   title: string;
   unit: string;
+  span: [number, number];
   points: Point[];
   valueOf(point: Point): number | null;
   onCursor(atSeconds: number | null): void;
 }
 
 function Profile<Point extends { timestamp: string }>(
-  { title, unit, points, valueOf, onCursor }: ProfileProps<Point>,
+  { title, unit, span, points, valueOf, onCursor }: ProfileProps<Point>,
 ): VNode {
   const { times, values } = useMemo(() => {
     const known = points.filter((point) => valueOf(point) !== null);
@@ -107,6 +108,7 @@ function Profile<Point extends { timestamp: string }>(
             label={`${title} over time`}
             times={times}
             lines={[{ label: unit, values }]}
+            span={span}
             sync="flight"
             onCursor={onCursor}
           />
@@ -163,6 +165,10 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
 
 function Flight({ flight }: { flight: FlightRecord }): VNode {
   const [atSeconds, setAtSeconds] = useState<number | null>(null);
+  const span: [number, number] = [
+    Date.parse(flight.first_message) / 1000,
+    Date.parse(flight.last_message) / 1000,
+  ];
   const lasted = duration(secondsBetween(flight.first_message, flight.last_message));
   return (
     <>
@@ -194,6 +200,7 @@ function Flight({ flight }: { flight: FlightRecord }): VNode {
         <Profile
           title="Altitude"
           unit="ft"
+          span={span}
           points={flight.positions}
           valueOf={(point) => point.altitude}
           onCursor={setAtSeconds}
@@ -201,6 +208,7 @@ function Flight({ flight }: { flight: FlightRecord }): VNode {
         <Profile
           title="Ground speed"
           unit="kt"
+          span={span}
           points={flight.velocities}
           valueOf={(point) => point.velocity}
           onCursor={setAtSeconds}

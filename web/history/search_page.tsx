@@ -31,6 +31,9 @@ type Filters = Record<string, string>;
 
 function SearchForm({ filters, onSearch }: { filters: Filters; onSearch(filters: Filters): void }): VNode {
   const [typed, setTyped] = useState(filters);
+  const [allShown, setAllShown] = useState(
+    Object.keys(filters).some((name) => !/^(ident|icao_hex)$/.test(name)),
+  );
   const since = (hours: number): void =>
     onSearch({ ...typed, from: new Date(Date.now() - hours * 3_600_000).toISOString().slice(0, 16), to: "" });
   const clear = (): void => {
@@ -39,7 +42,7 @@ function SearchForm({ filters, onSearch }: { filters: Filters; onSearch(filters:
   };
   return (
     <Form class="card padded stack" onSubmit={() => onSearch(typed)}>
-      <div class="fields search">
+      <div class={allShown ? "fields search" : "fields search brief"}>
         {Object.entries(FILTERS).map(([name, [label, example]]) => (
           <Field key={name} label={label}>
             <TextInput
@@ -54,6 +57,9 @@ function SearchForm({ filters, onSearch }: { filters: Filters; onSearch(filters:
         <button type="submit" class="primary">Search</button>
         <button type="button" onClick={() => since(1)}>Last hour</button>
         <button type="button" onClick={() => since(24)}>Last 24 hours</button>
+        {!allShown && (
+          <button type="button" class="narrow" onClick={() => setAllShown(true)}>More filters</button>
+        )}
         <button type="button" class="quiet" onClick={clear}>Clear</button>
       </div>
     </Form>

@@ -11,6 +11,7 @@ import { L, textElement } from "./leaflet.ts";
 const RANGE_RINGS_NM = [50, 100, 150];
 const METRES_PER_NM = 1_852;
 const STATION_ZOOM = 7;
+const RING_LABEL_ZOOM = 6;
 const LEGEND_MARKS_FT = [0, 2_000, 10_000, 20_000, TOP_OF_SCALE_FT];
 
 function drawStation(map: L.Map, { latitude, longitude }: Coordinates): void {
@@ -37,6 +38,7 @@ export function MapView(
   const { station, tile_url: tileUrl, tile_credit: credit } = useShared().site;
   const theme = useContext(ThemeContext);
   const holder = useRef<HTMLDivElement>(null);
+  const pointer = useRef<HTMLSpanElement>(null);
   const [base] = useState(() => new BaseLayer());
   useLayoutEffect(() => {
     const map = L.map(holder.current!, {
@@ -45,6 +47,13 @@ export function MapView(
       maxZoom: 16,
       worldCopyJump: true,
     });
+    map.on("zoomend", () => map.getContainer().classList.toggle("far", map.getZoom() < RING_LABEL_ZOOM));
+    // The built-in map has no towns, so the place under the pointer is given in degrees.
+    map.on(
+      "mousemove",
+      ({ latlng }) =>
+        pointer.current!.textContent = `${latlng.lat.toFixed(3)}, ${latlng.wrap().lng.toFixed(3)} · `,
+    );
     if (station) map.setView([station.latitude, station.longitude], STATION_ZOOM);
     else map.setView([30, 0], 2);
     const resizing = new ResizeObserver(() => map.invalidateSize());
@@ -65,7 +74,10 @@ export function MapView(
     <div class="map">
       <div ref={holder} role="application" aria-label={label} />
       {children}
-      <div class="credit">{(tileUrl && credit) || "Natural Earth"}</div>
+      <div class="credit">
+        <span ref={pointer} aria-hidden="true" />
+        {(tileUrl && credit) || "Natural Earth"}
+      </div>
     </div>
   );
 }

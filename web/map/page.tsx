@@ -26,12 +26,15 @@ const BUSY_SKY = 1_000;
 const FIT_ZOOM = 9;
 const NO_PLANES: Plane[] = [];
 
+/** They outlast a look at another page. */
+const trails = new Trails();
+
 interface LiveSky extends Pick<Sky, "missing"> {
   planes: Plane[];
 }
 
 /** Polls the sky, half as often once it is busy. */
-function useSky(trails: Trails): Polled<LiveSky> {
+function useSky(): Polled<LiveSky> {
   const total = useRef(0);
   return useLoad("sky", async () => {
     const { aircraft, missing } = await api<Sky>("console/aircraft");
@@ -59,12 +62,12 @@ export function MapPage({ route }: { route: Route }): VNode {
   const { status } = useShared();
   const theme = useContext(ThemeContext);
   const selected = route.item?.toUpperCase() ?? null;
-  const [trails] = useState(() => new Trails());
+
   const [view, setView] = useState<{ map: L.Map; layer: SceneLayer } | null>(null);
   const [shown, setShown] = useState({ trails: true, labels: true, areas: true });
   const [station, setStation] = useState("");
   const [search, setSearch] = useState("");
-  const sky = useSky(trails);
+  const sky = useSky();
   const areas = useApi<ListedArea[]>(shown.areas ? "areas" : null);
   const flight = useApi<{ flight: FlightRecord | null }>(
     selected && `console/aircraft/${encodeURIComponent(selected)}`,

@@ -3,6 +3,7 @@ import type { Plane } from "./plane.ts";
 import { drawScene, type Placed, type Scene } from "./scene.ts";
 
 const REACH_PX = 18;
+const DRAG_REDRAW_MS = 300;
 
 /** Every aircraft on one canvas: an element each would not stay smooth with thousands. */
 export class SceneLayer {
@@ -10,11 +11,14 @@ export class SceneLayer {
   #scene: Scene | null = null;
   #placed: Placed[] = [];
   #frame = 0;
+  #drawnAtMs = 0;
   #zooming = false;
 
   constructor(private readonly map: L.Map) {
     map.getPane("markerPane")!.append(this.#canvas);
-    map.on("move resize", () => this.#redraw());
+    // The canvas moves with the map, so a drag need only fill in the edges now and then.
+    map.on("move", () => performance.now() - this.#drawnAtMs > DRAG_REDRAW_MS && this.#redraw());
+    map.on("moveend resize", () => this.#redraw());
     map.on("zoomanim", (event) => this.#followZoom(event));
     map.on("zoomend", () => {
       this.#zooming = false;
@@ -61,6 +65,8 @@ export class SceneLayer {
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     this.#placed = drawScene(pen, { scale: 256 * 2 ** map.getZoom(), left, top, width, height }, scene);
+    this.#drawnAtMs = performance.now();
+    canvas.role = "img";
     canvas.ariaLabel = `${this.#placed.length} aircraft drawn`;
   }
 

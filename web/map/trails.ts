@@ -4,6 +4,7 @@ import type { Altitude, Plane } from "./plane.ts";
 
 const STEP_SECONDS = 4;
 const MAX_POINTS = 60;
+const LONGEST_GAP_SECONDS = 60;
 
 /** In world coordinates. */
 export interface TrackPoint {
@@ -38,7 +39,7 @@ export class Trails {
       this.#trails.set(hex, trail);
       if (heardAt - trail.heardAt < STEP_SECONDS) continue;
       // After a pause, as when the tab was hidden, a straight line would be a guess.
-      if (heardAt - trail.heardAt > STEP_SECONDS * MAX_POINTS) trail.points = [];
+      if (heardAt - trail.heardAt > LONGEST_GAP_SECONDS) trail.points = [];
       trail.heardAt = heardAt;
       if (trail.points.push({ x: worldX(longitude), y: worldY(latitude), altitude }) > MAX_POINTS) {
         trail.points.shift();

@@ -26,6 +26,8 @@ interface ChartProps {
   times: number[];
   lines: Line[];
   format?(value: number): string;
+  /** The first and last time of the axis, if not those of the data. */
+  span?: [number, number];
   /** A strip without axes. */
   spark?: boolean;
   /** Charts with the same name share one cursor. */
@@ -50,7 +52,7 @@ function axes(): uPlot.Axis[] {
 }
 
 export function Chart(
-  { label, times, lines, format = count, spark = false, sync, onCursor }: ChartProps,
+  { label, times, lines, format = count, span, spark = false, sync, onCursor }: ChartProps,
 ): VNode {
   const theme = useContext(ThemeContext);
   const holder = useRef<HTMLDivElement>(null);
@@ -71,7 +73,7 @@ export function Chart(
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       cursor: { y: false, drag: { x: false }, points: { size: 6 }, sync: sync ? { key: sync } : undefined },
       scales: {
-        x: { range: (_plot, min, max) => [Math.min(min, max - 1), max] },
+        x: { range: (_plot, min, max) => span ?? [Math.min(min, max - 1), max] },
         y: { range: (_plot, min, max) => [Math.min(0, min), Math.max(1, max) * 1.1] },
       },
       axes: spark ? [{ show: false }, { show: false }] : axes(),

@@ -132,14 +132,11 @@ testWith(
     assert.match(await (await fetch(url)).text(), /not built. Run `deno task build`/);
 
     const build = () => runProgram(Deno.execPath(), ["task", "--quiet", "build"], { cwd: copy });
-    for (const { code, stdout, stderr } of await Promise.all([build(), build()])) {
-      assert.deepEqual(
-        [code, stdout],
-        [0, ""],
-        stderr,
-      );
-    }
-    assert.deepEqual([...Deno.readDirSync(join(copy, "dist"))].map(({ name }) => name), ["console.js"]);
+    assert.deepEqual(await Promise.all([build(), build()]), ["", ""]);
+    assert.deepEqual([...Deno.readDirSync(join(copy, "dist"))].map(({ name }) => name).sort(), [
+      "atlas.js",
+      "console.js",
+    ]);
     const file = () => Deno.statSync(join(copy, "dist/console.js")).ino;
     const first = file();
     await build();
