@@ -27,10 +27,14 @@ export class Archiver {
     public ttlSeconds: number,
   ) {}
 
-  /** "unmerged" means written while the pointers were away: call `restitch` for it later. */
-  async store(incoming: FlightRecord): Promise<Outcome> {
+  /**
+   * "unmerged" means written while the pointers were away: call `restitch` for it later. `beforeUnmerged` can
+   * note that durably, since after a crash the flight would pass for a mere copy.
+   */
+  async store(incoming: FlightRecord, beforeUnmerged?: () => void): Promise<Outcome> {
     const turn = await this.pointers.takeTurn(incoming.aircraft.icao_hex);
     if (!turn && incoming.segments.every(({ id }) => this.index.hasSegment(id))) return "unchanged";
+    if (!turn) beforeUnmerged?.();
     try {
       const outcome = await this.#write(incoming, turn);
       return !turn && outcome !== "skipped" ? "unmerged" : outcome;

@@ -9,7 +9,7 @@ import { log } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";
 import type { Role } from "../runtime/role.ts";
 import { SetAside } from "../spool/set_aside.ts";
-import { Spool } from "../spool/spool.ts";
+import { Spool, SpoolFull } from "../spool/spool.ts";
 import { followFlightTtl } from "../state/flight_ttl.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import type { Consumer } from "../transport/transport.ts";
@@ -55,20 +55,38 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
   });
 
   const outcomes: Record<Outcome, number> = { new: 0, stitched: 0, unchanged: 0, unmerged: 0, skipped: 0 };
+  let leftUnmerged = 0;
   let suspended = false;
   let failing = false;
 
   async function archive(body: Uint8Array): Promise<void> {
-    const outcome = await archiver.store(decodeRecord(body));
-    outcomes[outcome]++;
-    // Without room here, the flight only stays as it was written.
-    if (outcome === "unmerged" && unmerged.hasRoomFor(body.length)) unmerged.append([{ body }]);
+    const record = decodeRecord(body);
+    outcomes[await archiver.store(record, () => keepUnmerged(record._id, body))]++;
   }
 
-  async function stitchUnmerged(): Promise<"again" | "idle"> {
-    const [item] = pointers.available && unmerged.depth > 0 ? unmerged.oldest() : [];
-    if (!item || !await archiver.restitch(decodeRecord(item.body))) return "idle";
-    unmerged.remove([item]);
+  function keepUnmerged(key: string, body: Uint8Array): void {
+    try {
+      unmerged.append([{ key, body }]);
+    } catch (error) {
+      if (!(error instanceof SpoolFull)) throw error;
+      leftUnmerged++;
+      log.warnRarely(`flights will stay unstitched: ${error.message}`, "unmerged");
+    }
+  }
+
+  /** Removes the spool's oldest item once `work` has dealt with it, or it has been set aside. */
+  async function takeOldest(
+    from: Spool,
+    work: (body: Uint8Array) => Promise<boolean | void>,
+  ): Promise<"again" | "idle"> {
+    const [item] = from.oldest();
+    try {
+      if (await work(item.body) === false) return "idle";
+    } catch (error) {
+      if (!(error instanceof Unusable)) throw error;
+      setAside.add("flights", item.body, error);
+    }
+    from.remove([item]);
     return "again";
   }
 
@@ -76,17 +94,10 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
     inbox.flush();
     if (suspended) return "idle";
     if (!objects.health.available) await objects.check();
-    const [item] = spool.depth > 0 ? spool.oldest() : [];
-    failing &&= item !== undefined;
-    if (!item) return await stitchUnmerged();
-    try {
-      await archive(item.body);
-    } catch (error) {
-      if (!(error instanceof Unusable)) throw error;
-      setAside.add("flights", item.body, error);
-    }
-    spool.remove([item]);
-    return "again";
+    if (spool.depth > 0) return await takeOldest(spool, archive);
+    failing = false;
+    if (unmerged.depth === 0 || !pointers.available) return "idle";
+    return await takeOldest(unmerged, (body) => archiver.restitch(decodeRecord(body)));
   }
 
   const loop = keepRunning(step, {
@@ -96,7 +107,8 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
     backoff: new Backoff(250, Math.min(5_000, settings.MQTT_PUBLISH_INTERVAL_SECONDS * 1000)),
     onError(error: unknown): void {
       failing = true;
-      if (spool.depth > 0) log.warnRarely(`flights wait in s3.db: ${messageOf(error)}`, "archive");
+      const waiting = spool.depth > 0 ? "s3.db" : unmerged.depth > 0 && "unmerged.db";
+      if (waiting) log.warnRarely(`flights wait in ${waiting}: ${messageOf(error)}`, "archive");
     },
   });
   role.onStop(async () => {
@@ -131,6 +143,7 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
       flights_stitched: outcomes.stitched,
       flights_duplicate: outcomes.unchanged,
       flights_skipped: outcomes.skipped,
+      flights_left_unmerged: leftUnmerged,
     });
   });
 }
