@@ -5,7 +5,7 @@ import { Health } from "../runtime/health.ts";
 import { log } from "../runtime/log.ts";
 import { keepRunning } from "../runtime/retry.ts";
 import { Doorbell, sleep } from "../runtime/wait.ts";
-import { type Spool, SpoolFull } from "../spool/spool.ts";
+import { type Spool, type SpooledItem, SpoolFull } from "../spool/spool.ts";
 import type { Publisher } from "../transport/transport.ts";
 import { regroup } from "./regroup.ts";
 
@@ -18,6 +18,7 @@ const MAX_UNCONFIRMED_MS = 6_000;
 /** While spooling, frames gather this long, so that each write to the card carries many. */
 const SPOOL_EVERY_MS = 4_000;
 const TICK_MS = 250;
+const RECHECK_DISK_MS = 2_000;
 const LAST_CONFIRM_MS = 3_000;
 
 /** The batches of one cut, in memory. */
@@ -47,6 +48,8 @@ export class Forwarder {
   #underWay = 0;
   /** Spooled items up to here are confirmed, though a full disk may have kept them from being removed. */
   #confirmedThroughId = 0;
+  /** Damaged items that are set aside already, and are read again for as long as publishing fails. */
+  readonly #setAsideIds = new Set<number>();
   readonly #stopping = new AbortController();
   readonly #spooled = new Doorbell();
   readonly #peerIsBack = new Doorbell();
@@ -63,7 +66,7 @@ export class Forwarder {
     this.#ticker = setInterval(() => this.#tick(), TICK_MS);
     void keepRunning(() => this.#drain(), {
       signal: this.#stopping.signal,
-      idleMs: 60_000,
+      idleMs: RECHECK_DISK_MS,
       doorbell: this.#spooled,
       recovered: this.#peerIsBack,
       onError: (error) => log.warnRarely(`the backlog cannot drain yet: ${messageOf(error)}`, "drain"),
@@ -200,35 +203,47 @@ export class Forwarder {
     const items = this.spool.oldest(Infinity, MAX_PUBLISH_BYTES, this.#confirmedThroughId);
     if (items.length === 0) {
       if (this.#backlogged) this.#leaveBacklog();
-      this.#removeConfirmed();
+      if (this.#confirmedThroughId > 0) this.#removeConfirmed();
+      else if (!this.disk.available && this.publisher.health.available) this.#probeDisk();
       return "idle";
     }
-    const batches = items.flatMap(({ body }) => this.#readSpooled(body));
+    const batches = items.flatMap((item) => this.#readSpooled(item));
     await this.#publish(regroup(batches));
     // The spool is closed by now. The items stay in it, and their copies will be recognised.
     if (this.#stopping.signal.aborted) return "idle";
     this.counters.frames_published += batches.reduce((sum, batch) => sum + batch.count, 0);
     this.#confirmedThroughId = items[items.length - 1].id;
+    this.#setAsideIds.clear();
     this.#removeConfirmed();
     return "again";
   }
 
-  #readSpooled(body: Uint8Array): Batch[] {
+  #readSpooled({ id, body }: SpooledItem): Batch[] {
     try {
       return splitBatches(body);
     } catch (error) {
       if (!(error instanceof Unusable)) throw error;
-      this.setAside(body, error);
+      if (!this.#setAsideIds.has(id)) this.setAside(body, error);
+      this.#setAsideIds.add(id);
       return [];
     }
   }
 
   #removeConfirmed(): void {
-    if (this.#confirmedThroughId === 0) return;
     try {
       this.spool.removeThrough(this.#confirmedThroughId);
       this.#confirmedThroughId = 0;
       this.disk.up();
+    } catch (error) {
+      this.disk.down(error);
+    }
+  }
+
+  /** Nothing else writes while frames flow, so nothing else would show that there is room again. */
+  #probeDisk(): void {
+    try {
+      this.spool.append([{ body: new Uint8Array(), units: 0 }]);
+      this.#spooled.ring();
     } catch (error) {
       this.disk.down(error);
     }

@@ -1,7 +1,16 @@
+import { statfsSync } from "node:fs";
 import { basename } from "node:path";
 import type { SpoolStatus } from "../protocol/status.ts";
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
-import { Failure } from "../runtime/errors.ts";
+import { Failure, messageOf } from "../runtime/errors.ts";
+import { log } from "../runtime/log.ts";
+
+const MIB = 1024 * 1024;
+/** SQLite needs room even to delete, so a backlog that filled its disk could never drain. */
+const DISK_RESERVE_BYTES = 32 * MIB;
+/** What passes through in ordinary use is let in whatever the reserve. */
+const ALWAYS_ALLOWED_BYTES = MIB;
+const SHRINK_AT_BYTES = 16 * MIB;
 
 export interface SpoolItem {
   body: Uint8Array;
@@ -46,10 +55,13 @@ export class Spool {
   readonly #table: string;
   #depth = 0;
   #bytes = 0;
+  #ownsFile = false;
 
-  /** A spool in a file of its own. */
+  /** A spool in a file of its own. It leaves a reserve on the disk, and shrinks when it has drained. */
   static open(path: string, options: SpoolOptions, file?: DatabaseOptions): Spool {
-    return new Spool(new Database(path, SPOOL_FORMAT, file), options);
+    const spool = new Spool(new Database(path, SPOOL_FORMAT, file), options);
+    spool.#ownsFile = true;
+    return spool;
   }
 
   constructor(private readonly db: Database, private readonly options: SpoolOptions) {
@@ -75,8 +87,16 @@ export class Spool {
 
   /** All or nothing. Throws `SpoolFull` at the limit. */
   append(items: readonly SpoolItem[]): void {
-    if (!this.hasRoomFor(items.reduce((sum, item) => sum + item.body.length, 0))) {
+    const bytes = items.reduce((sum, item) => sum + item.body.length, 0);
+    if (!this.hasRoomFor(bytes)) {
       throw new SpoolFull(`${this.db.path} has reached its limit of ${this.options.maxBytes} bytes`);
+    }
+    if (this.#wouldTakeReserve(bytes)) {
+      throw new SpoolFull(
+        `cannot add to ${this.db.path}: the disk is nearly full, and its last ${
+          DISK_RESERVE_BYTES / MIB
+        } MiB are kept free`,
+      );
     }
     const added = this.db.transaction(() =>
       items.filter(({ body, units = 1, key = null }) =>
@@ -118,6 +138,7 @@ export class Spool {
       this.#depth -= units;
       this.#bytes -= body.length;
     }
+    this.#shrinkIfDrained();
   }
 
   /** Removes every item up to and including `id`. */
@@ -126,11 +147,34 @@ export class Spool {
     this.db.run(`DELETE FROM ${this.#table} WHERE id <= ?`, id);
     this.#depth -= removed.depth;
     this.#bytes -= removed.bytes;
+    this.#shrinkIfDrained();
   }
 
   /** Call after rolling back a larger transaction in which this spool was changed. */
   recount(): void {
     ({ depth: this.#depth, bytes: this.#bytes } = this.#totals(Number.MAX_SAFE_INTEGER));
+  }
+
+  #wouldTakeReserve(bytes: number): boolean {
+    if (!this.#ownsFile || this.#bytes < ALWAYS_ALLOWED_BYTES || this.#unusedBytes() >= bytes) return false;
+    const { bavail, blocks, bsize } = statfsSync(this.db.path);
+    // Some network file systems report no size.
+    return blocks > 0 && bavail * bsize - bytes < DISK_RESERVE_BYTES;
+  }
+
+  /** Room inside the file, which removed items have left. */
+  #unusedBytes(): number {
+    const sql = "SELECT freelist_count * page_size AS bytes FROM pragma_freelist_count, pragma_page_size";
+    return this.db.get<{ bytes: number }>(sql)!.bytes;
+  }
+
+  #shrinkIfDrained(): void {
+    if (!this.#ownsFile || this.#bytes > 0) return;
+    try {
+      if (this.#unusedBytes() >= SHRINK_AT_BYTES) this.db.exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch (error) {
+      log.warnRarely(`an empty spool keeps its size for now: ${messageOf(error)}`);
+    }
   }
 
   #totals(throughId: number): { depth: number; bytes: number } {

@@ -91,3 +91,15 @@ Deno.test("a damaged part of the spool is set aside, and blocks nothing", async 
   await receiver.drained();
   assert.deepEqual([receiver.numbers(), receiver.setAside.length, receiver.spool.depth], [[3, 4, 5], 1, 0]);
 });
+
+Deno.test("a damaged part of the spool is set aside once, however often publishing fails", async () => {
+  await using receiver = open();
+  receiver.forwarder.suspend();
+  receiver.spool.append([{ body: batches[0].bytes.subarray(0, 70) }]);
+  await receiver.queue.pause();
+  receiver.forwarder.wake();
+  await until("a first attempt", () => receiver.setAside.length > 0);
+  receiver.queue.resume();
+  await receiver.drained();
+  assert.equal(receiver.setAside.length, 1);
+});
