@@ -6,7 +6,9 @@ import type { ChildReport } from "../bus/types.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { log, redact } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";
+import { loadSettings } from "../runtime/settings/load.ts";
 import { Doorbell, withTimeout } from "../runtime/wait.ts";
+import { hasBroker } from "../transport/amqp/link.ts";
 import type { Launcher } from "./launch.ts";
 import type { InstanceSpec } from "./layout.ts";
 
@@ -14,10 +16,13 @@ const FIRST_BACKOFF_MS = 1_000;
 const LONGEST_BACKOFF_MS = 60_000;
 /** After a run this long, the next crash is a first one again. */
 const STABLE_AFTER_MS = 60_000;
-export const START_LIMIT_MS = 120_000;
+const START_LIMIT_MS = 120_000;
 /** The admins hear of this many crashes in a row, and then only now and then. */
 const CRASHES_TOLD = 3;
 const REMIND_AFTER_MS = 600_000;
+/** Long after the fleet has called it Timedout: a slow disk or a large load may stall it for a while. */
+const HUNG_AFTER_MS = 120_000;
+const HUNG_AFTER_HEARTBEATS = 4;
 
 export interface Keeper {
   bus: Bus;
@@ -44,6 +49,8 @@ export class Child {
   #lastError: string | null = null;
   #crashesInARow = 0;
   #toldAtMs = 0;
+  #silentMs = 0;
+  #hungAfterMs = HUNG_AFTER_MS;
   /** Each hears how the next start goes: null once it is up, else why not. */
   #waiting: ((fault: string | null) => void)[] = [];
 
@@ -64,6 +71,14 @@ export class Child {
     const { instance, role, id } = this.spec;
     const [pid, restarts] = [this.#process?.pid ?? null, Math.max(0, this.#starts - 1)];
     return { instance, role, id, state: this.#state, pid, restarts, last_error: this.#lastError };
+  }
+
+  /** Kills it if it has hung. The caller counts the time, so that a machine's sleep is not silence. */
+  checkPulse(elapsedMs: number): void {
+    if (!this.isUp || this.#askedToEnd) return;
+    this.#silentMs += elapsedMs;
+    // SIGTERM would need the event loop that has stopped.
+    if (this.#hasHung) this.#signal("SIGKILL");
   }
 
   /** Resolves when it next reports for duty. Rejects with the reason if it ends first. */
@@ -94,16 +109,27 @@ export class Child {
     });
   }
 
+  get #hasHung(): boolean {
+    return this.#silentMs >= this.#hungAfterMs;
+  }
+
   async #live(): Promise<"again"> {
+    const { launcher } = this.keeper;
     const { instance } = this.spec;
     if (this.#starts++ > 0 && this.#state !== "Rebooting") {
       this.#announce("Restarting", `${instance} is restarting`);
     }
     this.#askedToEnd = false;
+    this.#silentMs = 0;
+    const environment = launcher.settingsOf(this.spec);
+    const settings = loadSettings({ environment });
+    this.#hungAfterMs = Math.max(HUNG_AFTER_MS, HUNG_AFTER_HEARTBEATS * settings.HEARTBEAT_SECONDS * 1_000);
     const startedAtMs = performance.now();
-    const { status, lastWords } = await this.#attend(this.keeper.launcher.spawn(this.spec));
+    const process = launcher.spawn(this.spec, environment);
+    const { status, lastWords } = await this.#attend(process, new Pipe(process.stdin, !hasBroker(settings)));
     if (this.#askedToEnd || this.keeper.signal.aborted) return "again";
     if (performance.now() - startedAtMs > STABLE_AFTER_MS) this.#forgive();
+    if (this.#hasHung) throw new Failure(`it hung for ${this.#hungAfterMs / 1_000} s, and was killed`);
     if (status.signal) throw new Failure(`it was killed by ${status.signal}`);
     if (!status.success) {
       throw new Failure(`it exited with code ${status.code}${lastWords && `: ${lastWords}`}`);
@@ -113,9 +139,11 @@ export class Child {
   }
 
   /** Carries its share of the bus and its log until it ends. */
-  async #attend(process: Deno.ChildProcess): Promise<{ status: Deno.CommandStatus; lastWords: string }> {
+  async #attend(
+    process: Deno.ChildProcess,
+    pipe: Pipe,
+  ): Promise<{ status: Deno.CommandStatus; lastWords: string }> {
     const { bus } = this.keeper;
-    const pipe = new Pipe(process.stdin);
     const show = (line: string): void => console.error("%s", `[${this.spec.instance}] ${line}`);
     let [lastLine, lastError] = ["", ""];
     this.#process = process;
@@ -125,6 +153,7 @@ export class Child {
       readLines(process.stdout, (line) => {
         const packet = packetIn(line);
         if (!packet) return show(line);
+        this.#silentMs = 0;
         const isFirst = !bus.peers.has(pipe);
         bus.peers.add(pipe);
         bus.receive(packet, pipe);

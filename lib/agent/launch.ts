@@ -83,8 +83,7 @@ export class Launcher {
   }
 
   /** Settings travel in the environment, since anyone can read a process's arguments. */
-  spawn(spec: InstanceSpec): Deno.ChildProcess {
-    const settings = this.settingsOf(spec);
+  spawn(spec: InstanceSpec, settings: Texts): Deno.ChildProcess {
     const temporary = join(settings.DATA_DIR, "tmp");
     Deno.mkdirSync(resolve(this.layout.root, temporary), { recursive: true });
     return new Deno.Command(Deno.execPath(), {

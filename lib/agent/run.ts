@@ -13,6 +13,7 @@ import { Supervisor } from "./supervisor.ts";
 import { ownMac } from "./wake_on_lan.ts";
 
 const RESCAN_MS = 5_000;
+const PULSE_MS = 5_000;
 
 /** Runs the node's instances, reports the node, and takes its commands. `inherited` is passed on to children. */
 export function runAgent(role: Role, layout: NodeLayout, inherited: Texts): void {
@@ -66,6 +67,9 @@ export function runAgent(role: Role, layout: NodeLayout, inherited: Texts): void
     reportNode(hw.state === "Rebooting" ? "Rebooting" : "Stopped", false);
   });
   role.every(RESCAN_MS, `reading ${layout.root}`, () => supervisor.reconcile());
+  role.every(PULSE_MS, "looking for hung instances", () => {
+    for (const child of supervisor.children) child.checkPulse(PULSE_MS);
+  });
   if (supervisor.children.length === 0) log.info(`${layout.root} has no instances yet: Process.Add adds one`);
 }
 

@@ -64,7 +64,7 @@ export class RoleBus {
     const supervised = this.#agent !== null;
     this.audit = new Audit(db, role.instance);
     this.notes = new Notes(db);
-    this.dispatcher = new Dispatcher(bus, this.audit);
+    this.dispatcher = new Dispatcher(bus, this.audit, role.signal);
     this.#tasks = new TaskRunner(role.tasks, bus, this.notes);
     this.heartbeat = new Heartbeat(role, bus, roster, {
       supervised,
@@ -74,6 +74,7 @@ export class RoleBus {
     this.processCommands = new ProcessCommands(role, {
       supervised,
       nodeHasAgent: () => roster.hasAgentOn(role.node),
+      isAloneOnNode: () => roster.isAloneOnNode(),
       announce: () => this.heartbeat.beat(),
     });
 

@@ -25,6 +25,8 @@ export interface Subscription {
 
 /** Another process of this node: an agent's child, or a child's agent. */
 export interface Peer {
+  /** It has no broker of its own, and shares this instance's. */
+  readonly isGuest: boolean;
   send(packet: Packet): void;
 }
 
@@ -108,8 +110,18 @@ export class Bus {
 
   /** From the broker, or from `peer`, in which case the node's other processes get it too. */
   receive(packet: Packet, peer?: Peer): void {
-    if (peer) return this.#toNode(packet, peer);
+    if (peer) {
+      // Without an account of its own, a guest may report to the fleet but not command it.
+      if (peer.isGuest && packet.exchange !== "Commands") {
+        this.#toBroker(packet, packet.exchange !== "Messages");
+      }
+      return this.#toNode(packet, peer);
+    }
     this.heardAtMs = Date.now();
+    // A guest gets no Status: it could not tell the broker's absence from the fleet's silence.
+    if (packet.exchange === "Commands" || packet.exchange === "Messages") {
+      for (const peer of this.peers) if (peer.isGuest) peer.send(packet);
+    }
     this.#deliver(packet);
   }
 

@@ -26,8 +26,11 @@ export function exchangeNamed(typed: string): Exchange {
 /** Checks what was typed. A command's verb is left to its target, which answers and audits a wrong one. */
 export function compose(exchange: Exchange, key: string, text: string, settings: Settings): Outgoing {
   try {
-    if (exchange === "Commands") checkKeyShape(exchange, key);
-    else parseKey(exchange, key);
+    const { customer } = exchange === "Commands" ? checkKeyShape(exchange, key) : parseKey(exchange, key);
+    // The broker matches it letter for letter, so nobody would hear.
+    if (/[a-z]/.test(customer)) {
+      throw new Unusable(`write the customer in capitals: ${customer.toUpperCase()}`);
+    }
     const body = readBody({ exchange, text });
     const fields = text.trim().startsWith("{") ? Object.keys(JSON.parse(text)) : [];
     const stray = fields.find((field) => !BODY_FIELDS.includes(field));

@@ -2,11 +2,21 @@ import { messageOf, Unusable } from "../runtime/errors.ts";
 import { log, redact } from "../runtime/log.ts";
 import { type Answer, type Audit, type Heard, showable } from "./audit.ts";
 import type { Bus } from "./bus.ts";
-import { type Domain, DOMAINS, type Key, type Keys, parseKey, splitKey, type StatusType } from "./key.ts";
+import {
+  type CommandType,
+  type Domain,
+  DOMAINS,
+  type Key,
+  type Keys,
+  parseKey,
+  splitKey,
+  type StatusType,
+} from "./key.ts";
 import {
   type Body,
   DEFAULT_COMMAND_LIFE_MS,
   isoTime,
+  MAX_TEXT_LENGTH,
   type Packet,
   readBody,
   salvageId,
@@ -15,6 +25,8 @@ import {
 
 /** A node whose clock is behind by more than this could not tell that a command has expired. */
 const MAX_CLOCK_LAG_MS = 60_000;
+/** Nobody means these for something that has only just come up, and its agent may have refused them already. */
+const INTERRUPTING: readonly CommandType[] = ["Reboot", "Suspend", "Upgrade"];
 
 export interface Command {
   key: Keys["Commands"];
@@ -44,7 +56,7 @@ export interface Handler {
 interface Arrival extends Heard {
   packet: Packet;
   sentAtMs: number | undefined;
-  /** Why its body cannot be used. */
+  /** Why it cannot be run, whatever it asks for. */
   fault: string | null;
 }
 
@@ -54,7 +66,12 @@ export class Dispatcher {
   readonly handlers: Handler[] = [];
   #closed = false;
 
-  constructor(private readonly bus: Bus, private readonly audit: Audit) {}
+  /** `stopping` aborts when the instance begins to stop, which it may take half a minute over. */
+  constructor(
+    private readonly bus: Bus,
+    private readonly audit: Audit,
+    private readonly stopping: AbortSignal,
+  ) {}
 
   start(): void {
     for (const { answer, ...command } of this.audit.unfinished()) {
@@ -95,6 +112,7 @@ export class Dispatcher {
       checkAge(key, arrival);
       plan = await handler.plan(this.#commandOf(key, arrival));
       checkAge(key, arrival);
+      if (this.stopping.aborted) throw new Unusable(`${this.bus.self.instance} is stopping`);
     } catch (error) {
       return refusal(messageOf(error));
     }
@@ -123,7 +141,8 @@ export class Dispatcher {
 
   #settle(command: Pick<Heard, "id" | "key"> & Partial<Heard>, given: Answer): void {
     if (this.#closed) return;
-    const answer = { ...given, text: redact(given.text) };
+    // A reason may quote the command, and an answer over the size limit would be ignored.
+    const answer = { ...given, text: redact(given.text).slice(0, MAX_TEXT_LENGTH) };
     log.info(`${command.key}: ${answer.outcome}: ${answer.text}`);
     try {
       this.audit.settle(command, answer);
@@ -163,9 +182,13 @@ function arrivalOf(packet: Packet): Arrival {
     body = { id: salvageId(packet.text) };
     fault = messageOf(error);
   }
+  const id = body.id ?? packet.id;
+  if (id === undefined && packet.redelivered) {
+    fault ??= "it was delivered before and has no id, so it may have run";
+  }
   const sentAtMs = timeMs(body.sent_at) ?? packet.sentAtMs;
   return {
-    id: body.id ?? packet.id ?? crypto.randomUUID(),
+    id: id ?? crypto.randomUUID(),
     key: packet.key,
     sender: body.from ? `${body.from.instance} on ${body.from.node}` : null,
     args: body.args ?? {},
@@ -184,8 +207,7 @@ function checkAge(key: Keys["Commands"], { packet, sentAtMs, expiresAtMs }: Arri
   if (packet.waited && sentAtMs === undefined) {
     throw new Unusable("it waited in the queue and has no sent_at, so it may have expired");
   }
-  // Whoever sent it did not mean to bring down something that has only just come up.
-  if (packet.waited === "off" && (key.type === "Reboot" || (key.domain === "HW" && key.type !== "Wake"))) {
+  if (packet.waited === "off" && INTERRUPTING.includes(key.type)) {
     throw new Unusable("it was queued while its target was off");
   }
 }

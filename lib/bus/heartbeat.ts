@@ -82,13 +82,12 @@ export class Heartbeat {
     for (const member of this.roster.sweep(broker ? heardAtMs : nowMs)) this.#mourn(member);
   }
 
-  #mourn({ domain, name, node, text, lastId, report }: Member): void {
-    // Two that both announce it use one ID, and the second is dropped as a copy.
-    const id = `timedout-${lastId}`.slice(0, 200);
-    const body = { id: `${id}-${this.bus.self.instance}`.slice(0, 200), text: text!, args: { node } };
-    this.bus.report("Status", { domain, type: "Timedout", target: name }, body);
+  #mourn({ domain, name, node, text, lastMark, report }: Member): void {
+    this.bus.report("Status", { domain, type: "Timedout", target: name }, { text: text!, args: { node } });
     if (report.role === "agent") return;
     const who = domain === "HW" ? `The node ${name}` : node ? `${name} on ${node}` : name;
+    // Two that both announce it use one ID, and the second is dropped as a copy.
+    const id = `timedout-${lastMark}-${domain}-${node}-${name}`.slice(0, 200);
     this.bus.tellAdmins(`${who} has timed out: ${text}`, id);
   }
 }

@@ -68,11 +68,9 @@ export class Inbox {
 
   /** All of them, without `ids`. The rows stay, so that a copy of a message does not bring it back. */
   markRead(ids?: string[]): void {
-    if (!ids) this.db.run("UPDATE inbox SET read = 1 WHERE NOT read");
-    else {this.db.run(
-        "UPDATE inbox SET read = 1 WHERE id IN (SELECT value FROM json_each(?))",
-        JSON.stringify(ids),
-      );}
+    const sql = "UPDATE inbox SET read = 1 WHERE NOT read";
+    if (ids) this.db.run(`${sql} AND id IN (SELECT value FROM json_each(?))`, JSON.stringify(ids));
+    else this.db.run(sql);
   }
 
   #keep(message: InboxMessage, expiresAtMs: number | null): void {

@@ -20,6 +20,8 @@ export interface Packet {
   sentAtMs?: number;
   /** It sat in the queue: from before this process started ("off"), or while its connection was down. */
   waited?: "off" | "away";
+  /** The broker has delivered it before, and had no acknowledgement. */
+  redelivered?: boolean;
 }
 
 export interface Sender {
@@ -87,7 +89,8 @@ export function readBody({ exchange, text }: Pick<Packet, "exchange" | "text">):
 
 /** The ID of a body that is otherwise unusable, so that its refusal still reaches the sender. */
 export function salvageId(text: string): string | undefined {
-  return /"id"\s*:\s*"([^"\\]{1,200})"/.exec(text.slice(0, MAX_BODY_BYTES))?.[1];
+  const [, quoted, number] = /"id"\s*:\s*(?:"([^"\\]{1,200})"|(\d{1,15})\b)/.exec(text) ?? [];
+  return quoted ?? number;
 }
 
 export function stamp(body: Body, from: Sender): StampedBody {

@@ -28,7 +28,7 @@ export class Pipe implements Peer {
   readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
   #unwritten = 0;
 
-  constructor(output: WritableStream<Uint8Array>) {
+  constructor(output: WritableStream<Uint8Array>, readonly isGuest = false) {
     this.#writer = output.getWriter();
   }
 

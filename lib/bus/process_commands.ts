@@ -15,6 +15,7 @@ export interface Surroundings {
   /** An agent started this process, and takes its Reboot and Delete. */
   supervised: boolean;
   nodeHasAgent(): boolean;
+  isAloneOnNode(): boolean;
   /** Reports this instance's state now. */
   announce(): void;
 }
@@ -36,8 +37,11 @@ export class ProcessCommands implements Handler {
     const toNode = sameName(target, role.node);
     const toAll = sameName(target, ALL) || target === "";
     if (!toNode && !toAll) return false;
-    if (domain === "Process" && (type === "Suspend" || type === "Wake")) return role.suspendables.length > 0;
-    if (domain === "Process" && type === "Reboot") return !around.supervised && !isAgent;
+    if (domain === "Process" && (type === "Suspend" || type === "Wake" || type === "Reboot")) {
+      // An agent leaves these to the instances of its node, and refuses them when there are none.
+      if (isAgent) return target === "" || (toNode && around.isAloneOnNode());
+      return type === "Reboot" ? !around.supervised : role.suspendables.length > 0;
+    }
     // One voice for each node refuses the rest. A well-formed command for ALL is for those that can do it.
     const known = DOMAINS.some((each) =>
       each === domain && COMMAND_TYPES[each].some((verb) => verb === type)
@@ -57,6 +61,9 @@ export class ProcessCommands implements Handler {
     if (type === "Delete") {
       const how = name === "processor" ? `run \`skyfollower retire ${id}\`` : "stop it where it was started";
       throw new Unusable(`no agent runs ${instance}: ${how}`);
+    }
+    if (name === "agent" && !sameName(target, instance)) {
+      throw new Unusable(`no instance runs on ${node}; its agent is ${instance}`);
     }
     return type === "Reboot" ? this.#planReboot(command) : this.#planSwitch(type === "Suspend");
   }
@@ -98,6 +105,7 @@ export class ProcessCommands implements Handler {
       throw new Unusable(`${pinned} is set by a flag or the environment, which win over ${envFile}`);
     }
     // With nothing to start it again, it must not stop for settings that it could not start with.
+    if (changes.HTTP_PORT === "") throw new Unusable(`give HTTP_PORT a value: no agent could take it back`);
     const files = Object.assign({}, ...this.envFiles.filter(exists).map(readEnvFile), changes);
     const next = loadSettings({
       flags: { ...Deno.env.toObject(), ...flagsOfThisProcess() },

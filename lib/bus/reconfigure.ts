@@ -15,12 +15,16 @@ const CHANGES = z.record(
 
 /** A command's `args.settings`, as lines of an env file would hold them. Blank unsets. Throws the reason. */
 export function requestedSettings(args: Record<string, unknown>): Record<string, string> {
+  const misplaced = REMOTE_SETTINGS.find((name) => name in args);
+  if (misplaced) throw new Unusable(`${misplaced} belongs in args.settings`);
   const entries = Object.entries(checked(CHANGES, args.settings, "args.settings") ?? {});
   return Object.fromEntries(entries.map(([given, value]) => {
     const name = REMOTE_SETTINGS.find((name) => name === given);
     if (!name) throw new Unusable(`${given} cannot be set over the bus, only ${REMOTE_SETTINGS.join(", ")}`);
     const typed = String(value ?? "").trim();
-    if (/\p{Cc}/u.test(typed)) throw new Unusable(`${name} cannot hold a line break or a control character`);
+    if (/[\p{Cc}\p{Zl}\p{Zp}]/u.test(typed)) {
+      throw new Unusable(`${name} cannot hold a line break or a control character`);
+    }
     if (typed !== "") parseSetting(name, typed);
     envLine(name, typed);
     return [name, typed];

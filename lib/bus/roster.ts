@@ -29,8 +29,8 @@ export interface Member {
   lastSeenMs: number;
   /** Silence counts from here, which is later than `lastSeenMs` when it is this instance that was cut off. */
   silentSinceMs: number;
-  /** The last status heard from it, which names its time-out alike for all who notice. */
-  lastId: string;
+  /** Marks the last status heard from it, and so names its time-out alike for all who notice. */
+  lastMark: string;
   /** The fleet has been told of its time-out. */
   mourned: boolean;
   report: InstanceReport;
@@ -50,15 +50,16 @@ export class Roster {
     if (key.test || key.domain === "Task" || key.type === "Refused" || body.in_reply_to) return false;
     const args = body.args ?? {};
     const node = key.domain === "HW" ? key.target : nodeOf(body);
-    if (args.removed === true) return this.#members.delete(idOf(key.domain, key.target, node)) && false;
-    const member = this.#member(key.domain, key.target, node, nowMs);
+    if (args.removed === true) this.#members.delete(idOf(key.domain, key.target, node));
+    const member = args.removed !== true && this.#member(key.domain, key.target, node, nowMs);
     if (!member) return false;
-    const wasUp = member.lastId !== "" && UP.includes(member.state);
+    const wasUp = member.lastMark !== "" && UP.includes(member.state);
     const startedAt = member.report.status?.started_at;
     setState(member, key.type, body.text ?? null, nowMs);
-    if (key.type === "Timedout") return !(member.mourned = true);
+    member.mourned = key.type === "Timedout";
+    if (member.mourned) return false;
     touch(member, nowMs);
-    member.lastId = body.id ?? String(nowMs);
+    member.lastMark = body.sent_at ?? String(nowMs);
     if (key.domain === "Process" && "heartbeat_seconds" in args) member.report = INSTANCE_REPORT.parse(args);
     if (key.domain === "HW" && "heartbeat_seconds" in args) this.#hearNode(member, args, nowMs);
     return UP.includes(key.type) && (!wasUp || startedAt !== member.report.status?.started_at);
@@ -78,6 +79,8 @@ export class Roster {
   /** Marks those that have fallen silent, and returns the ones that this instance is to announce. */
   sweep(nowMs: number): Member[] {
     for (const [id, member] of this.#members) {
+      // When its machine wakes, each instance needs a moment to connect again.
+      if (this.#machineOf(member.node)?.state === "Suspended") member.silentSinceMs = nowMs;
       if (nowMs - member.lastSeenMs > (FORGET_AFTER_MS[member.state] ?? Infinity)) this.#members.delete(id);
       else if (nowMs - member.silentSinceMs > this.#allowanceMs(member)) {
         setState(member, "Timedout", `nothing has been heard since ${isoTime(member.lastSeenMs)}`, nowMs);
@@ -91,7 +94,12 @@ export class Roster {
   }
 
   hasAgentOn(node: string): boolean {
-    return this.#members.get(idOf("HW", node, node))?.state === "Running";
+    const machine = this.#machineOf(node);
+    return machine !== undefined && !isGone(machine);
+  }
+
+  isAloneOnNode(): boolean {
+    return this.#instances().every((it) => it.node !== this.self.node || this.#isSelf(it) || isGone(it));
   }
 
   isOnThisNode(target: string): boolean {
@@ -165,11 +173,14 @@ export class Roster {
     return node === this.self.node && (domain === "HW" || name === this.self.instance);
   }
 
+  #machineOf(node: string | null): Member | undefined {
+    return this.#members.get(idOf("HW", node ?? "", node));
+  }
+
   #allowanceMs(member: Member): number {
-    const machine = this.#members.get(idOf("HW", member.node ?? "", member.node))?.state;
-    if (member.state in FORGET_AFTER_MS || machine === "Suspended") return Infinity;
-    if (member.domain === "Process" && this.#isSelf(member)) return Infinity;
-    if (!UP.includes(member.state) || machine === "Rebooting") return RESTART_ALLOWANCE_MS;
+    if (isGone(member) || (member.domain === "Process" && this.#isSelf(member))) return Infinity;
+    const rebooting = this.#machineOf(member.node)?.state === "Rebooting";
+    if (rebooting || !UP.includes(member.state)) return RESTART_ALLOWANCE_MS;
     return member.report.heartbeat_seconds * 1_000 * MISSED_HEARTBEATS + LATENESS_MS;
   }
 
@@ -179,7 +190,7 @@ export class Roster {
     node.agent = NODE_REPORT.parse(args.agent);
     for (const { instance, role, id, state, last_error } of node.agent?.children ?? []) {
       const child = UP.includes(state) ? null : this.#member("Process", instance, node.name, nowMs);
-      if (!child || (state === "Restarting" && child.lastId !== "" && UP.includes(child.state))) continue;
+      if (!child || (state === "Restarting" && child.lastMark !== "" && UP.includes(child.state))) continue;
       child.report = { ...child.report, role, id, supervised: true };
       setState(child, state, last_error, nowMs);
       touch(child, nowMs);
@@ -191,20 +202,22 @@ export class Roster {
     if (this.#members.has(id)) return this.#members.get(id);
     // An instance that has moved, or whose container has a new host name, replaces its old entry.
     for (const [oldId, old] of this.#members) {
-      if (old.domain === domain && old.name === name && old.state in FORGET_AFTER_MS) {
-        this.#members.delete(oldId);
-      }
+      if (old.domain === domain && old.name === name && isGone(old)) this.#members.delete(oldId);
     }
     if (this.#members.size >= MAX_MEMBERS) {
       return void log.warnRarely(`the fleet list is full at ${MAX_MEMBERS}, so newcomers are left out`);
     }
     const times = { sinceMs: nowMs, lastSeenMs: nowMs, silentSinceMs: nowMs };
-    const unknown = { text: null, lastId: "", mourned: false, agent: null, load: null };
+    const unknown = { text: null, lastMark: "", mourned: false, agent: null, load: null };
     const report = INSTANCE_REPORT.parse({});
-    return this.#members.set(id, { domain, name, node, state: "Running", report, ...times, ...unknown }).get(
-      id,
-    );
+    const member: Member = { domain, name, node, state: "Running", report, ...times, ...unknown };
+    this.#members.set(id, member);
+    return member;
   }
+}
+
+function isGone({ state }: Member): boolean {
+  return state in FORGET_AFTER_MS;
 }
 
 function idOf(domain: string, name: string, node: string | null): string {

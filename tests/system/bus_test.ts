@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import { createSocket } from "node:dgram";
 import { join } from "node:path";
+import { NodeLayout, updateEnvFile } from "../../lib/agent/layout.ts";
+import { compose } from "../../lib/bus/client.ts";
 import type { AuditEntry, Fleet, InboxReply } from "../../lib/bus/types.ts";
 import type { Role } from "../../lib/runtime/role.ts";
 import { sleep } from "../../lib/runtime/wait.ts";
 import { type Console, order, startMember } from "../bus/member.ts";
 import { plainClient } from "../bus/plain_client.ts";
 import { FaultProxy } from "../support/fault_proxy.ts";
+import { freePort } from "../support/ports.ts";
 import { runCommand, spawnCommand, startRole } from "../support/process.ts";
 import { startRabbitMq } from "../support/servers.ts";
+import { settingsFrom } from "../support/settings.ts";
 import { tempFolder } from "../support/temp.ts";
 import { shared, testWith } from "../support/test.ts";
 import { until } from "../support/wait.ts";
@@ -72,8 +76,12 @@ testWith(["rabbitmq"], "a command runs once, in time, and only where it is addre
   assert.match(await refusal(suspend, { text: "x".repeat(200_000) }), /over 131072 bytes/);
   assert.match(await refusal("Process.Upgrade.SYS.a%2Eb"), /"Upgrade" is not a Process command/);
   assert.match(await refusal("Process.Suspend.SYS.a.b"), /write a dot in a name as %2E/);
+  const wordy = { args: { settings: { ["X".repeat(100_000)]: "1" } } };
+  assert.equal((await refusal("Process.Reboot.SYS.a%2Eb", wordy)).length, 4_000);
   await client.publish("Commands", suspend, '{"id": "cut", "args');
   assert.equal((await client.answerTo("cut")).body.text, "the body is not JSON");
+  await client.publish("Commands", suspend, { id: 7, sent_at: 12 });
+  assert.match((await client.answerTo("7")).body.text, /^body.sent_at/);
   assert.deepEqual([calls, client.answersTo("other customer"), client.answersTo("other target")], [
     [],
     [],
@@ -200,6 +208,53 @@ testWith(["rabbitmq"], "a station's account sees the fleet, obeys, and times out
   assert.deepEqual(await messagesOf(roof).then((texts) => texts.filter((text) => /^hub/.test(text))), []);
 });
 
+testWith(["rabbitmq"], "silent nodes and a role that crashes without an agent are reported", async () => {
+  const { env, url } = (await broker()).freshVhost();
+  await using client = await plainClient(url);
+  await using hub = await joined("hub", env);
+  const beat = { id: "1", args: { heartbeat_seconds: 0.01 } };
+  for (const node of ["pi1", "pi2"]) await client.publish("Status", `HW.Running.SYS.${node}`, beat);
+  {
+    await using worker = await joined("worker", env);
+    worker.role.stop(1);
+  }
+  await client.status.next("Process.Crashed.SYS.worker");
+  await client.status.next("HW.Timedout.SYS.pi1");
+  await until("three messages", async () => (await messagesOf(hub)).length === 3);
+  assert.deepEqual((await messagesOf(hub)).map((text) => text.split(":")[0]).sort(), [
+    "The node pi1 has timed out",
+    "The node pi2 has timed out",
+    "worker on bench has crashed",
+  ]);
+  assert.deepEqual((await fleetOf(hub)).nodes.map(({ state }) => state), ["Running", "Timedout", "Timedout"]);
+});
+
+testWith(
+  ["rabbitmq"],
+  "an agent answers for an empty node, and lends its broker to a child with none",
+  async () => {
+    const { env, url } = (await broker()).freshVhost();
+    const layout = new NodeLayout(tempFolder());
+    updateEnvFile(layout.agentEnvFile, { RABBITMQ_URL: url });
+    await using client = await plainClient(url);
+    await using hub = await joined("hub", env);
+    await using agent = await startRole("agent", { NODE_NAME: "pi1" }, ["--root", layout.root]);
+    await agent.ready();
+    for (const verb of ["Reboot", "Suspend"]) {
+      assert.match((await client.ask(`Process.${verb}.SYS.pi1`)).body.text, /^no instance runs on pi1/);
+    }
+    assert.match((await client.ask("Process.Reboot.SYS")).body.text, /is not Domain.Type.Customer.Target/);
+
+    const settings = { HTTP_PORT: 0, RECEIVER_SOURCES: `127.0.0.1:${freePort()}:1090` };
+    assert.equal((await order(hub, "Process.Add", "pi1", { role: "standalone", settings })).outcome, "done");
+    const guest = "skyfollower-standalone-pi1";
+    assert.equal((await order(hub, "Process.Suspend", guest)).outcome, "done");
+    const { state, status } = (await fleetOf(hub)).instances.find(({ instance }) => instance === guest)!;
+    assert.deepEqual([state, status!.detail.bus], ["Suspended", null]);
+    assert.equal((await agent.stop()).code, 0);
+  },
+);
+
 testWith(["rabbitmq"], "send exits by the outcome, and watch selects by pattern", async () => {
   const { env, url } = (await broker()).freshVhost();
   await using client = await plainClient(url);
@@ -233,6 +288,7 @@ testWith(["rabbitmq"], "send exits by the outcome, and watch selects by pattern"
   assert.match(refused.stderr, /error: refused: "Upgrade" is not a Process command/);
   assert.match(unanswered.stderr, /error: unanswered: nothing answered for nobody/);
   assert.match(wrong.stderr, /^error: a body has no field "settings"/);
+  assert.throws(() => compose("Commands", "HW.Wake.sys.pi1", "", settingsFrom({})), /in capitals: SYS/);
 });
 
 testWith(["rabbitmq"], "HW commands run only the owner's program, once, and never late", async () => {

@@ -148,8 +148,9 @@ export class BusBroker implements Broker {
     await session.answer(channel.consume(queue, (message) => {
       if (!message) return session.fail(new Failure(`the queue ${queue} was deleted`));
       if (!session.isOpen) return;
-      const waited = waiting-- > 0 || message.fields.redelivered ? why : undefined;
-      this.onPacket({ ...packetOf(message), waited });
+      const { redelivered } = message.fields;
+      const waited = waiting-- > 0 || redelivered ? why : undefined;
+      this.onPacket({ ...packetOf(message), waited, redelivered });
       channel.ack(message);
     }));
   }

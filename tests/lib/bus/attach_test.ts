@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { busOf } from "../../../lib/bus/attach.ts";
+import type { Packet } from "../../../lib/bus/packet.ts";
 import type { AuditEntry, Fleet, InboxReply } from "../../../lib/bus/types.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { testWith } from "../../support/test.ts";
@@ -38,6 +40,43 @@ testWith([], "a refused password stays out of the audit list and the answer", as
   const { entries } = await solo.json<{ entries: AuditEntry[] }>("/api/audit");
   assert.deepEqual([entries[0].outcome, entries[0].args], ["refused", { settings: { ADMIN_TOKEN: "***" } }]);
   assert.doesNotMatch(JSON.stringify(progress), /hunter2/);
+});
+
+testWith([], "settings that a role could not start with are refused, and its env file stays", async () => {
+  const envFile = join(tempFolder(), "solo.env");
+  Deno.writeTextFileSync(envFile, "HTTP_PORT=0\n");
+  await using solo = await startMember("solo");
+  busOf(solo.role).processCommands.envFiles = [envFile];
+  const cases: [Record<string, unknown>, RegExp][] = [
+    [{ settings: { MESSAGE_DESTINATIONS: "a\u2028b" } }, /cannot hold a line break/],
+    [{ settings: { MESSAGE_DESTINATIONS: "a\nADMIN_TOKEN=b" } }, /cannot hold a line break/],
+    [{ settings: { HTTP_PORT: "" } }, /^give HTTP_PORT a value/],
+    [{ LOG_LEVEL: "debug" }, /^LOG_LEVEL belongs in args.settings/],
+  ];
+  for (const [args, reason] of cases) {
+    const { outcome, text } = await order(solo, "Process.Reboot", "solo", args);
+    assert.equal(outcome, "refused");
+    assert.match(text, reason);
+  }
+  assert.equal(Deno.readTextFileSync(envFile), "HTTP_PORT=0\n");
+});
+
+testWith([], "a command that may have run, or comes too late for this run, is refused", async () => {
+  let runs = 0;
+  await using solo = await startMember("solo", {}, (role) => {
+    role.suspendables.push({ suspend: () => void runs++, wake: () => {} });
+  });
+  const { bus, audit } = busOf(solo.role);
+  const reasonFor = (more: Partial<Packet>) => {
+    const text = JSON.stringify({ sent_at: new Date() });
+    bus.receive({ exchange: "Commands", key: "Process.Suspend.SYS.solo", text, ...more });
+    return until("its answer", () => audit.list(1)[0].text);
+  };
+  assert.match(await reasonFor({ waited: "away", redelivered: true }), /so it may have run$/);
+  assert.equal(await reasonFor({ waited: "off" }), "it was queued while its target was off");
+  solo.role.stop();
+  assert.equal(await reasonFor({}), "solo is stopping");
+  assert.equal(runs, 0);
 });
 
 testWith([], "heartbeats write nothing to disk", async () => {

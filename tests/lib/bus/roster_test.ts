@@ -51,6 +51,19 @@ Deno.test("no time-out for silence while cut off, after a clean stop, or on a su
   assert.deepEqual(states(), { a: "Running", asleep: "Running", stopped: "Stopped", unheard: "Timedout" });
 });
 
+Deno.test("a machine that wakes gives its instances time to connect, and has its agent throughout", () => {
+  const { roster, hear, beat } = fleet();
+  beat("a", 0);
+  beat("asleep", 0, {}, "n2");
+  hear("HW.Suspended.SYS.n2", 0);
+  assert.deepEqual([roster.sweep(3_600_000), roster.hasAgentOn("n2")], [[], true]);
+  hear("HW.Running.SYS.n2", 3_600_500);
+  assert.deepEqual(roster.sweep(3_601_000), []);
+  assert.deepEqual(roster.sweep(3_618_000).map(({ name }) => name), ["asleep"]);
+  hear("HW.Stopped.SYS.n2", 3_619_000);
+  assert.equal(roster.hasAgentOn("n2"), false);
+});
+
 Deno.test("answers and tests change no state, and a report that does not fit is read as unknown", () => {
   const { roster, hear, beat, states } = fleet();
   beat("a", 0, { console_url: "javascript:alert(1)", status: { fleet: 7 }, tasks: "none", role: "chatbot" });
