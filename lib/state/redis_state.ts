@@ -150,6 +150,12 @@ export class RedisState implements SharedState {
     await this.#inParts(fields, (client, part) => client.hdel(key, ...part));
   }
 
+  /** The server's clock. */
+  async timeMs(): Promise<number> {
+    const [seconds, microseconds] = await this.#run((client) => client.time());
+    return Number(seconds) * 1_000 + Number(microseconds) / 1_000;
+  }
+
   close(): Promise<void> {
     this.#closed = true;
     clearInterval(this.#pinger);

@@ -19,6 +19,10 @@ const PROGRAMS = {
   "docker-compose": { names: ["docker-compose"], conda: "docker-compose" },
   chromium: { names: ["chromium", "chromium-browser", "google-chrome"], apt: "chromium" },
   dump1090: { names: ["dump1090-mutability"], apt: "dump1090-mutability" },
+  tmux: { names: ["tmux"], apt: "tmux" },
+  "systemd-analyze": { names: ["systemd-analyze"], apt: "systemd" },
+  actionlint: { names: ["actionlint"], conda: "actionlint" },
+  qemu: { names: ["qemu-aarch64-static"], apt: "qemu-user-static libc6-arm64-cross libgcc-s1-arm64-cross" },
 } satisfies Record<string, Program>;
 
 export type ProgramName = keyof typeof PROGRAMS;
@@ -61,7 +65,7 @@ function condaLine(name: ProgramName, spec: string): string[] {
 }
 
 function aptLine(spec: string): string[] {
-  return ["apt-get", "install", "-y", "--no-install-recommends", spec];
+  return ["apt-get", "install", "-y", "--no-install-recommends", ...spec.split(" ")];
 }
 
 function succeeds([program, ...args]: string[]): boolean {

@@ -158,3 +158,10 @@ testWith(["redis", "openssl"], "Redis: TLS works with a trusted certificate only
   const damaged = savedAs((pem) => pem.replace(/\n.*\n/, "\n"));
   await assert.rejects(open({ REDIS_URL, REDIS_CA_FILE: damaged }), /holds a damaged certificate/);
 });
+
+testWith(["redis"], "Redis: its clock is told in milliseconds", async () => {
+  await using state = await open((await redis()).env);
+  const beforeMs = Date.now();
+  const timeMs = await state.timeMs();
+  assert(beforeMs <= timeMs && timeMs <= Date.now() + 1);
+});
