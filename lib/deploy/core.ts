@@ -1,5 +1,6 @@
 /** The fleet's servers: their configuration, and one file of settings for each kind of node that joins them. */
 import type { Texts } from "../agent/launch.ts";
+import { isLoopback } from "../http/address.ts";
 import { UsageError } from "../runtime/errors.ts";
 import { hostAndPort } from "../runtime/network.ts";
 import { SETTINGS } from "../runtime/settings/table.ts";
@@ -14,13 +15,19 @@ import valkeyConf from "./templates/valkey.conf" with { type: "text" };
 
 const MINIO_PORT = 9000;
 
-export function accountFile(draft: Draft, kind: AccountKind): string {
+function accountFile(draft: Draft, kind: AccountKind): string {
   return draft.path("core", "accounts", `${kind}.env`);
 }
 
-/** What a role on the core's own node is offered. Empty when the servers are elsewhere. */
+/** What a role on the core's own node is offered. Empty when the node uses servers elsewhere. */
 export function localAccount(draft: Draft, kind: AccountKind): Texts {
   const values = draft.get(accountFile(draft, kind));
+  const { RABBITMQ_HOST = "localhost", RABBITMQ_PORT = values.RABBITMQ_PORT, RABBITMQ_URL } = draft.get(
+    draft.layout.sharedEnvFile,
+  );
+  const sameHost = isLoopback(RABBITMQ_HOST) || RABBITMQ_HOST === values.RABBITMQ_HOST;
+  if (RABBITMQ_URL || !sameHost || RABBITMQ_PORT !== values.RABBITMQ_PORT) return {};
+  values.ADMIN_TOKEN = draft.get(accountFile(draft, "processor")).ADMIN_TOKEN ?? "";
   for (const name of ["RABBITMQ_HOST", "REDIS_HOST"]) if (name in values) values[name] = "127.0.0.1";
   const endpoint = URL.parse(values.AWS_ENDPOINT_URL ?? "");
   if (endpoint) values.AWS_ENDPOINT_URL = `http://127.0.0.1:${endpoint.port}`;
@@ -44,10 +51,13 @@ export async function planCore({ draft, dialog, options, given }: Job, address: 
     REDIS_PASSWORD: pick("REDIS_PASSWORD", generateSecret()),
     ADMIN_TOKEN: pick("ADMIN_TOKEN", draft.get(draft.layout.sharedEnvFile).ADMIN_TOKEN ?? generateSecret()),
   };
+  const minioPort = String(
+    options.minioPort ?? draft.get(draft.path(".env")).SKYFOLLOWER_MINIO_PORT ?? MINIO_PORT,
+  );
   // Keys in the shell are for AWS, and must not become MinIO's.
   const minio = {
     S3_BUCKET: pick("S3_BUCKET", "skyfollower"),
-    AWS_ENDPOINT_URL: `http://${hostAndPort(address, minioPortOf(draft))}`,
+    AWS_ENDPOINT_URL: `http://${hostAndPort(address, minioPort)}`,
     AWS_ACCESS_KEY_ID: "skyfollower",
     AWS_SECRET_ACCESS_KEY: draft.get(draft.path("core", "minio.env")).MINIO_ROOT_PASSWORD ?? generateSecret(),
   };
@@ -65,16 +75,12 @@ export async function planCore({ draft, dialog, options, given }: Job, address: 
   draft.set(draft.path(".env"), {
     SKYFOLLOWER_RABBITMQ_PORT: broker.RABBITMQ_PORT,
     SKYFOLLOWER_VALKEY_PORT: fleet.REDIS_PORT,
-    SKYFOLLOWER_MINIO_PORT: minioPortOf(draft),
+    SKYFOLLOWER_MINIO_PORT: minioPort,
     COMPOSE_PROFILES: withMinio ? "minio" : "",
   });
   planServerFiles(draft, accounts, fleet.REDIS_PASSWORD);
   if (withMinio) planMinio(draft, minio);
   return ["rabbitmq", "valkey", ...withMinio ? ["minio"] : []];
-}
-
-function minioPortOf(draft: Draft): string {
-  return draft.get(draft.path(".env")).SKYFOLLOWER_MINIO_PORT ?? String(MINIO_PORT);
 }
 
 function planServerFiles(draft: Draft, accounts: Account[], valkeyPassword: string): void {

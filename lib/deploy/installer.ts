@@ -12,7 +12,7 @@ import { Cancelled, type Dialog } from "./dialog.ts";
 import { Draft } from "./draft.ts";
 import { type PlannedRole, planRole } from "./instances.ts";
 import type { InstallOptions, Job, Runner } from "./job.ts";
-import { nextSteps } from "./next_steps.ts";
+import { nextSteps, restartSteps } from "./next_steps.ts";
 import { planProgram } from "./program.ts";
 import { type InstallRole, ROLE_CHOICES } from "./roles.ts";
 import { planUnit } from "./systemd.ts";
@@ -130,7 +130,13 @@ export async function install(options: InstallOptions, given: Texts, dialog: Dia
 
   const preparations = planned.flatMap(({ prepare }) => prepare ?? []);
   const plan = [...draft.describe(), ...preparations.map(({ what }) => what)];
-  if (plan.length === 0) return dialog.show(`Nothing to change in ${layout.root}`, []);
+  if (plan.length === 0) {
+    // A checkout's new version changes none of the node's files.
+    return dialog.show(
+      `Nothing to change in ${layout.root}`,
+      options.upgrade ? restartSteps(draft, runner) : [],
+    );
+  }
   dialog.show(`In ${layout.root}, this ${options.dryRun ? "would" : "will"}:`, plan);
   if (options.dryRun) return;
   if (!await dialog.confirm("Go ahead?", true)) throw new Cancelled();
@@ -139,6 +145,7 @@ export async function install(options: InstallOptions, given: Texts, dialog: Dia
   await draft.commit(async () => {
     for (const { run } of preparations) await run();
   });
-  const specs = options.upgrade ? draft.instances : planned.flatMap(({ specs }) => specs);
+  if (options.upgrade) return dialog.show("Done. Next:", restartSteps(draft, runner));
+  const specs = planned.flatMap(({ specs }) => specs);
   dialog.show("Done. Next:", nextSteps(draft, { runner, address, servers, specs, edited }));
 }

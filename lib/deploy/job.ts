@@ -15,6 +15,7 @@ export interface InstallOptions {
   add?: number;
   replace?: number;
   minio?: boolean;
+  minioPort?: number;
   agentPort?: number;
   /** Whether to try connections, and ask the fleet. */
   check: boolean;

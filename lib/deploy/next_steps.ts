@@ -5,6 +5,8 @@ import type { Runner } from "./job.ts";
 import { portOf } from "./ports.ts";
 import { UNIT_NAME } from "./systemd.ts";
 
+const COPY_UNIT = `sudo cp ${UNIT_NAME} /etc/systemd/system/ && sudo systemctl daemon-reload`;
+
 export interface Outcome {
   runner: Runner;
   address: string | null;
@@ -35,7 +37,7 @@ export function nextSteps(draft: Draft, { runner, address, servers, specs, edite
     lines.push(`docker compose up -d --build ${specs.map(({ instance }) => instance).join(" ")}`);
   } else {
     lines.push(
-      `sudo cp ${UNIT_NAME} /etc/systemd/system/ && sudo systemctl daemon-reload`,
+      COPY_UNIT,
       `sudo systemctl enable --now ${UNIT_NAME}`,
       "# An agent that runs already starts new instances by itself.",
     );
@@ -54,4 +56,17 @@ export function nextSteps(draft: Draft, { runner, address, servers, specs, edite
   }
   if (ADMIN_TOKEN) lines.push("# The consoles' password is ADMIN_TOKEN in shared.env.");
   return [...lines, `# To check the node: skyfollower doctor --root ${shellWord(root)}`];
+}
+
+/** What brings everything on the node to this version. */
+export function restartSteps(draft: Draft, runner: Runner): string[] {
+  const hasServices = draft.get(draft.path(".env")).COMPOSE_FILE !== undefined;
+  const hasAgent = runner === "systemd" && draft.instances.length > 0;
+  return [
+    `cd ${shellWord(draft.layout.root)}`,
+    ...hasServices ? ["docker compose up -d --build --remove-orphans"] : [],
+    ...hasAgent
+      ? [COPY_UNIT, `sudo systemctl enable ${UNIT_NAME} && sudo systemctl restart ${UNIT_NAME}`]
+      : [],
+  ];
 }

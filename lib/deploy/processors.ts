@@ -22,6 +22,7 @@ interface FleetSurvey {
   /** Every ID that has a queue or is promised to a node. */
   taken: number[];
   running: number[];
+  retired: number[];
 }
 
 /** Redis knows the IDs unless it was emptied, and the broker knows every queue that it is asked about. */
@@ -36,7 +37,8 @@ async function surveyFleet(settings: Settings, alsoAsk: number[]): Promise<Fleet
       if (queue?.consumerCount) running.push(id);
     }
   });
-  return { taken: [...taken], running };
+  const retired = roster.filter(({ state }) => state === "retired").map(({ id }) => id);
+  return { taken: [...taken], running, retired };
 }
 
 async function askNumber(
@@ -82,12 +84,17 @@ export async function chooseProcessors(job: Job, settings: Settings): Promise<Pl
     dialog.tell("warning", `${count} processors on ${threads}: the suggested most is ${suggestedCount()}`);
   }
   const specs = ids.map((id) => draft.layout.processor(id));
-  if (intent !== "add") return { specs };
+  if (intent === "replace") return { specs };
   if (!fleet) {
-    if (ids.length > 1) dialog.tell("warning", inOrderAdvice(ids));
+    if (ids.length > 1 && count > here.length) dialog.tell("warning", inOrderAdvice(ids));
     return { specs };
   }
-  const unbound = ids.filter((id) => !fleet.taken.includes(id));
+  // Those that were installed while the fleet was away, and have not started since, take their turn too.
+  const wanted = new Set([
+    ...here.filter((id) => !fleet.retired.includes(id)),
+    ...intent === "add" ? ids : [],
+  ]);
+  const unbound = [...wanted].filter((id) => !fleet.taken.includes(id)).sort((one, other) => one - other);
   if (unbound.length === 0) return { specs };
   const what = `bind the queues of processors ${
     unbound.join(", ")

@@ -1,6 +1,6 @@
-import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
+import { existsSync, statfsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Failure } from "../runtime/errors.ts";
+import { Failure, isDiskFull } from "../runtime/errors.ts";
 import type { Settings } from "../runtime/settings/table.ts";
 import { hasRedis } from "../state/open.ts";
 import { check, type Finding } from "./finding.ts";
@@ -26,9 +26,10 @@ export function checkDisk(dataDir: string, spoolMaxBytes: number): Promise<Findi
     while (!existsSync(folder)) folder = dirname(folder);
     if (!statSync(folder).isDirectory()) throw new Failure(`${folder} is a file: choose another DATA_DIR`);
     try {
-      accessSync(folder, constants.W_OK);
+      Deno.removeSync(Deno.makeTempFileSync({ dir: folder, prefix: ".doctor-" }));
     } catch (cause) {
-      throw new Failure(`this user cannot write to ${folder}: change its owner, or DATA_DIR`, { cause });
+      const mend = isDiskFull(cause) ? "make room" : "change its owner";
+      throw new Failure(`this user cannot write to ${folder}: ${mend}, or move DATA_DIR`, { cause });
     }
     const { bavail, bsize } = statfsSync(folder);
     const free = `${size(bavail * bsize)} free for ${dataDir}`;

@@ -1,14 +1,21 @@
 /** `deno task bundle`: the whole program, with the console and the installer's templates, as one file. */
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { BUNDLE, CHECKOUT, release, runDeno } from "./deno.ts";
+import { gzipSync } from "node:zlib";
+import { BUNDLE, bundleMain, release } from "./deno.ts";
+import loader from "./loader.js" with { type: "text" };
 
 await release(async (scratch) => {
-  const draft = join(scratch, "bundle.js");
-  // What main.ts imports dynamically stays a function until it is needed, so a role runs only its own libraries.
-  await runDeno(
-    ["bundle", "--quiet", "--platform=deno", "--minify", "--keep-names", "-o", draft, "main.ts"],
-    CHECKOUT,
-  );
+  await bundleMain(["--code-splitting", `--outdir=${scratch}`]);
+  // The loader is the main module now, and main.js must still run.
+  const main = join(scratch, "main.js");
+  Deno.writeTextFileSync(main, Deno.readTextFileSync(main).replace("import.meta.main", "true"));
+  const modules = readdirSync(scratch).sort().map((name) => {
+    return [name, gzipSync(Deno.readFileSync(join(scratch, name)), { level: 9 }).toString("base64")];
+  });
+  const draft = join(scratch, "packed.js");
+  const table = JSON.stringify(Object.fromEntries(modules), null, 1);
+  Deno.writeTextFileSync(draft, `${loader}\nawait runPacked(${table});\n`);
   Deno.renameSync(draft, BUNDLE);
   console.log(BUNDLE);
 });

@@ -1,20 +1,28 @@
 /** `deno task compile [TARGET...]`: binaries of the bundle, for both kinds of Linux and for this machine. */
 import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
-import { BUNDLE_NAME, PERMISSIONS } from "../deploy/program.ts";
-import { BUNDLE, DIST, release, runDeno } from "./deno.ts";
+import { EMBEDDED_BUNDLE, PERMISSIONS } from "../deploy/program.ts";
+import { BUNDLE, bundleMain, DIST, release, runDeno } from "./deno.ts";
 
 const TARGETS = ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu", Deno.build.target];
 
 await release(async (scratch) => {
   const made = [BUNDLE];
-  const entry = join(scratch, BUNDLE_NAME);
-  Deno.copyFileSync(BUNDLE, entry);
+  // A binary's code is analysed when it is built, so it takes the bundle's modules unpacked.
+  await bundleMain([`--output=${join(scratch, "main.js")}`]);
+  Deno.copyFileSync(BUNDLE, join(scratch, EMBEDDED_BUNDLE));
   for (const target of new Set(Deno.args.length > 0 ? Deno.args : TARGETS)) {
     const name = `skyfollower-${target}${target.includes("windows") ? ".exe" : ""}`;
     // Without --no-config, every npm package of the checkout would be embedded a second time.
-    const flags = ["--no-config", "--no-lock", "--no-check", "--no-prompt", ...PERMISSIONS];
-    await runDeno(["compile", ...flags, `--target=${target}`, `--output=${name}`, BUNDLE_NAME], scratch);
+    const flags = [
+      "--no-config",
+      "--no-lock",
+      "--no-check",
+      "--no-prompt",
+      `--include=${EMBEDDED_BUNDLE}`,
+      ...PERMISSIONS,
+    ];
+    await runDeno(["compile", ...flags, `--target=${target}`, `--output=${name}`, "main.js"], scratch);
     Deno.renameSync(join(scratch, name), join(DIST, name));
     made.push(join(DIST, name));
   }

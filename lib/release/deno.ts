@@ -13,6 +13,11 @@ export async function runDeno(args: string[], cwd: string): Promise<void> {
   if (!success) throw new Failure(`\`deno ${args[0]}\` failed`);
 }
 
+/** Not minified: libraries tell errors by class name, and --minify with --keep-names breaks `require`. */
+export function bundleMain(flags: string[]): Promise<void> {
+  return runDeno(["bundle", "--quiet", "--platform=deno", "--keep-names", ...flags, "main.ts"], CHECKOUT);
+}
+
 /** Gives `work` a folder in dist/, from which it renames its results, so that none is ever seen half made. */
 export async function release(work: (scratch: string) => Promise<void>): Promise<void> {
   Deno.mkdirSync(DIST, { recursive: true });

@@ -9,7 +9,7 @@ import { Terminal } from "../../lib/deploy/terminal.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { reading } from "../../lib/runtime/flags.ts";
 import { setLogLevel } from "../../lib/runtime/log.ts";
-import { integer, listOf, oneOf } from "../../lib/runtime/settings/kinds.ts";
+import { integer, listOf, oneOf, port } from "../../lib/runtime/settings/kinds.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 
 interface Options extends InstallOptions, SettingOptions {
@@ -47,6 +47,7 @@ export const command: CommandSpec<Options> = {
       )
       .option("--minio", "With the core, run MinIO as the archive's S3")
       .option("--no-minio", "With the core, run no MinIO")
+      .option("--minio-port <port>", "MinIO's port (default: 9000)", reading(port))
       .option("--agent-port <port>", "The agent's console port (default: 8093)", reading(integer(0, 65_535)))
       .option("--non-interactive", "Ask nothing: take flags, the environment, earlier answers and defaults")
       .option("--no-check", "Try no connection, and leave the fleet unasked")
