@@ -73,23 +73,29 @@ export class Airframe {
     return ranges;
   }
 
+  /** Of two that overlap, the one that ends nearer, so that a station keeps to the segment that it began. */
   openFlightAt(timeUs: number, ttlUs: number): Flight | undefined {
-    for (const flight of this.open) if (covers(flight.state, timeUs, ttlUs)) return flight;
-    return undefined;
+    let nearest: Flight | undefined;
+    for (const flight of this.open) {
+      if (!covers(flight.state, timeUs, ttlUs)) continue;
+      if (!nearest || Math.abs(timeUs - flight.lastUs) < Math.abs(timeUs - nearest.lastUs)) nearest = flight;
+    }
+    return nearest;
   }
 
   /** Opens a flight. Within a TTL of a closed one, it carries on from what that one knew. */
   begin(key: string, timeUs: number, ttlUs: number, station: Coordinates | null): Flight {
     const flight = Flight.begin(this.address, key, timeUs, station);
     this.#bound(flight.state);
-    const earlier = this.#closed.filter(({ state }) => covers(state, timeUs, ttlUs))
-      .sort((a, b) => a.state.lastUs - b.state.lastUs).at(-1);
+    const [earlier] = this.#closed.filter(({ state }) => covers(state, timeUs, ttlUs))
+      .sort((a, b) => Math.abs(timeUs - a.state.lastUs) - Math.abs(timeUs - b.state.lastUs));
     if (earlier) {
-      const { identity, aircraft, operator, matchedRules, forceArchive, lastUs } = structuredClone(
+      const { identity, hearings, aircraft, operator, matchedRules, forceArchive, lastUs } = structuredClone(
         earlier.state,
       );
       Object.assign(flight.state, {
         identity,
+        hearings,
         aircraft,
         operator,
         matchedRules,
@@ -131,7 +137,7 @@ export class Airframe {
     if (!flight.confirmed) return;
     const { state, motion } = flight.save();
     const closed: Closed = {
-      state: { ...state, frames: {}, hearings: [] },
+      state: { ...state, frames: {} },
       motion: { ...motion, finder: { ...motion.finder, held: motion.finder.held.slice(-16) } },
     };
     this.#closed = [...this.#closed.slice(1 - MAX_CLOSED_FLIGHTS), closed];

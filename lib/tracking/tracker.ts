@@ -140,7 +140,8 @@ export class Tracker {
   closeSilent(airframe: Airframe): number {
     let closed = 0;
     for (const flight of airframe.open) {
-      const limitUs = this.ttlUs + (flight.confirmed ? 0 : UNCONFIRMED_GRACE_US);
+      const isReal = flight.confirmed || airframe.segmentsNextTo(flight, this.ttlUs).length > 0;
+      const limitUs = this.ttlUs + (isReal ? 0 : UNCONFIRMED_GRACE_US);
       const { hearings } = flight.state;
       if (
         hearings.some(({ receiver, heardAtUs }) => this.clocks.silentForUs(receiver, heardAtUs) <= limitUs)
