@@ -9,16 +9,13 @@ const LOOKUP_PATIENCE_MS = 1_000;
 const LOOKUP_POLL_MS = 20;
 const MAX_UNFINISHED = 1_000;
 
-type LookedUp = Pick<RuleAlert, "aircraft" | "operator" | "origin" | "destination">;
+type LookedUp = Pick<RuleAlert, "ident" | "aircraft" | "operator" | "origin" | "destination">;
 
 function lookedUpFieldsOf(flight: ObservedFlight): LookedUp {
-  const { military, watchlists, ...aircraft } = flight.aircraft;
   return {
-    aircraft: {
-      ...aircraft,
-      ...(military ? { military } : {}),
-      ...(watchlists?.length ? { watchlists } : {}),
-    },
+    // The operator and the route are this callsign's, which may have come after the match.
+    ident: flight.ident,
+    aircraft: flight.aircraft,
     operator: flight.operator ?? undefined,
     origin: undefined,
     destination: undefined,

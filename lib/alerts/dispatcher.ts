@@ -80,6 +80,8 @@ export class Dispatcher {
       onError: (error) => log.warnRarely(`alerts are held up: ${messageOf(error)}`),
     });
     this.role.onStop(() => loop);
+    // A retiring processor waits for this gauge to reach zero.
+    this.role.report((status) => status.gauges.alerts_waiting += spool.depth);
     return () => doorbell.ring();
   }
 

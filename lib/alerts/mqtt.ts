@@ -89,6 +89,8 @@ export class MqttLink {
   readonly #closing = new AbortController();
   readonly #running: Promise<void>;
   #session: Session | null = null;
+  #standingBy = false;
+  #leaving = false;
 
   constructor(settings: Settings, readonly device: Device, clientId: string, readonly health: Health) {
     const backoff = new Backoff();
@@ -101,10 +103,12 @@ export class MqttLink {
       retain: true,
     } as const;
     this.#running = keepRunning(async () => {
+      if (this.#standingBy) return;
       attempts++;
       const session = this.#session = await connect(settings, { clientId, will }, signal);
       if (attempts > 1) this.quietUntilMs = performance.now() + RESUBSCRIBE_MS;
       try {
+        if (device.role === "archiver") this.#defendStatus(session.client);
         await this.publishStatus("ONLINE");
         backoff.reset();
         health.up();
@@ -115,11 +119,37 @@ export class MqttLink {
         this.#session = null;
         session.over.abort();
       }
-    }, { signal, backoff, onError: (error) => signal.aborted || health.down(error) });
+    }, {
+      signal,
+      backoff,
+      onError: (error) => signal.aborted || this.#standingBy || health.down(error),
+    });
   }
 
   get connected(): boolean {
     return this.#session !== null;
+  }
+
+  get standingBy(): boolean {
+    return this.#standingBy;
+  }
+
+  /** Archivers share a root, so a standby leaves the broker, and takes its will with it. */
+  set standingBy(standingBy: boolean) {
+    this.#standingBy = standingBy;
+    if (standingBy) this.#session?.client.end();
+  }
+
+  /** The will of an archiver that died can come after its successor's ONLINE. */
+  #defendStatus(client: MqttClient): void {
+    const complain = (error: unknown): void =>
+      log.debug(`the status waits for the next interval: ${messageOf(error)}`);
+    client.on("message", (_topic, payload, { retain }) => {
+      if (!retain && !this.#leaving && String(payload) === "OFFLINE") {
+        this.publishStatus("ONLINE").catch(complain);
+      }
+    });
+    client.subscribeAsync(`${this.device.root}/status`).catch(complain);
   }
 
   /** Resolves when the broker has acknowledged it. A broker that stays silent loses the connection. */
@@ -142,8 +172,9 @@ export class MqttLink {
   }
 
   async close(): Promise<void> {
+    this.#leaving = true;
     const client = this.#session?.client;
-    if (client) {
+    if (client && !this.#standingBy) {
       const farewell = this.publishStatus("OFFLINE").then(() => client.endAsync());
       client.once("close", () => this.#closing.abort());
       await withTimeout(farewell, FAREWELL_TIMEOUT_MS, "the goodbye")

@@ -16,7 +16,7 @@ const PERIODS_MS = { hour: MS_PER_HOUR, today: 24 * MS_PER_HOUR };
 /** In `start`, the processor has every counter and gauge but these. */
 const OWNED_BY: Partial<Record<Device["role"], RegExp>> = {
   receiver: /^(frames_(received|rejected|dropped|published)|clock_steps)$/,
-  archiver: /^(flights_(archived|skipped|stitched|duplicate)|unmerged_flights)$/,
+  archiver: /^(flights_(archived|skipped|stitched|duplicate|left_unmerged)|unmerged_flights)$/,
 };
 const SPOOLS: Partial<Record<Device["role"], [statistic: string, file: string]>> = {
   receiver: ["local_queue_depth", "queue.db"],

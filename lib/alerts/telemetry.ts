@@ -48,8 +48,8 @@ function publishStatistics(role: Role, link: MqttLink): (status: Status) => void
 
   const publishAll = async (): Promise<void> => {
     const status = role.status();
-    // Both archivers have one root, and the active one's figures are those that count.
-    if (!link.connected || status.detail.standby === true) return;
+    link.standingBy = status.detail.standby === true;
+    if (!link.connected || link.standingBy) return;
     const messages = new Map([[`${device.root}/status`, "ONLINE"]]);
     for (const statistic of statistics.take(status)) {
       const topic = `${device.root}/statistic/${topicText(statistic.name)}`;
@@ -73,6 +73,7 @@ function publishStatistics(role: Role, link: MqttLink): (status: Status) => void
   role.onStop(() => loop);
   let outline = "";
   return (status) => {
+    link.standingBy = status.detail.standby === true;
     statistics.sample(status);
     // A role's parts start after its connection: their figures need not wait for the next interval.
     const now = [Object.keys(status.counters).length, status.dependencies.length].join();

@@ -64,7 +64,10 @@ export function webhooksOf(settings: Settings, timeoutMs = TIMEOUT_MS): Destinat
   return kinds.flatMap(([kind, urls = [], format]) =>
     [...new Set(urls)].map((url, index, all) => {
       const name = `${kind}${all.length > 1 ? ` ${index + 1}` : ""} at ${shownHost(new URL(url))}`;
-      return new Webhook(name, alertIdOf(kind, url), url, format, timeoutMs);
+      const target = new URL(url);
+      // Without it, Discord answers 204 even when it fails to save the message.
+      if (format === discord) target.searchParams.set("wait", "true");
+      return new Webhook(name, alertIdOf(kind, url), target, format, timeoutMs);
     })
   );
 }
@@ -83,12 +86,12 @@ class Webhook implements Destination {
   constructor(
     name: string,
     readonly key: string,
-    url: string,
+    url: URL,
     private readonly format: Format,
     private readonly timeoutMs: number,
   ) {
     this.health = new Health(name, true);
-    this.#url = new URL(url);
+    this.#url = url;
     const { username, password } = this.#url;
     if (username || password) {
       const account = Buffer.from(unescape(`${username}:${password}`), "latin1");

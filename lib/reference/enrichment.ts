@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Aircraft, FlightRecord, Operator } from "../protocol/flight.ts";
 import { log } from "../runtime/log.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../tracking/observer.ts";
 import { countryOf } from "./address_blocks.ts";
 import type { Airport } from "./entries.ts";
+import { type Asked, askedOf, type Denials } from "./asked.ts";
 import { type AircraftFacts, designatorIn, type Lookups, type Reference } from "./lookup.ts";
 import { lastMinuteOf, legFlown, type TrackPoint } from "./route_fit.ts";
 
@@ -32,13 +34,7 @@ interface Answer {
   stops?: Airport[];
   /** False when nothing at all is loaded. */
   informed: boolean;
-}
-
-/** In a flight's `enrichmentCache`. */
-interface Asked {
-  ident: string | null;
-  answered: boolean;
-  stops?: Airport[];
+  hasWatchlists: boolean;
 }
 
 export interface RouteEnds {
@@ -65,8 +61,15 @@ export class Enrichment {
 
   readonly observe = (flight: ObservedFlight, changed: number): void => {
     if ((changed & Changed.IDENTITY) === 0) return;
-    if ((flight.enrichmentCache as Asked | null)?.ident === flight.ident) return;
-    flight.enrichmentCache = { ident: flight.ident, answered: false } satisfies Asked;
+    const before = askedOf(flight);
+    if (before?.ident === flight.ident) return;
+    flight.enrichmentCache = {
+      ident: flight.ident,
+      answered: false,
+      denials: before?.denials,
+    } satisfies Asked;
+    // Rules see the new callsign at once, and must not see the old one's airline beside it.
+    flight.operator = operatorStillOf(flight);
     addCountry(flight.aircraft);
     this.#waiting.add(flight);
     this.onWaiting();
@@ -97,8 +100,12 @@ export class Enrichment {
       const { stops } = answers[at];
       if (stops) this.#rememberRoute(flight.ident!, stops);
       if (!flight.open) return;
-      flight.enrichmentCache = { ident: flight.ident, answered: true, stops } satisfies Asked;
-      if (apply(answers[at], flight)) this.host.touch(flight);
+      const known = (): string =>
+        JSON.stringify([flight.aircraft, flight.operator, askedOf(flight)?.denials]);
+      const before = known();
+      const denials = apply(answers[at], flight, askedOf(flight)?.denials);
+      flight.enrichmentCache = { ident: flight.ident, answered: true, stops, denials } satisfies Asked;
+      if (known() !== before) this.host.touch(flight);
     });
   }
 
@@ -112,8 +119,6 @@ export class Enrichment {
     } finally {
       Object.assign(record, endsOf(stops, record.positions));
       addCountry(record.aircraft);
-      if (record.aircraft.military === false) delete record.aircraft.military;
-      if (record.aircraft.watchlists?.length === 0) delete record.aircraft.watchlists;
     }
   }
 
@@ -126,6 +131,15 @@ export class Enrichment {
   }
 }
 
+/** The record with what a look-up adds now, for one that was archived while the data was out of reach. */
+export async function enrichedLate(record: FlightRecord, reference: Reference): Promise<FlightRecord> {
+  const enriched = { ...record, aircraft: { ...record.aircraft } };
+  const [answer] = await reference.ask((lookups) => answersFor([enriched], lookups));
+  apply(answer, enriched);
+  if (record.origin === null) Object.assign(enriched, endsOf(answer.stops, record.positions));
+  return isDeepStrictEqual(enriched, record) ? record : enriched;
+}
+
 async function answersFor(subjects: readonly Subject[], lookups: Lookups): Promise<Answer[]> {
   const aircraft = await lookups.aircraft(subjects.map((subject) => subject.aircraft.icao_hex));
   const facts = subjects.map((subject) => aircraft.get(subject.aircraft.icao_hex));
@@ -134,33 +148,39 @@ async function answersFor(subjects: readonly Subject[], lookups: Lookups): Promi
   );
   const operators = await lookups.operators(designators);
   const routes = await lookups.routes(subjects.map(({ ident }) => ident ?? ""));
-  const hasOperators = lookups.datasets.some(({ kind }) => kind === "operators");
   return subjects.map(({ ident }, at) => {
     const { iata_code, ...operator } = operators.get(designators[at]) ?? { airline_designator: "" };
     // An airline that has only an IATA code shares its letters with registrations, such as HL7634.
     const isKnown = operator.airline_designator !== "" && operator.airline_designator !== iata_code;
     return {
       facts: facts[at],
-      operator: isKnown ? operator : hasOperators ? null : undefined,
+      operator: isKnown ? operator : lookups.has("operators") ? null : undefined,
       stops: routes.get(ident ?? ""),
       informed: lookups.datasets.length > 0,
+      hasWatchlists: lookups.has("watchlist"),
     };
   });
 }
 
-/** True when anything changed. What a flight has learned survives the loss of the data. */
-function apply({ facts, operator, informed }: Answer, subject: Subject): boolean {
+/** What a flight has learned survives the loss of the data. Returns what the answer denies. */
+function apply(answer: Answer, subject: Subject, before: Denials = {}): Denials {
+  const { facts, operator, informed, hasWatchlists } = answer;
   const { aircraft } = subject;
-  const before = { ...aircraft, operator: subject.operator };
-  if (facts) { for (const field of LOOKED_UP_FIELDS) if (!(field in facts)) delete aircraft[field]; }
-  // An empty list tells rules that the look-up has answered.
-  if (informed || !aircraft.watchlists) aircraft.watchlists = [];
-  Object.assign(aircraft, facts);
-  const kept = subject.operator && subject.ident?.startsWith(subject.operator.airline_designator)
-    ? subject.operator
-    : null;
-  subject.operator = operator === undefined ? kept : operator;
-  return JSON.stringify(before) !== JSON.stringify({ ...aircraft, operator: subject.operator });
+  subject.operator = operator === undefined ? operatorStillOf(subject) : operator;
+  if (!informed) return before;
+  const { military, watchlists, ...described } = facts ?? {};
+  if (facts) { for (const field of LOOKED_UP_FIELDS) if (!(field in described)) delete aircraft[field]; }
+  delete aircraft.watchlists;
+  Object.assign(aircraft, described, military && { military }, watchlists?.length && { watchlists });
+  return {
+    military: military === false || (!facts && before.military === false) ? false : undefined,
+    // With no list loaded, "on no list" would be true of a user's own aircraft too.
+    watchlists: hasWatchlists ? [] : undefined,
+  };
+}
+
+function operatorStillOf({ ident, operator }: Subject): Operator | null {
+  return operator && designatorIn(ident, {}) === operator.airline_designator ? operator : null;
 }
 
 function addCountry(aircraft: Aircraft): void {
@@ -175,7 +195,7 @@ function endsOf(stops: readonly Airport[] | undefined, track: readonly TrackPoin
 
 /** Whether the look-up for the flight's current callsign has answered. */
 export function isLookedUp(flight: ObservedFlight): boolean {
-  const asked = flight.enrichmentCache as Asked | null;
+  const asked = askedOf(flight);
   return asked !== null && asked.answered && asked.ident === flight.ident;
 }
 
@@ -189,6 +209,6 @@ export function liveRouteOf(flight: ObservedFlight): RouteEnds | null {
     altitude: Number.isNaN(altitudeFt) ? null : altitudeFt,
     on_ground: onGround,
   };
-  const stops = (flight.enrichmentCache as Asked | null)?.stops;
+  const stops = askedOf(flight)?.stops;
   return endsOf(stops, lastMinuteOf(now, flight.speedKt, flight.trackDeg, flight.verticalFpm));
 }

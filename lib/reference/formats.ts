@@ -23,9 +23,14 @@ export interface Format extends Layout {
   startsLike?: RegExp;
   /** What a row is stored as, or why it is skipped. */
   entriesOf(cells: Cells): Entry[] | string;
+  /** What was left out of a row that is otherwise used. */
+  flawOf?(cells: Cells): string | undefined;
 }
 
 const ADDRESS = /^(?:0x)?[0-9a-f]{6}$|^\d{4,5}$/i;
+const TYPE_DESIGNATOR = /^[a-z0-9]{1,8}$/i;
+/** What lists write where there is nothing to tell. */
+const PLACEHOLDER = /^([?-]*|n\/a|none|unknown|various|tactical)$/i;
 const AIRCRAFT_HEADINGS = {
   hex: ["icaohex", "icao", "hex", "icao24", "modes", "address"],
   registration: ["registration", "reg"],
@@ -42,8 +47,16 @@ function aircraftEntries(cells: Cells, military: StoredAircraft[2]): Entry[] | s
   if (!ADDRESS.test(cells.hex)) return `${quoted(cells.hex)} is not an address of six hex digits`;
   // A spreadsheet drops the leading zeros of an address that is all digits.
   const hex = cells.hex.slice(-6).toUpperCase().padStart(6, "0");
-  const type = /^[a-z0-9]{1,8}$/i.test(cells.type) ? cells.type.toUpperCase() : "";
-  return [[hex, JSON.stringify([cells.registration, type, military, cells.model] satisfies StoredAircraft)]];
+  const [registration, typed] = [cells.registration, cells.type].map((cell) =>
+    PLACEHOLDER.test(cell) ? "" : cell
+  );
+  const type = TYPE_DESIGNATOR.test(typed) ? typed.toUpperCase() : "";
+  return [[hex, JSON.stringify([registration, type, military, cells.model] satisfies StoredAircraft)]];
+}
+
+function flawedType({ type }: Cells): string | undefined {
+  if (TYPE_DESIGNATOR.test(type) || PLACEHOLDER.test(type)) return undefined;
+  return `${quoted(type)} is not a type designator such as A320, so the aircraft is loaded without one`;
 }
 
 function flaggedAircraftEntries(cells: Cells): Entry[] | string {
@@ -121,6 +134,7 @@ const AIRCRAFT = {
   required: ["hex", "registration"],
   order: ["hex", "registration", "type", "flags", "model"],
   entriesOf: flaggedAircraftEntries,
+  flawOf: flawedType,
 } as const;
 
 const OPERATORS = {
@@ -223,6 +237,7 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
       required: ["hex"],
       order: ["hex"],
       firstCell: ADDRESS,
+      flawOf: flawedType,
       entriesOf: (cells) =>
         aircraftEntries(cells, cells.group === "" ? null : /^mil/i.test(cells.group) ? 1 : 0),
     }],

@@ -26,6 +26,8 @@ export interface LoadRequest {
   onProgress?(rows: number): void;
   /** Gets the file, the line and the cause. */
   onSkipped?(report: string): void;
+  /** The same, for a row that is used without one of its cells. */
+  onFlawed?(report: string): void;
 }
 
 export interface LoadResult {
@@ -156,11 +158,11 @@ class Load {
           this.staging.add(part.dataset.generation, entries);
           if (cells.registration) part.registrations.add(cells.registration, entries[0][0]);
           part.dataset.rows++;
+          const flaw = format.flawOf?.(cells);
+          if (flaw) this.request.onFlawed?.(reportOf(name, at, flaw));
           continue;
         }
-        const report = `${name} ${typeof at === "number" ? "line" : "entry"} ${
-          JSON.stringify(at)
-        }: ${entries}`;
+        const report = reportOf(name, at, entries);
         part.firstSkip ??= report;
         part.skipped++;
         this.skipped++;
@@ -216,6 +218,10 @@ class Load {
       .replace(/[^\w.-]+/g, "-").replace(/^[^a-z0-9]+|-+$/g, "").slice(0, 64);
     return stem || "watchlist";
   }
+}
+
+function reportOf(file: string, at: number | string, cause: string): string {
+  return `${file} ${typeof at === "number" ? "line" : "entry"} ${JSON.stringify(at)}: ${cause}`;
 }
 
 function comparablePath(path: string): string {

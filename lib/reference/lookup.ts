@@ -74,6 +74,10 @@ export class Lookups {
     );
   }
 
+  has(kind: DatasetKind): boolean {
+    return this.datasets.some((dataset) => dataset.kind === kind);
+  }
+
   /** Only addresses that a source knows are in the result. */
   async aircraft(icaoHexes: readonly string[]): Promise<Map<string, AircraftFacts>> {
     const hexes = icaoHexes.filter((hex) => !hex.startsWith("~"));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Api, HttpError } from "../http/api.ts";
 import type { Aircraft } from "../protocol/flight.ts";
 import { countryOf } from "./address_blocks.ts";
-import { shownLocation } from "./datasets.ts";
+import { type DatasetKind, shownLocation } from "./datasets.ts";
 import type { Airport } from "./entries.ts";
 import { designatorIn, type Lookups, type Reference } from "./lookup.ts";
 
@@ -30,14 +30,14 @@ async function findAircraft(lookups: Lookups, icaoHex: string | undefined): Prom
 export function mountLookups(api: Api, reference: Reference): void {
   /** The answer, or a 404 that says when the data is not loaded at all. */
   async function found<T>(
-    kinds: string[],
+    kinds: DatasetKind[],
     what: string,
     ask: (lookups: Lookups) => Promise<T | undefined>,
   ): Promise<T> {
     const answer = await reference.ask(ask);
     if (answer !== undefined) return answer;
-    const { datasets } = await reference.current();
-    const missing = kinds.find((kind) => !datasets.some((dataset) => dataset.kind === kind));
+    const lookups = await reference.current();
+    const missing = kinds.find((kind) => !lookups.has(kind));
     throw new HttpError(
       404,
       `${what} is unknown${missing ? `: no ${missing} are loaded; see \`skyfollower load --help\`` : ""}`,

@@ -86,7 +86,7 @@ class AreaChecker extends Checker {
       if (!(value >= 0 && value <= max)) this.refuse(key, `a number from 0 to ${max}`, input[key]);
     }
     if (!MARKER_SIZES.includes(style["marker-size"] ?? "small")) {
-      this.refuse("marker-size", `one of ${MARKER_SIZES.join(", ")}`, input["marker-size"]);
+      this.refuse("marker-size", `one of ${MARKER_SIZES.join(", ")}`, input["marker-size"], true);
     }
     return style;
   }
@@ -105,7 +105,7 @@ class AreaChecker extends Checker {
     if (type === "MultiLineString") return { type, coordinates: this.#each(field, coordinates, 1, line) };
     if (type === "Point") return { type, coordinates: point(field, coordinates) };
     if (type === "MultiPoint") return { type, coordinates: this.#each(field, coordinates, 1, point) };
-    this.refuse("geometry.type", `one of ${GEOMETRY_TYPES.join(", ")}`, type);
+    this.refuse("geometry.type", `one of ${GEOMETRY_TYPES.join(", ")}`, type, true);
   }
 
   #each<Item>(

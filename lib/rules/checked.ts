@@ -3,7 +3,7 @@ export interface Problem {
   /** Where, such as `conditions.0.value`. Empty for the whole. */
   field: string;
   message: string;
-  /** True for a missing field or one of the wrong JSON type, which the API answers with 422 and not 400. */
+  /** True for what the Python API's schema refuses, which is answered with 422 and not 400. */
   shape: boolean;
 }
 
@@ -43,10 +43,10 @@ export function identifierOf(input: unknown): string | null {
 export class Checker {
   readonly problems: Problem[] = [];
 
-  /** A problem with a value, unless it is absent altogether. */
-  refuse(field: string, expected: string, found: unknown): void {
+  /** An absent value is always a problem of `shape`. */
+  refuse(field: string, expected: string, found: unknown, shape = false): void {
     if (found === undefined || found === null) this.misshapen(field, `is required: ${expected}`);
-    else this.invalid(field, `must be ${expected}, not ${quote(found)}`);
+    else this.problems.push({ field, message: `must be ${expected}, not ${quote(found)}`, shape });
   }
 
   invalid(field: string, message: string): void {
@@ -72,7 +72,7 @@ export class Checker {
     if (identifier === "") this.misshapen("identifier", "is required");
     // A URL cannot name "." or "..", so such an entry could never be edited or deleted.
     else if (/[\s\p{Cc}\p{Cs}]|^\.\.?$/u.test(identifier)) {
-      this.refuse("identifier", "a word without spaces", input);
+      this.refuse("identifier", "a word without spaces", input, true);
     }
     return identifier;
   }

@@ -6,8 +6,9 @@
  * tests the near rules again. Leaving the wide one, or a change of identity or of the rules, makes a new survey.
  */
 import type { Coordinates } from "../protocol/frame.ts";
+import { awaitsFirstAnswer } from "../reference/asked.ts";
 import { Changed } from "../tracking/observer.ts";
-import { Axis, AXIS_COUNT, Envelope } from "./envelope.ts";
+import { Axis, AXIS_COUNT, Envelope, UNKNOWN } from "./envelope.ts";
 import { type Facts, factsOf, readInto, type RuleSubject } from "./facts.ts";
 import { FAR, HOLDS } from "./predicates.ts";
 import type { Rule } from "./rule.ts";
@@ -32,6 +33,8 @@ class Plan {
   timed = false;
   /** Once near rules have cost more than a few surveys would, a survey probably finds fewer of them. */
   testsLeft = 0;
+  /** The last survey came before the flight's first look-up had answered. */
+  awaitedLookUp = false;
 
   constructor(public facts: Facts) {}
 }
@@ -70,18 +73,40 @@ export class RuleEngine<Flight extends RuleSubject> {
     const facts = factsOf(flight, this.options.station);
     plan ??= flight.ruleCache = new Plan(facts);
     plan.facts = facts;
+    const awaitsLookUp = awaitsFirstAnswer(flight);
+    if (awaitsLookUp !== plan.awaitedLookUp) {
+      plan.awaitedLookUp = awaitsLookUp;
+      if (ruleSet.prerequisites.size > 0) this.#testFirstFrame(flight, plan);
+    }
     plan.ruleSet = ruleSet;
     plan.testsLeft = SURVEYS_OF_PATIENCE * ruleSet.rules.length;
     plan.wide.clear();
     readInto(this.#reading, flight);
     this.#reading[Axis.TIME] = this.options.nowMs(flight);
+    this.#test(flight, plan, this.#candidates(flight, awaitsLookUp));
+  }
 
-    const unmatched: (CompiledRule | null)[] = ruleSet.rules.slice();
+  /**
+   * Rules see a flight only after a few frames, and its look-up later still. What the aircraft is was true from
+   * its first frame, so it counts as matched earlier: "low, and not one of ours" must not fire for one of ours.
+   */
+  #testFirstFrame(flight: Flight, plan: Plan): void {
+    this.#reading.fill(UNKNOWN);
+    this.#reading[Axis.TIME] = this.options.nowMs(flight);
+    this.#test(flight, plan, this.#candidates(flight, true));
+    plan.facts = factsOf(flight, this.options.station);
+  }
+
+  #candidates(flight: Flight, awaitsLookUp: boolean): (CompiledRule | null)[] {
+    const { ruleSet } = this;
+    const unmatched = ruleSet.rules.map((compiled) =>
+      awaitsLookUp && compiled.awaitsLookUp ? null : compiled
+    );
     for (const identifier of flight.matchedRules) {
       const matched = ruleSet.byIdentifier.get(identifier);
       if (matched) unmatched[matched.index] = null;
     }
-    this.#test(flight, plan, unmatched);
+    return unmatched;
   }
 
   #test(flight: Flight, plan: Plan, rules: readonly (CompiledRule | null)[]): void {

@@ -1,11 +1,14 @@
 import type { Emergency } from "../protocol/flight.ts";
 import { type Coordinates, SOURCE_TAGS } from "../protocol/frame.ts";
+import { askedOf } from "../reference/asked.ts";
 import type { ObservedFlight } from "../tracking/observer.ts";
 import type { ConditionType } from "./condition_types.ts";
 import { Axis, type Reading, UNKNOWN } from "./envelope.ts";
 
 /** What rules read of a flight, live or archived. */
-export type RuleSubject = Omit<ObservedFlight, "key" | "firstUs" | "open" | "enrichmentCache" | "live">;
+export type RuleSubject = Omit<ObservedFlight, "key" | "firstUs" | "open" | "enrichmentCache" | "live"> & {
+  enrichmentCache?: unknown;
+};
 
 const SQUAWK_EMERGENCIES: Record<string, Emergency> = {
   "7500": "unlawful_interference",
@@ -31,8 +34,10 @@ const WORDS = {
   ident: (flight) => word(flight.ident),
   squawk: (flight) => word(flight.squawk),
   emergency: emergencyWords,
-  military: (flight) => word(flight.aircraft.military),
-  watchlist: (flight) => flight.aircraft.watchlists?.map((name) => name.toUpperCase()) ?? null,
+  military: (flight) => word(flight.aircraft.military ?? askedOf(flight)?.denials?.military),
+  watchlist: (flight) =>
+    (flight.aircraft.watchlists ?? askedOf(flight)?.denials?.watchlists)?.map((name) => name.toUpperCase()) ??
+      null,
   operator_airline_designator: (flight) => word(flight.operator?.airline_designator),
   aircraft_type_designator: (flight) => word(flight.aircraft.type_designator),
   aircraft_registration: (flight) => word(flight.aircraft.registration),

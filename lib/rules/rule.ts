@@ -48,6 +48,17 @@ const MAX_LIST_ITEMS = 5_000;
 const MAX_NAME_LENGTH = 64;
 const MAX_DESCRIPTION_LENGTH = 2_000;
 const DISTANCE_FIELDS = ["type", "operator", "value", "latitude", "longitude"];
+/** A wrong value of these is a 422 to scripts written for the Python API, and of any other type a 400. */
+const SCHEMA_CHECKED: readonly ConditionType[] = [
+  "altitude",
+  "velocity",
+  "vertical_speed",
+  "squawk",
+  "receiver_source",
+  "aircraft_registration",
+  "aircraft_icao_hex",
+  "aircraft_powerplant_count",
+];
 
 export function isGroup(condition: Condition): condition is Group {
   return "conditions" in condition;
@@ -114,13 +125,13 @@ class RuleChecker extends Checker {
     }
     if (!Object.hasOwn(CONDITION_TYPES, word)) {
       const types = [...Object.keys(CONDITION_TYPES), ...GROUP_TYPES];
-      return this.refuse(`${field}.type`, `one of ${types.join(", ")}`, input.type);
+      return this.refuse(`${field}.type`, `one of ${types.join(", ")}`, input.type, true);
     }
     const type = word as ConditionType;
     const { operators } = CONDITION_TYPES[type];
     const operator = operators.find((operator) => operator === wordOf(input.operator));
     if (!operator) {
-      return this.refuse(`${field}.operator`, `${operators.join(" or ")} for ${type}`, input.operator);
+      return this.refuse(`${field}.operator`, `${operators.join(" or ")} for ${type}`, input.operator, true);
     }
     const value = takesList(type, operator)
       ? this.#list(`${field}.value`, type, input.value)
@@ -131,7 +142,7 @@ class RuleChecker extends Checker {
   #list(field: string, type: ConditionType, input: unknown): string[] {
     const items = Array.isArray(input) ? input : [input];
     if (items.length === 0 || items.length > MAX_LIST_ITEMS) {
-      this.invalid(field, `must list from 1 to ${MAX_LIST_ITEMS} values`);
+      this.misshapen(field, `must list from 1 to ${MAX_LIST_ITEMS} values`);
       return [];
     }
     const values = items.map((item, index) =>
@@ -147,7 +158,7 @@ class RuleChecker extends Checker {
     const meansFalse = type === "military" && typed !== undefined &&
       (this.context.stored || /^(no|off|0)$/i.test(typed));
     const value = typed === undefined ? undefined : spec.read(typed) ?? (meansFalse ? "false" : undefined);
-    if (value === undefined) this.refuse(field, spec.expected, input);
+    if (value === undefined) this.refuse(field, spec.expected, input, SCHEMA_CHECKED.includes(type));
     else if (type === "area" && this.context.areas?.has(value) === false) {
       this.invalid(field, `there is no polygon area ${quote(value)}; save the area first`);
     } else if (spec.input === "text" && value.includes(",") && type !== "watchlist" && !this.context.stored) {

@@ -1,8 +1,17 @@
 import { checkArea, flattenFeature, polygonsOf } from "./area.ts";
 import { type Checked, describeProblem, identifierOf, isFields } from "./checked.ts";
 import { compileConditions, type Shapes } from "./compile.ts";
+import type { ConditionType } from "./condition_types.ts";
 import type { Predicate } from "./predicates.ts";
-import { checkRule, type Condition, isGroup, MAX_RULES, type Rule, type RuleContext } from "./rule.ts";
+import {
+  checkRule,
+  type Comparison,
+  type Condition,
+  isGroup,
+  MAX_RULES,
+  type Rule,
+  type RuleContext,
+} from "./rule.ts";
 import { Shape } from "./shape.ts";
 
 export interface CompiledRule {
@@ -10,7 +19,18 @@ export interface CompiledRule {
   predicate: Predicate;
   /** Its place among the active rules. */
   index: number;
+  /** It names a rule that needs a look-up, so until that answers, "has not matched" means nothing. */
+  awaitsLookUp: boolean;
 }
+
+const LOOKED_UP_TYPES: readonly ConditionType[] = [
+  "military",
+  "watchlist",
+  "operator_airline_designator",
+  "aircraft_type_designator",
+  "aircraft_registration",
+  "aircraft_powerplant_count",
+];
 
 /** The valid polygons among stored features. */
 export function shapesOf(features: readonly unknown[]): Shapes {
@@ -41,9 +61,14 @@ export function checkStoredRules(items: readonly unknown[], areas: RuleContext["
   });
 }
 
-function rulesNamedBy(condition: Condition): string[] {
-  if (isGroup(condition)) return condition.conditions.flatMap(rulesNamedBy);
-  return condition.type === "matched_rules" ? [condition.value].flat() : [];
+function comparisonsIn(conditions: Condition[]): Comparison[] {
+  return conditions.flatMap((condition) =>
+    isGroup(condition) ? comparisonsIn(condition.conditions) : condition
+  );
+}
+
+function rulesNamedBy({ conditions }: Rule): string[] {
+  return comparisonsIn(conditions).flatMap(({ type, value }) => type === "matched_rules" ? value : []);
 }
 
 /** The enabled rules of storage, compiled. An invalid one is left out and reported, and harms no other. */
@@ -64,6 +89,15 @@ export class RuleSet {
         this.problems.push(`rule ${name} is not used: ${describeProblem(checked.problems[0])}`);
       }
     }
+    const lookedUp = new Set(
+      this.rules.filter(({ rule }) =>
+        comparisonsIn(rule.conditions).some(({ type }) => LOOKED_UP_TYPES.includes(type))
+      )
+        .map(({ rule }) => rule.identifier),
+    );
+    for (const compiled of this.rules) {
+      compiled.awaitsLookUp = rulesNamedBy(compiled.rule).some((identifier) => lookedUp.has(identifier));
+    }
   }
 
   #add(rule: Rule, shapes: Shapes): void {
@@ -71,9 +105,10 @@ export class RuleSet {
       rule,
       predicate: compileConditions(rule.conditions, shapes),
       index: this.rules.length,
+      awaitsLookUp: false,
     };
     this.rules.push(compiled);
     this.byIdentifier.set(rule.identifier, compiled);
-    for (const identifier of rule.conditions.flatMap(rulesNamedBy)) this.prerequisites.add(identifier);
+    for (const identifier of rulesNamedBy(rule)) this.prerequisites.add(identifier);
   }
 }

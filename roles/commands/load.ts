@@ -113,7 +113,7 @@ function referenceWork(kind: ReferenceKind, paths: string[], options: Options): 
     const stop = (): void => stopping.signal.aborted ? Deno.exit(1) : stopping.abort();
     for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, stop);
     const trimHeap = heapTrimmer();
-    let skipped = 0;
+    let [skipped, flawed] = [0, 0];
     const result = await loadReference(state, {
       ...request,
       signal: stopping.signal,
@@ -122,7 +122,11 @@ function referenceWork(kind: ReferenceKind, paths: string[], options: Options): 
         progress.update(() => `${rows} rows read`);
       },
       onSkipped: (report) => ++skipped <= MAX_SKIPS_SHOWN && progress.finish(`skipped ${report}`),
+      onFlawed: (report) => ++flawed <= MAX_SKIPS_SHOWN && progress.finish(`warning: ${report}`),
     });
+    if (flawed > MAX_SKIPS_SHOWN) {
+      progress.finish(`warning: ${flawed - MAX_SKIPS_SHOWN} more rows like those`);
+    }
     const unshown = skipped > MAX_SKIPS_SHOWN ? `, and skipped ${skipped - MAX_SKIPS_SHOWN} more rows` : "";
     progress.finish(`read ${request.locations.map(shownLocation).join(", ")}${unshown}`);
     print(`${describeLoad(result)}\n`);

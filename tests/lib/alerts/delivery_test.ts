@@ -5,7 +5,7 @@ import { decodeAlert, encodeAlert } from "../../../lib/alerts/body.ts";
 import { Dispatcher } from "../../../lib/alerts/dispatcher.ts";
 import { FeedWatch } from "../../../lib/alerts/feed_watch.ts";
 import { AlertJournal } from "../../../lib/alerts/journal.ts";
-import { checkMqtt } from "../../../lib/alerts/mqtt.ts";
+import { checkMqtt, mqttLinksOf } from "../../../lib/alerts/mqtt.ts";
 import { Statistics } from "../../../lib/alerts/statistics.ts";
 import { attachTelemetry } from "../../../lib/alerts/telemetry.ts";
 import { webhooksOf } from "../../../lib/alerts/webhooks.ts";
@@ -47,7 +47,7 @@ testWith([], "each kind of webhook gets its format, in which a rule's name stays
     WEBHOOK_URLS: `${hooks.url.replace("//", "//me:p%40ss@")}/json`,
     NTFY_URLS: `${hooks.url}/ntfy`,
     NTFY_TOKEN: "tk_1",
-    DISCORD_WEBHOOK_URLS: `${hooks.url}/discord`,
+    DISCORD_WEBHOOK_URLS: `${hooks.url}/discord?thread_id=7`,
   });
   const alert = alertOf("1", { name: "Köln\r\nClick: x @everyone", description: "# [a](https://b) *c*" });
   Dispatcher.of(role).raise(alert);
@@ -68,6 +68,7 @@ testWith([], "each kind of webhook gets its format, in which a rule's name stays
     /^G-DBCJ\n2,500 ft, descending, 180 kt, heading 270°, squawk 7700\nat 51.5000, -0.2500\n/,
   );
 
+  assert.equal(discord.query, "?thread_id=7&wait=true");
   const { content, allowed_mentions } = JSON.parse(discord.text);
   assert.deepEqual(allowed_mentions, { parse: [] });
   assert(content.startsWith(String.raw`**Köln Click: x \@everyone: BAW3AK**`));
@@ -230,6 +231,36 @@ testWith(["mosquitto"], "status and discovery come back to a broker that has los
   await using mqtt = await listenToMqtt(broker.url);
   assert.equal((await mqtt.first("SkyFollower/relay/1/status")).text, "OFFLINE");
 });
+
+testWith(
+  ["mosquitto"],
+  "the archive stays ONLINE when a standby stops, and after its predecessor's will",
+  async () => {
+    await using broker = await startMosquitto();
+    await using mqtt = await listenToMqtt(broker.url);
+    using proxy = await FaultProxy.start(broker.port);
+    const topic = "SkyFollower/archive/status";
+    await using active = bareRole("archiver", broker.env);
+    await using dying = bareRole("archiver", { ...broker.env, MQTT_PORT: proxy.port });
+    await using standby = bareRole("archiver", broker.env);
+    standby.report((status) => status.detail.standby = true);
+    attachTelemetry(standby);
+    const links = [active, dying, standby].flatMap(mqttLinksOf);
+    await until(
+      "all to connect",
+      () => mqtt.on(topic).length >= 2 && links[0].health.available && links[1].health.available,
+    );
+    await until("the standby to leave", () => links[2].standingBy && !links[2].connected);
+    assert(await standby.cleanUp());
+    await links[0].publish("marker", "1", false);
+    await mqtt.first("marker");
+    assert(mqtt.on(topic).every(({ text }) => text === "ONLINE"));
+
+    proxy.cut();
+    await mqtt.first(topic, "OFFLINE");
+    await until("the correction", () => mqtt.on(topic).at(-1)!.text === "ONLINE");
+  },
+);
 
 testWith(["mosquitto"], "a refused login and a wrong port each name their setting", async () => {
   await using broker = await startMosquitto(["allow_anonymous false"]);

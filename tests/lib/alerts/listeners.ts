@@ -34,12 +34,12 @@ export async function listenToMqtt(url: string) {
 export function listenToWebhooks(
   answer: (path: string, count: number) => Response | "hang" | void = () => {},
 ) {
-  const posts: { path: string; headers: Headers; text: string }[] = [];
+  const posts: { path: string; query: string; headers: Headers; text: string }[] = [];
   const closing = Promise.withResolvers<Response>();
   const on = (path: string) => posts.filter((post) => post.path === path);
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
-    const path = new URL(request.url).pathname;
-    posts.push({ path, headers: request.headers, text: await request.text() });
+    const { pathname: path, search: query } = new URL(request.url);
+    posts.push({ path, query, headers: request.headers, text: await request.text() });
     const response = answer(path, on(path).length);
     return response === "hang"
       ? (await closing.promise).clone()

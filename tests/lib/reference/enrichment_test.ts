@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { Api } from "../../../lib/http/api.ts";
+import { askedOf } from "../../../lib/reference/asked.ts";
 import { attachEnrichment, openEnrichment } from "../../../lib/reference/attach.ts";
-import { isLookedUp, liveRouteOf } from "../../../lib/reference/enrichment.ts";
+import { enrichedLate, isLookedUp, liveRouteOf } from "../../../lib/reference/enrichment.ts";
+import { Reference } from "../../../lib/reference/lookup.ts";
 import { Role } from "../../../lib/runtime/role.ts";
 import { openSharedState } from "../../../lib/state/open.ts";
 import type { SharedState } from "../../../lib/state/shared_state.ts";
@@ -79,9 +81,10 @@ Deno.test("a flight is looked up once for each callsign, and rules see that it i
     await enrichment.settled!();
   };
   await see({});
-  assert.deepEqual([flight.aircraft.military, flight.aircraft.watchlists, flight.operator], [
+  assert.deepEqual(askedOf(flight)?.denials, { military: false, watchlists: undefined });
+  assert.deepEqual(["military" in flight.aircraft, "watchlists" in flight.aircraft, flight.operator], [
     false,
-    [],
+    false,
     null,
   ]);
   await see({ ident: "XAA042" });
@@ -90,7 +93,9 @@ Deno.test("a flight is looked up once for each callsign, and rules see that it i
   assert.equal(touched.length, 2);
   assert.deepEqual(liveRouteOf(flight), { origin: "XWST", destination: "XEST" });
   assert.equal(liveRouteOf({ ...flight, trackDeg: 270 }), null);
-  await see({ ident: "N123XA" });
+  const seen = see({ ident: "N123XA" });
+  assert.equal(flight.operator, null, "the old callsign's airline goes before the look-up answers");
+  await seen;
   assert.deepEqual([flight.operator, liveRouteOf(flight)], [null, null]);
 });
 
@@ -130,6 +135,26 @@ Deno.test("a record gets its aircraft, operator and route, each only where it ap
   ) {
     assert.equal((await finished(hex, ident)).operator, null, ident);
   }
+});
+
+Deno.test("a record that was archived in an outage is enriched later, once", async () => {
+  const reference = new Reference(await loaded());
+  const bare = sampleFlight("f", 0, {
+    aircraft: { icao_hex: "A1B2C3" },
+    ident: "XAA42",
+    operator: null,
+    origin: null,
+    destination: null,
+    positions: eastbound,
+  });
+  const record = await enrichedLate(bare, reference);
+  assert.deepEqual([record.aircraft.registration, record.operator?.name, record.destination], [
+    "N123XA",
+    "Example Air",
+    "XEST",
+  ]);
+  assert.deepEqual(bare.aircraft, { icao_hex: "A1B2C3" });
+  assert.equal(await enrichedLate(record, reference), record);
 });
 
 Deno.test("the look-up routes answer, and say what is missing", async () => {
@@ -208,6 +233,6 @@ testWith(
 
     await loadText(state, "watchlist", "A1B2C3\n", "friends");
     await until("the new list", () => early.aircraft.watchlists?.includes("friends"));
-    assert.deepEqual(late.aircraft.watchlists, []);
+    assert.deepEqual([late.aircraft.watchlists, askedOf(late)?.denials?.watchlists], [undefined, []]);
   },
 );

@@ -162,6 +162,17 @@ Deno.test("routes load from the repository's tar.gz, and need all of their airpo
   await assert.rejects(loadText(state, "routes", tar.subarray(0, 2600)), Failure);
 });
 
+Deno.test("a malformed type is reported, and a placeholder is no registration", async () => {
+  const [state, reports] = [newState(), [] as string[]];
+  const locations = [fileWith("$ICAO,$Registration,$ICAO Type\nA00001,????,A-320\nA00002,Tactical,????\n")];
+  await loadReference(state, { kind: "watchlist", locations, onFlawed: (report) => reports.push(report) });
+  assert.equal(reports.length, 1);
+  assert.match(reports[0], /data.csv line 2: "A-320" is not a type designator/);
+  for (const hex of ["A00001", "A00002"]) {
+    assert.deepEqual(await aircraftIn(state, hex), { watchlists: ["data"] });
+  }
+});
+
 Deno.test("a failed load says why, leaves the old data in use, and leaves nothing behind", async () => {
   const state = newState();
   await loadText(state, "aircraft", AIRCRAFT);

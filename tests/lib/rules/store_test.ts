@@ -61,6 +61,19 @@ for (const [name, openState] of Object.entries({ Redis: emptyRedis, SQLite: () =
     );
     await expect(422, "POST", "/api/rules", { identifier: "x" });
     await expect(422, "POST", "/api/rules");
+    await expect(422, "POST", "/api/rules", rule("two words"));
+    for (
+      const [status, type, operator, value] of [
+        [422, "height", "minimum", "1"],
+        [422, "altitude", "equals", "1"],
+        [422, "altitude", "minimum", "65001"],
+        [422, "squawk", "equals", "7800"],
+        [400, "heading", "equals", "90"],
+        [400, "date", "minimum", "soon"],
+      ] as const
+    ) {
+      await expect(status, "POST", "/api/rules", rule("x", is(type, operator, value)));
+    }
     await expect(201, "POST", "/api/areas", { ...area("town"), fill: "#f00" });
     const { etag } = await expect(201, "POST", "/api/rules", low);
     await expect(409, "POST", "/api/rules", low);
