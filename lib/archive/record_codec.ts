@@ -1,5 +1,5 @@
-/** Flight records as bytes: the archive's objects, and the messages of the `archive` queue. */
-import { gunzipSync, gzipSync } from "node:zlib";
+/** Reads flight records: the archive's objects, and the messages of the `archive` queue. */
+import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import {
   EMERGENCIES,
@@ -13,8 +13,6 @@ import { formatTime, parseTime } from "../protocol/time.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
 
 const MAX_RECORD_BYTES = 128 * 1024 * 1024;
-/** Tracks are repetitive: higher levels take twice the time for a few percent. */
-const ARCHIVE_GZIP_LEVEL = 2;
 
 const time = z.string().transform(parseTime).refine((timeUs) => timeUs >= 0, "is no ISO 8601 time")
   .transform(formatTime);
@@ -60,19 +58,6 @@ const SUMMARY = z.looseObject({
   })),
   end_reason: z.string().nullish().transform((reason) => reason ?? "silence"),
 });
-
-/** The message for the archiver. */
-export function encodeMessage(record: FlightRecord): Uint8Array {
-  return gzipSync(JSON.stringify(record), { level: 1 });
-}
-
-/** The archive's object: the record, and its `flight_path` for tools that read GeoJSON. */
-export function encodeRecord(record: FlightRecord): Uint8Array {
-  const object = record.positions.length < 2
-    ? record
-    : { ...record, flight_path: flightPath(record.positions) };
-  return gzipSync(JSON.stringify(object), { level: ARCHIVE_GZIP_LEVEL });
-}
 
 /** Reads ours and the Python SkyFollower's, gzipped or not. */
 export function decodeRecord(bytes: Uint8Array): FlightRecord {
@@ -144,21 +129,4 @@ function checkedPoints<Point>(value: unknown, name: string, required: string[], 
     if (!isSound) throw new Unusable(`it is not a flight record: ${name}.${index} lacks a time or a number`);
   });
   return points;
-}
-
-/** A line of [longitude, latitude, feet]. Gaps in the altitude are interpolated; its unknown ends have none. */
-function flightPath(positions: readonly Position[]): object {
-  const coordinates = positions.map(({ longitude, latitude, altitude }) =>
-    altitude === null ? [longitude, latitude] : [longitude, latitude, altitude]
-  );
-  let known = -1;
-  coordinates.forEach(([, , altitudeFt], index) => {
-    if (altitudeFt === undefined) return;
-    for (let gap = known + 1; known >= 0 && gap < index; gap++) {
-      const fromFt = coordinates[known][2];
-      coordinates[gap].push(Math.round(fromFt + (altitudeFt - fromFt) * (gap - known) / (index - known)));
-    }
-    known = index;
-  });
-  return { type: "Feature", geometry: { type: "LineString", coordinates }, properties: {} };
 }

@@ -1,7 +1,9 @@
 import type { FlightIndex } from "../archive/flight_index.ts";
-import { decodeRecord, encodeRecord } from "../archive/record_codec.ts";
+import { decodeRecord } from "../archive/record_codec.ts";
+import { encodeObject } from "../archive/record_writer.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
-import { flightKey, type FlightRecord, summaryOf } from "../protocol/flight.ts";
+import { flightKey, type FlightSummary } from "../protocol/flight.ts";
+import { type PackedFlight, packFlight } from "../protocol/tracks.ts";
 import { Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import type { StitchPointers, Turn } from "./pointers.ts";
@@ -11,7 +13,7 @@ export type Outcome = "new" | "stitched" | "unchanged" | "unmerged" | "skipped";
 
 interface Stored {
   key: string;
-  record: FlightRecord;
+  record: PackedFlight;
 }
 
 /**
@@ -31,9 +33,9 @@ export class Archiver {
    * "unmerged" means written while the pointers were away: call `restitch` for it later. `beforeUnmerged` can
    * note that durably, since after a crash the flight would pass for a mere copy.
    */
-  async store(incoming: FlightRecord, beforeUnmerged?: () => void): Promise<Outcome> {
-    const turn = await this.pointers.takeTurn(incoming.aircraft.icao_hex);
-    if (!turn && incoming.segments.every(({ id }) => this.index.hasSegment(id))) return "unchanged";
+  async store(incoming: PackedFlight, beforeUnmerged?: () => void): Promise<Outcome> {
+    const turn = await this.pointers.takeTurn(incoming.summary.aircraft.icao_hex);
+    if (!turn && incoming.summary.segments.every(({ id }) => this.index.hasSegment(id))) return "unchanged";
     if (!turn) beforeUnmerged?.();
     try {
       const outcome = await this.#write(incoming, turn);
@@ -44,8 +46,8 @@ export class Archiver {
   }
 
   /** Stitches a flight that was written unmerged. False while the pointers are still away. */
-  async restitch(record: FlightRecord): Promise<boolean> {
-    const turn = await this.pointers.takeTurn(record.aircraft.icao_hex);
+  async restitch(record: PackedFlight): Promise<boolean> {
+    const turn = await this.pointers.takeTurn(record.summary.aircraft.icao_hex);
     if (!turn) return false;
     try {
       await this.#write(record, turn);
@@ -56,10 +58,10 @@ export class Archiver {
   }
 
   /** Null when there is no such object, or it cannot be read. */
-  async #load(key: string): Promise<FlightRecord | null> {
+  async #load(key: string): Promise<PackedFlight | null> {
     const bytes = await this.objects.get(key);
     try {
-      return bytes && decodeRecord(bytes);
+      return bytes && packFlight(decodeRecord(bytes));
     } catch (error) {
       if (!(error instanceof Unusable)) throw error;
       log.warnRarely(`nothing is stitched to ${key}: ${error.message}`);
@@ -67,10 +69,10 @@ export class Archiver {
     }
   }
 
-  async #write(incoming: FlightRecord, turn: Turn | null): Promise<Outcome> {
+  async #write(incoming: PackedFlight, turn: Turn | null): Promise<Outcome> {
     const parts: Stored[] = [];
     let record = incoming;
-    for (const key of this.#keysNear(incoming, turn)) {
+    for (const key of this.#keysNear(incoming.summary, turn)) {
       const stored = await this.#load(key);
       if (!stored || !areOneFlight(stored, record, this.ttlSeconds)) continue;
       // The first stored part gives its ID and key to the whole.
@@ -80,25 +82,26 @@ export class Archiver {
       parts.push({ key, record: stored });
     }
     const [kept, ...absorbed] = parts as [Stored | undefined, ...Stored[]];
-    const isExternalOnly = record.receiver_sources.length > 0 &&
-      record.receiver_sources.every((tag) => tag === "EXTERNAL");
-    if (!kept && isExternalOnly && !record.force_archive) return "skipped";
+    const { summary } = record;
+    const isExternalOnly = summary.receiver_sources.length > 0 &&
+      summary.receiver_sources.every((tag) => tag === "EXTERNAL");
+    if (!kept && isExternalOnly && !summary.force_archive) return "skipped";
 
-    const key = kept?.key ?? flightKey(record);
+    const key = kept?.key ?? flightKey(summary);
     const isChanged = record !== kept?.record;
-    if (isChanged) await this.objects.put(key, encodeRecord(record));
+    if (isChanged) await this.objects.put(key, encodeObject(record));
     const pointer = turn?.pointer;
-    const isLatest = !pointer || spanOf(record)[1] >= Math.round(pointer.last_message * 1e6);
-    if (isLatest || parts.some((part) => part.key === pointer.s3_key)) await turn?.pointAt(record, key);
+    const isLatest = !pointer || spanOf(summary)[1] >= Math.round(pointer.last_message * 1e6);
+    if (isLatest || parts.some((part) => part.key === pointer.s3_key)) await turn?.pointAt(summary, key);
     for (const part of absorbed) await this.objects.delete(part.key);
     // By their segments, which still name absorbed records after a crash has come between these steps.
-    const replacedIds = record.segments.map(({ id }) => id).filter((id) => id !== record._id);
-    this.index.put(summaryOf(record), key, replacedIds);
+    const replacedIds = summary.segments.map(({ id }) => id).filter((id) => id !== summary._id);
+    this.index.put(summary, key, replacedIds);
     return !kept ? "new" : isChanged ? "stitched" : "unchanged";
   }
 
   /** Objects that may be parts of the same flight, the first stored first. */
-  #keysNear(incoming: FlightRecord, turn: Turn | null): Set<string> {
+  #keysNear(incoming: FlightSummary, turn: Turn | null): Set<string> {
     const keys = new Set<string>();
     if (turn) {
       const ttlUs = ttlUsOf(incoming, this.ttlSeconds);

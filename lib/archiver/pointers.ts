@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { FlightRecord } from "../protocol/flight.ts";
+import type { FlightSummary } from "../protocol/flight.ts";
 import { stitchPointerKey } from "../protocol/names.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
@@ -25,7 +25,7 @@ export class AircraftBusy extends Failure {
 /** One writer's turn at an aircraft's flights. */
 export interface Turn {
   pointer: Pointer | null;
-  pointAt(record: FlightRecord, key: string): Promise<void>;
+  pointAt(record: FlightSummary, key: string): Promise<void>;
   end(): Promise<void>;
 }
 

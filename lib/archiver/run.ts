@@ -3,6 +3,7 @@ import { FlightIndex } from "../archive/flight_index.ts";
 import { decodeRecord } from "../archive/record_codec.ts";
 import { mountFlights } from "../archive/routes.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
+import { packFlight } from "../protocol/tracks.ts";
 import { mountDryRun } from "../rules/attach.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
@@ -61,7 +62,7 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
 
   async function archive(body: Uint8Array): Promise<void> {
     const record = decodeRecord(body);
-    outcomes[await archiver.store(record, () => keepUnmerged(record._id, body))]++;
+    outcomes[await archiver.store(packFlight(record), () => keepUnmerged(record._id, body))]++;
   }
 
   function keepUnmerged(key: string, body: Uint8Array): void {
@@ -97,7 +98,7 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
     if (spool.depth > 0) return await takeOldest(spool, archive);
     failing = false;
     if (unmerged.depth === 0 || !pointers.available) return "idle";
-    return await takeOldest(unmerged, (body) => archiver.restitch(decodeRecord(body)));
+    return await takeOldest(unmerged, (body) => archiver.restitch(packFlight(decodeRecord(body))));
   }
 
   const loop = keepRunning(step, {

@@ -1,7 +1,8 @@
 /** When two records are one flight, and what their union is. Pure. */
-import type { FlightRecord, Segment } from "../protocol/flight.ts";
+import type { FlightSummary, Segment } from "../protocol/flight.ts";
 import { SOURCE_TAGS } from "../protocol/frame.ts";
 import { parseTime } from "../protocol/time.ts";
+import { countPoints, ON_GROUND_FT, type PackedFlight, POINT_FIELDS } from "../protocol/tracks.ts";
 import { addRange, countInRanges, type Ranges } from "../tracking/ranges.ts";
 import { joinTracks, MAX_FLIGHT_POINTS } from "../tracking/track.ts";
 
@@ -16,18 +17,18 @@ export function spanOf(
 }
 
 /** The silence that ends this flight: as its processor had it, else as the archiver has it. */
-export function ttlUsOf(record: FlightRecord, fallbackSeconds: number): number {
+export function ttlUsOf(record: FlightSummary, fallbackSeconds: number): number {
   return record.segments.reduce((most, { ttl_seconds = fallbackSeconds }) => Math.max(most, ttl_seconds), 0) *
     1e6;
 }
 
-export function includesAllOf(record: FlightRecord, other: FlightRecord): boolean {
+function includesAllOf(record: FlightSummary, other: FlightSummary): boolean {
   const ids = new Set(record.segments.map(({ id }) => id));
   return other.segments.every(({ id }) => ids.has(id));
 }
 
 /** By its middle, since a station that missed a turnaround can run a little past it. */
-function liesWithinSeamsOf(record: FlightRecord, other: FlightRecord): boolean {
+function liesWithinSeamsOf(record: FlightSummary, other: FlightSummary): boolean {
   const [firstUs, lastUs] = spanOf(record);
   const middleUs = (firstUs + lastUs) / 2;
   return other.segments.every(({ not_before, not_after }) =>
@@ -36,18 +37,20 @@ function liesWithinSeamsOf(record: FlightRecord, other: FlightRecord): boolean {
 }
 
 /** A turnaround that no one processor saw: the landing in one record, and a new callsign in the next. */
-function turnsAround(earlier: FlightRecord, later: FlightRecord): boolean {
-  return earlier.ident !== null && later.ident !== null && earlier.ident !== later.ident &&
-    earlier.positions.at(-1)?.on_ground === true && earlier.positions.some(({ on_ground }) => !on_ground) &&
-    later.positions[0]?.on_ground === true;
+function turnsAround(earlier: PackedFlight, later: PackedFlight): boolean {
+  const [from, to] = [earlier.summary.ident, later.summary.ident];
+  return from !== null && to !== null && from !== to &&
+    earlier.positions.at(-1) === ON_GROUND_FT && later.positions[POINT_FIELDS - 1] === ON_GROUND_FT &&
+    earlier.positions.some((value, at) => (at + 1) % POINT_FIELDS === 0 && value !== ON_GROUND_FT);
 }
 
-export function areOneFlight(a: FlightRecord, b: FlightRecord, fallbackTtlSeconds: number): boolean {
+export function areOneFlight(one: PackedFlight, other: PackedFlight, fallbackTtlSeconds: number): boolean {
+  const [earlier, later] = spanOf(one.summary)[0] <= spanOf(other.summary)[0] ? [one, other] : [other, one];
+  const [a, b] = [earlier.summary, later.summary];
   if (a.aircraft.icao_hex !== b.aircraft.icao_hex) return false;
-  if (a.segments.some(({ id }) => b.segments.some((other) => other.id === id))) return true;
-  const [earlier, later] = spanOf(a)[0] <= spanOf(b)[0] ? [a, b] : [b, a];
-  const gapUs = spanOf(later)[0] - spanOf(earlier)[1];
-  return gapUs <= Math.max(ttlUsOf(a, fallbackTtlSeconds), ttlUsOf(b, fallbackTtlSeconds)) &&
+  if (a.segments.some(({ id }) => b.segments.some((segment) => segment.id === id))) return true;
+  return spanOf(b)[0] - spanOf(a)[1] <=
+      Math.max(ttlUsOf(a, fallbackTtlSeconds), ttlUsOf(b, fallbackTtlSeconds)) &&
     liesWithinSeamsOf(a, b) && liesWithinSeamsOf(b, a) && !turnsAround(earlier, later);
 }
 
@@ -75,18 +78,23 @@ function known<Fields extends object>(fields: Fields): Fields {
 }
 
 /** The union, under the ID of `kept`. Null when it would be too large for one record. */
-export function stitch(kept: FlightRecord, added: FlightRecord): FlightRecord | null {
-  if (includesAllOf(kept, added)) return kept;
+export function stitch(kept: PackedFlight, added: PackedFlight): PackedFlight | null {
+  if (includesAllOf(kept.summary, added.summary)) return kept;
+  const summary = joinSummaries(kept.summary, added.summary);
+  const tracks = joinTracks({
+    positions: [kept.positions, added.positions],
+    velocities: [kept.velocities, added.velocities],
+  });
+  const fits = countPoints(tracks) <= MAX_STITCHED_POINTS && summary.segments.length <= MAX_SEGMENTS;
+  return fits ? { summary, ...tracks } : null;
+}
+
+function joinSummaries(kept: FlightSummary, added: FlightSummary): FlightSummary {
   const [[keptFirstUs, keptLastUs], [addedFirstUs, addedLastUs]] = [spanOf(kept), spanOf(added)];
   const [earlier, later] = keptFirstUs <= addedFirstUs ? [kept, added] : [added, kept];
   const [older, newer] = keptLastUs <= addedLastUs ? [kept, added] : [added, kept];
   const segments = [...new Map([...added.segments, ...kept.segments].map((one) => [one.id, one])).values()]
     .sort((a, b) => spanOf(a)[0] - spanOf(b)[0] || (a.id < b.id ? -1 : 1));
-  const { positions, velocities } = joinTracks(kept, added);
-  if (positions.length + velocities.length > MAX_STITCHED_POINTS || segments.length > MAX_SEGMENTS) {
-    return null;
-  }
-
   const ident = newer.ident ?? older.ident;
   // Operator and route were looked up by a callsign, and hold only for that one.
   const underIdent = [newer, older].filter((record) => record.ident === ident);
@@ -115,7 +123,5 @@ export function stitch(kept: FlightRecord, added: FlightRecord): FlightRecord | 
     end_reason: older.end_reason === "turnaround" || older.end_reason === "size_cap"
       ? older.end_reason
       : newer.end_reason,
-    positions,
-    velocities,
   };
 }

@@ -8,9 +8,9 @@ import {
   type FrameSink,
   MODE_S_LONG_BYTES,
 } from "../protocol/frame.ts";
+import { rounded } from "../protocol/tracks.ts";
 import { Gate, type Passage } from "../receiver/gate.ts";
 import { type Fix, type FixSink, PositionFinder } from "../tracking/position_finder.ts";
-import { rounded } from "../tracking/track.ts";
 
 /** A line waits this many frames, so that it can still get the position that later frames confirm. */
 const LINES_HELD = 10_000;

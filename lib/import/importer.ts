@@ -1,9 +1,9 @@
 import type { Archiver, Outcome } from "../archiver/archiver.ts";
 import { AircraftBusy } from "../archiver/pointers.ts";
-import { recordOf } from "../processor/outbox.ts";
+import { closedFlight } from "../processor/outbox.ts";
 import type { Processor } from "../processor/processor.ts";
 import type { Batch, Origin } from "../protocol/batch.ts";
-import type { FlightRecord } from "../protocol/flight.ts";
+import type { PackedFlight } from "../protocol/tracks.ts";
 import type { IntakeCounters } from "../receiver/batcher.ts";
 import { describeLeap } from "../receiver/clock_steps.ts";
 import type { Recording } from "../recordings/recording.ts";
@@ -69,16 +69,16 @@ export class Importer {
     processor.commit();
     while (processor.store.outbox.depth > 0) {
       const items = processor.store.outbox.oldest(100);
-      for (const item of items) this.flights[await this.#store(await recordOf(processor, item))]++;
+      for (const item of items) this.flights[await this.#store(await closedFlight(processor, item))]++;
       processor.store.removeFromOutbox(items);
     }
   }
 
   /** Another writer's turn ends, or lapses within half a minute. */
-  async #store(record: FlightRecord): Promise<Outcome> {
+  async #store(flight: PackedFlight): Promise<Outcome> {
     while (true) {
       try {
-        return await this.archiver.store(record);
+        return await this.archiver.store(flight);
       } catch (error) {
         if (!(error instanceof AircraftBusy)) throw error;
         await sleep(BUSY_PAUSE_MS);

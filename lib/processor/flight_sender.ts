@@ -1,11 +1,11 @@
-import { encodeMessage } from "../archive/record_codec.ts";
+import { encodeMessage } from "../archive/record_writer.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";
 import { Doorbell, yieldToEventLoop } from "../runtime/wait.ts";
 import type { Spool, SpooledItem } from "../spool/spool.ts";
 import type { Message, Publisher } from "../transport/transport.ts";
-import { recordOf } from "./outbox.ts";
+import { closedFlight } from "./outbox.ts";
 import type { Processor } from "./processor.ts";
 
 const FLIGHTS_PER_PUBLISH = 16;
@@ -67,10 +67,10 @@ export class FlightSender {
     let bytes = 0;
     for (const item of store.outbox.oldest(FLIGHTS_PER_PUBLISH)) {
       if (bytes >= BYTES_PER_PUBLISH) break;
-      const record = await recordOf(this.processor, item);
-      const body = encodeMessage(record);
+      const flight = await closedFlight(this.processor, item);
+      const body = encodeMessage(flight);
       items.push(item);
-      messages.push({ key: record.aircraft.icao_hex, body });
+      messages.push({ key: flight.summary.aircraft.icao_hex, body });
       bytes += body.length;
       await yieldToEventLoop();
     }

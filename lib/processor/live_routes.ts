@@ -1,5 +1,6 @@
 import { type Api, HttpError } from "../http/api.ts";
 import { parseAddress } from "../protocol/frame.ts";
+import { unpackTracks } from "../protocol/tracks.ts";
 import type { Processor } from "./processor.ts";
 
 export function mountLive(api: Api, processor: Processor): void {
@@ -16,7 +17,7 @@ export function mountLive(api: Api, processor: Processor): void {
     ({ params }) => {
       const flight = processor.liveFlight(parseAddress(params.icao_hex) ?? -1);
       if (!flight) throw new HttpError(404, `${params.icao_hex} has no flight in progress here`);
-      return { ...flight.live(), ...processor.tracksOf(flight) };
+      return { ...flight.live(), ...unpackTracks(processor.tracksOf(flight)) };
     },
   );
 }

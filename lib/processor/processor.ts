@@ -1,9 +1,10 @@
 import type { Batch } from "../protocol/batch.ts";
 import type { EndReason, FlightSummary } from "../protocol/flight.ts";
+import type { Tracks } from "../protocol/tracks.ts";
 import type { Airframe } from "../tracking/airframe.ts";
 import type { Flight } from "../tracking/flight.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../tracking/observer.ts";
-import { finishTracks, type Tracks } from "../tracking/track.ts";
+import { finishTracks } from "../tracking/track.ts";
 import { Tracker } from "../tracking/tracker.ts";
 import type { FlightStore } from "./flight_store.ts";
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Aircraft, FlightRecord, Operator } from "../protocol/flight.ts";
+import type { Aircraft, Operator } from "../protocol/flight.ts";
+import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../tracking/observer.ts";
 import { countryOf } from "./address_blocks.ts";
@@ -110,14 +111,14 @@ export class Enrichment {
   }
 
   /** Rejects when the data is out of reach, after completing the record with what is at hand. */
-  async finish(record: FlightRecord): Promise<void> {
+  async finish({ summary: record, positions }: PackedFlight): Promise<void> {
     let stops = this.#recentRoutes.get(record.ident ?? "");
     try {
       const [answer] = await this.reference.ask((lookups) => answersFor([record], lookups));
       apply(answer, record);
       if (answer.informed) stops = answer.stops;
     } finally {
-      Object.assign(record, endsOf(stops, record.positions));
+      if (stops) Object.assign(record, endsOf(stops, unpackPositions(positions)));
       addCountry(record.aircraft);
     }
   }

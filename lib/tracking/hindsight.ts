@@ -2,7 +2,7 @@
  * Takes out of a whole track what only the points after it show to be wrong. Times can be made up or bunched
  * together, so a leap alone proves nothing: the track must also come back from it, or the leap be huge.
  */
-import type { Position, Velocity } from "../protocol/flight.ts";
+import { ON_GROUND_FT, POINT_FIELDS } from "../protocol/tracks.ts";
 import { altitudesAgree, METRES_PER_SECOND_PER_KT, roughDistanceM } from "./distance.ts";
 
 const IMPOSSIBLE_SPEED_KT = 2_500;
@@ -15,19 +15,18 @@ const MAX_KT_PER_S = 30;
 /** What lasts longer than this is taken as meant. */
 const MAX_WRONG_POINTS = 12;
 
-export interface Timed<Point> {
-  points: Point[];
-  timesUs: number[];
-}
+/** A point is named by its offset in the packed track, where its time is. Its values follow. */
+const ALTITUDE = 3;
+const SPEED = 1;
 
-/** Compares the points at two indices of a track. */
+/** Compares two points of a track. */
 interface Gauge {
   apart(a: number, b: number): number;
   /** Whether an aircraft can get from one to the other in the time between them. */
   agree(a: number, b: number): boolean;
 }
 
-/** Of the indices in `known`, the short runs that leap away from the track and then leap back. */
+/** Of the points in `known`, the short runs that leap away from the track and then leap back. */
 function excursions(known: readonly number[], { apart, agree }: Gauge): number[] {
   const wrong: number[] = [];
   for (let at = 1; at < known.length - 1; at++) {
@@ -51,78 +50,97 @@ function spikes(known: readonly number[], gauge: Gauge): number[] {
   const ends = [known.slice(0, 3), known.slice(-3).reverse()]
     .filter(([end, near, far]) => !agree(end, near) && !agree(end, far) && agree(near, far))
     .map(([end]) => end);
-  return [...ends, ...excursions(known.filter((index) => !ends.includes(index)), gauge)];
+  return [...ends, ...excursions(known.filter((point) => !ends.includes(point)), gauge)];
 }
 
-function indicesOf<Point>(points: readonly Point[], test: (point: Point) => boolean): number[] {
-  const indices: number[] = [];
-  for (let index = 0; index < points.length; index++) if (test(points[index])) indices.push(index);
-  return indices;
+/** The points whose `field` is a number; by default, all. */
+function pointsOf(track: Float64Array, field = 0): number[] {
+  const points: number[] = [];
+  for (let at = 0; at < track.length; at += POINT_FIELDS) {
+    if (Number.isFinite(track[at + field])) points.push(at);
+  }
+  return points;
 }
 
-function without<Point>(track: Timed<Point>, indices: readonly number[]): Timed<Point> {
-  if (indices.length === 0) return track;
-  const wrong = new Set(indices);
-  const isKept = (_: unknown, index: number): boolean => !wrong.has(index);
-  return { points: track.points.filter(isKept), timesUs: track.timesUs.filter(isKept) };
+function without(track: Float64Array, points: readonly number[]): Float64Array {
+  if (points.length === 0) return track;
+  const wrong = new Set(points);
+  return track.filter((_, at) => !wrong.has(at - at % POINT_FIELDS));
 }
 
-function distanceGauge({ points, timesUs }: Timed<Position>, slackM: number): Gauge {
-  const apart = (a: number, b: number): number => roughDistanceM(points[a], points[b]);
+/** Whether each point that has `field` agrees with the one before: true of nearly every track, and quick to see. */
+function isSmooth(track: Float64Array, field: number, { agree }: Gauge): boolean {
+  for (let at = 0, before = -1; at < track.length; at += POINT_FIELDS) {
+    if (!Number.isFinite(track[at + field])) continue;
+    if (before >= 0 && !agree(before, at)) return false;
+    before = at;
+  }
+  return true;
+}
+
+function spikesOf(track: Float64Array, field: number, agree: Gauge["agree"]): number[] {
+  const gauge: Gauge = { apart: (a, b) => Math.abs(track[a + field] - track[b + field]), agree };
+  return isSmooth(track, field, gauge) ? [] : spikes(pointsOf(track, field), gauge);
+}
+
+function distanceGauge(track: Float64Array, slackM: number): Gauge {
+  const apart = (a: number, b: number): number =>
+    roughDistanceM(
+      { latitude: track[a + 1], longitude: track[a + 2] },
+      { latitude: track[b + 1], longitude: track[b + 2] },
+    );
   const reachM = (us: number): number => IMPOSSIBLE_SPEED_KT * METRES_PER_SECOND_PER_KT * Math.abs(us) / 1e6;
-  return { apart, agree: (a, b) => apart(a, b) <= slackM + reachM(timesUs[b] - timesUs[a]) };
+  return { apart, agree: (a, b) => apart(a, b) <= slackM + reachM(track[b] - track[a]) };
 }
 
 /** A track that began wrongly and was started over leaves some points an impossible jump from the rest. */
-function falseStarts(track: Timed<Position>): number[] {
-  const { points } = track;
+function falseStarts(track: Float64Array): number[] {
   const { agree } = distanceGauge(track, IMPOSSIBLE_JUMP_M);
   const runs: number[][] = [[]];
-  for (let index = 0; index < points.length; index++) {
-    if (index > 0 && !agree(index - 1, index)) runs.push([]);
-    runs[runs.length - 1].push(index);
+  for (const at of pointsOf(track)) {
+    if (at > 0 && !agree(at - POINT_FIELDS, at)) runs.push([]);
+    runs[runs.length - 1].push(at);
   }
   if (runs.length === 1) return [];
   const isLong = (run: number[]): boolean => run.length > MAX_WRONG_POINTS;
   // A taxi far from the station is placed in the wrong quadrant, and only the take-off shows it.
-  const flown = runs.filter((run) => isLong(run) && run.some((index) => !points[index].on_ground));
+  const flown = runs.filter((run) => isLong(run) && run.some((at) => track[at + ALTITUDE] !== ON_GROUND_FT));
   const longest = runs.reduce((best, run) => run.length >= best.length ? run : best);
   const kept = new Set(flown.length > 0 ? flown : [longest, ...runs.filter(isLong)]);
   return runs.filter((run) => !kept.has(run)).flat();
 }
 
 /** Beside a gap, a wrong point is within reach of one neighbour. It still lies off the way between the two. */
-function detoursAtGaps(track: Timed<Position>): number[] {
-  const { points } = track;
+function detoursAtGaps(track: Float64Array): number[] {
   const { apart, agree } = distanceGauge(track, DETOUR_M);
   const wrong: number[] = [];
-  for (let at = 1; at < points.length - 1; at++) {
-    if ((agree(at - 1, at) && agree(at, at + 1)) || !agree(at - 1, at + 1)) continue;
-    if (apart(at - 1, at) + apart(at, at + 1) > apart(at - 1, at + 1) + DETOUR_M) wrong.push(at++);
+  for (let at = POINT_FIELDS; at < track.length - POINT_FIELDS; at += POINT_FIELDS) {
+    const [before, after] = [at - POINT_FIELDS, at + POINT_FIELDS];
+    if ((agree(before, at) && agree(at, after)) || !agree(before, after)) continue;
+    if (apart(before, at) + apart(at, after) <= apart(before, after) + DETOUR_M) continue;
+    wrong.push(at);
+    at = after;
   }
   return wrong;
 }
 
 /** Drops wrong positions, and blanks wrong altitudes. */
-export function believablePositions(all: Timed<Position>): Position[] {
-  let track = without(all, falseStarts(all));
-  track = without(track, excursions([...track.points.keys()], distanceGauge(track, DETOUR_M)));
-  const { points, timesUs } = without(track, detoursAtGaps(track));
-  const wrong = spikes(indicesOf(points, ({ altitude }) => altitude !== null), {
-    apart: (a, b) => Math.abs(points[a].altitude! - points[b].altitude!),
-    agree: (a, b) => altitudesAgree(points[a].altitude!, points[b].altitude!, timesUs[a] - timesUs[b]),
-  });
-  for (const index of wrong) points[index].altitude = null;
-  return points;
+export function believablePositions(track: Float64Array): Float64Array {
+  if (!isSmooth(track, 0, distanceGauge(track, DETOUR_M))) {
+    track = without(track, falseStarts(track));
+    track = without(track, excursions(pointsOf(track), distanceGauge(track, DETOUR_M)));
+    track = without(track, detoursAtGaps(track));
+  }
+  const agree = (a: number, b: number): boolean =>
+    altitudesAgree(track[a + ALTITUDE], track[b + ALTITUDE], track[a] - track[b]);
+  for (const at of spikesOf(track, ALTITUDE, agree)) track[at + ALTITUDE] = NaN;
+  return track;
 }
 
 /** Drops velocities whose speed no aircraft could have reached and lost again in the time. */
-export function believableVelocities(all: Timed<Velocity>): Velocity[] {
-  const { points, timesUs } = all;
-  const apart = (a: number, b: number): number => Math.abs(points[a].velocity! - points[b].velocity!);
-  const wrong = spikes(indicesOf(points, ({ velocity }) => velocity !== null), {
-    apart,
-    agree: (a, b) => apart(a, b) <= SPEED_SLACK_KT + MAX_KT_PER_S * Math.abs(timesUs[a] - timesUs[b]) / 1e6,
-  });
-  return without(all, wrong).points;
+export function believableVelocities(track: Float64Array): Float64Array {
+  const agree = (a: number, b: number): boolean =>
+    Math.abs(track[a + SPEED] - track[b + SPEED]) <=
+      SPEED_SLACK_KT + MAX_KT_PER_S * Math.abs(track[a] - track[b]) / 1e6;
+  return without(track, spikesOf(track, SPEED, agree));
 }

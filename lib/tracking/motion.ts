@@ -1,7 +1,8 @@
 import { Encoding, type Report } from "../decode/report.ts";
+import { ON_GROUND_FT } from "../protocol/tracks.ts";
 import { altitudesAgree } from "./distance.ts";
 import { Changed } from "./observer.ts";
-import { ON_GROUND_FT, Points } from "./points.ts";
+import { Points } from "./points.ts";
 import {
   type Fix,
   type FixSink,

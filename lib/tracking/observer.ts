@@ -1,4 +1,5 @@
-import type { Aircraft, Emergency, FlightRecord, LiveFlight, Operator } from "../protocol/flight.ts";
+import type { Aircraft, Emergency, LiveFlight, Operator } from "../protocol/flight.ts";
+import type { PackedFlight } from "../protocol/tracks.ts";
 
 /** Bits that say what a frame, or a look-up, changed in a flight. */
 export const Changed = {
@@ -71,8 +72,8 @@ export interface FlightObserver {
   /** Resolves when the look-ups under way have ended. `import` waits for it between slices of frames. */
   settled?(): Promise<void>;
   /**
-   * Completes the record of a closed flight as it leaves the outbox, with its route for instance.
-   * It must not reject, and must not wait for a server that is away.
+   * Completes the summary of a closed flight as it leaves the outbox, with its route for instance.
+   * In a role it must not reject, nor wait for a server that is away; in `import` a rejection ends the command.
    */
-  finish?(record: FlightRecord): Promise<void>;
+  finish?(flight: PackedFlight): Promise<void>;
 }

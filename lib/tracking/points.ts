@@ -1,13 +1,11 @@
-/** A time and three values. */
-export const POINT_FIELDS = 4;
-/** Stands in a position's altitude for "on the ground". */
-export const ON_GROUND_FT = -Infinity;
+import { POINT_FIELDS } from "../protocol/tracks.ts";
 
 /** A copy from a second station arrives within a batch or two. Later ones go when the record is made. */
 const POINTS_SEARCHED = 8;
 const EMPTY = new Float64Array(0);
 
-function same(a: number, b: number): boolean {
+/** NaN, which is "unknown", equals itself here. */
+export function same(a: number, b: number): boolean {
   return a === b || (a !== a && b !== b);
 }
 

@@ -11,8 +11,8 @@ import {
 } from "../protocol/flight.ts";
 import { SOURCE_TAGS } from "../protocol/frame.ts";
 import { formatTime } from "../protocol/time.ts";
+import { rounded } from "../protocol/tracks.ts";
 import type { Flight } from "./flight.ts";
-import { rounded } from "./track.ts";
 
 /** A version 7 UUID whose random bits are a hash, so that the same content always gets the same ID. */
 function uuidOf(timeUs: number, content: unknown): string {

@@ -1,7 +1,8 @@
-import { encodeRecord } from "../../../lib/archive/record_codec.ts";
+import { encodeObject } from "../../../lib/archive/record_writer.ts";
 import type { ObjectStore } from "../../../lib/objects/object_store.ts";
 import { flightKey, type FlightRecord } from "../../../lib/protocol/flight.ts";
 import { formatTime } from "../../../lib/protocol/time.ts";
+import { packFlight } from "../../../lib/protocol/tracks.ts";
 
 export const NOON_US = Date.parse("2026-03-01T12:00:00Z") * 1000;
 
@@ -41,6 +42,6 @@ export function sampleFlight(
 }
 
 export async function store(objects: ObjectStore, flight: FlightRecord): Promise<string> {
-  await objects.put(flightKey(flight), encodeRecord(flight));
+  await objects.put(flightKey(flight), encodeObject(packFlight(flight)));
   return flightKey(flight);
 }

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { FlightIndex } from "../../../lib/archive/flight_index.ts";
-import { decodeRecord, encodeMessage } from "../../../lib/archive/record_codec.ts";
+import { decodeRecord } from "../../../lib/archive/record_codec.ts";
+import { encodeMessage } from "../../../lib/archive/record_writer.ts";
 import { Archiver } from "../../../lib/archiver/archiver.ts";
 import { AircraftBusy, StitchPointers } from "../../../lib/archiver/pointers.ts";
 import { openObjectStore } from "../../../lib/objects/open.ts";
 import { flightKey } from "../../../lib/protocol/flight.ts";
+import { packFlight } from "../../../lib/protocol/tracks.ts";
 import { Unusable } from "../../../lib/runtime/errors.ts";
 import { openSharedState } from "../../../lib/state/open.ts";
 import { archivedFlights, archivedObjects } from "../../support/archive.ts";
@@ -29,7 +31,8 @@ async function open(env = {}, dataDir = tempFolder()) {
   const pointers = new StitchPointers(state, dataDir);
   const archiver = new Archiver(await openObjectStore(settings, dataDir), index, pointers, 300);
   const close = () => (index.close(), state.close());
-  return { dataDir, state, index, archiver, [Symbol.asyncDispose]: close };
+  const store = (record) => archiver.store(packFlight(record));
+  return { dataDir, state, index, archiver, store, [Symbol.asyncDispose]: close };
 }
 
 Deno.test("segments become one flight across midnight, in any order and however often they come", async () => {
@@ -39,7 +42,7 @@ Deno.test("segments become one flight across midnight, in any order and however 
   );
   for (const order of [[a, b, c], [c, b, a], [a, c, b], [c, a, a, b, c, b, a]]) {
     await using archive = await open();
-    for (const segment of order) await archive.archiver.store(decodeRecord(encodeMessage(segment)));
+    for (const segment of order) await archive.store(decodeRecord(encodeMessage(packFlight(segment))));
     const objects = archivedObjects(archive.dataDir);
     assert.deepEqual([...objects.keys()], [flightKey(order[0])]);
     const [flight] = objects.values();
@@ -60,7 +63,7 @@ Deno.test("overlapping segments give no position twice, and a batch in both coun
   for (const share of [batches.slice(0, 60), batches.slice(40)]) {
     const processor = new Sky();
     for (const batch of share) processor.processor.accept(batch);
-    await archive.archiver.store(await processor.flight());
+    await archive.store(await processor.flight());
   }
   assert.deepEqual(factsOf(archivedFlights(archive.dataDir)), factsOf([await segmentOf(frames)]));
 });
@@ -69,27 +72,27 @@ Deno.test("nothing is stitched across a long silence, or a turnaround that two p
   const landing = [...flying(0, 30, { speedKt: 15, altitudeFt: 100 }), ...taxiing(30, 60, { ident: "EIN1" })];
   await using archive = await open();
   for (const frames of [landing, taxiing(70, 100, { ident: "EIN2" }), flying(401, 420, { ident: "EIN2" })]) {
-    assert.equal(await archive.archiver.store(await segmentOf(frames)), "new");
+    assert.equal(await archive.store(await segmentOf(frames)), "new");
   }
 });
 
 Deno.test("a flight heard only on EXTERNAL feeds is skipped, unless forced or part of a stored one", async () => {
   const external = await segmentOf(part(0, 100), "far", 2);
   await using archive = await open();
-  assert.equal(await archive.archiver.store(external), "skipped");
-  await archive.archiver.store(await segmentOf(part(-100, 0)));
-  assert.equal(await archive.archiver.store(external), "stitched");
+  assert.equal(await archive.store(external), "skipped");
+  await archive.store(await segmentOf(part(-100, 0)));
+  assert.equal(await archive.store(external), "stitched");
   await using other = await open();
-  assert.equal(await other.archiver.store({ ...external, force_archive: true }), "new");
+  assert.equal(await other.store({ ...external, force_archive: true }), "new");
 });
 
 Deno.test("two writers take turns at an aircraft", async () => {
   await using archive = await open();
   const turn = await new StitchPointers(archive.state, "import").takeTurn("4CA123");
   const segment = await segmentOf(part(0, 10));
-  await assert.rejects(archive.archiver.store(segment), AircraftBusy);
+  await assert.rejects(archive.store(segment), AircraftBusy);
   await turn.end();
-  assert.equal(await archive.archiver.store(segment), "new");
+  assert.equal(await archive.store(segment), "new");
 });
 
 testWith(["redis"], "without Redis segments are written unmerged, and stitched once it is back", async () => {
@@ -98,16 +101,16 @@ testWith(["redis"], "without Redis segments are written unmerged, and stitched o
   const [a, b, c] = await Promise.all(
     [part(0, 100), part(100, 200), part(200, 300)].map((p) => segmentOf(p)),
   );
-  for (const segment of [a, b]) await archive.archiver.store(segment);
+  for (const segment of [a, b]) await archive.store(segment);
   await redis.kill();
   await until("the outage", () => !archive.state.health.available);
-  assert.deepEqual([await archive.archiver.store(c), await archive.archiver.store(b)], [
+  assert.deepEqual([await archive.store(c), await archive.store(b)], [
     "unmerged",
     "unchanged",
   ]);
   assert.equal(archivedFlights(archive.dataDir).length, 2);
   await redis.start();
-  await until("the stitch", () => archive.archiver.restitch(c));
+  await until("the stitch", () => archive.archiver.restitch(packFlight(c)));
   assert.deepEqual(factsOf(archivedFlights(archive.dataDir)), factsOf([await segmentOf(part(0, 300))]));
 });
 
@@ -125,8 +128,8 @@ const PYTHON = {
 
 Deno.test("the Python processor's flights are archived flat, and ours are stitched to them", async () => {
   await using archive = await open();
-  await archive.archiver.store(decodeRecord(bytesOf(PYTHON)));
-  await archive.archiver.store(await segmentOf(flying(0, 10)));
+  await archive.store(decodeRecord(bytesOf(PYTHON)));
+  await archive.store(await segmentOf(flying(0, 10)));
   const [flight, ...others] = archivedFlights(archive.dataDir);
   assert.deepEqual([others, flight._id, flight.total_messages, flight.squawks], [[], PYTHON._id, 37, [
     "4521",

@@ -69,9 +69,11 @@ Deno.test("a feed that arrives in bursts loses no position", async () => {
   const frames = flying(0, 120).map(([second, frame]) => [Math.ceil(second / 30) * 30 + second / 1e4, frame]);
   assert.equal((await new Sky().hear(frames).flight()).positions.length, 240);
   // Heard so seldom that each burst is a string of leaps, none of which comes back.
-  const timesUs = every(1, 40).map((index) => Math.floor(index / 4) * 60e6);
-  const points = every(15, 40).map((second) => ({ ...northOfHome(second, 450), altitude: 9_000 }));
-  assert.equal(believablePositions({ points, timesUs }).length, 40);
+  const track = every(15, 40).flatMap((second, index) => {
+    const { latitude, longitude } = northOfHome(second, 450);
+    return [Math.floor(index / 4) * 60e6, latitude, longitude, 9_000];
+  });
+  assert.equal(believablePositions(Float64Array.from(track)).length, track.length);
 });
 
 Deno.test("a taxi that the station put in the wrong quadrant is dropped once the take-off shows it", async () => {

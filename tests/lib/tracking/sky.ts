@@ -2,9 +2,10 @@
 import { join } from "node:path";
 import { areOneFlight, stitch } from "../../../lib/archiver/stitch.ts";
 import { FlightStore } from "../../../lib/processor/flight_store.ts";
-import { recordOf } from "../../../lib/processor/outbox.ts";
+import { closedFlight } from "../../../lib/processor/outbox.ts";
 import { Processor } from "../../../lib/processor/processor.ts";
 import { Frame } from "../../../lib/protocol/frame.ts";
+import { packFlight, unpackFlight } from "../../../lib/protocol/tracks.ts";
 import { Batcher, randomStream } from "../../../lib/receiver/batcher.ts";
 import * as encode from "../../../lib/simulator/encode.ts";
 import { tempFolder } from "../../support/temp.ts";
@@ -91,7 +92,7 @@ export class Sky {
     processor.closeSilentFlights();
     processor.commit();
     const items = processor.store.outbox.oldest(Infinity);
-    for (const item of items) this.segments.push(await recordOf(processor, item));
+    for (const item of items) this.segments.push(unpackFlight(await closedFlight(processor, item)));
     processor.store.removeFromOutbox(items);
     return this.segments;
   }
@@ -99,7 +100,7 @@ export class Sky {
   /** What the archive would hold in the end, oldest first. */
   async flights() {
     let flights = [];
-    for (let record of await this.wait(100_000)) {
+    for (let record of (await this.wait(100_000)).map(packFlight)) {
       for (const stored of flights) {
         if (!areOneFlight(stored, record, 300)) continue;
         record = stitch(stored, record);
@@ -107,7 +108,9 @@ export class Sky {
       }
       flights.push(record);
     }
-    return flights.sort((a, b) => Date.parse(a.first_message) - Date.parse(b.first_message));
+    return flights.map(unpackFlight).sort((a, b) =>
+      Date.parse(a.first_message) - Date.parse(b.first_message)
+    );
   }
 
   async flight() {

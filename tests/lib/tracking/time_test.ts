@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { encodeMessage } from "../../../lib/archive/record_codec.ts";
+import { encodeMessage } from "../../../lib/archive/record_writer.ts";
+import { packFlight } from "../../../lib/protocol/tracks.ts";
 import { regroup } from "../../../lib/receiver/regroup.ts";
 import * as encode from "../../../lib/simulator/encode.ts";
 import { MAX_FLIGHT_POINTS } from "../../../lib/tracking/track.ts";
@@ -177,7 +178,10 @@ Deno.test("what never falls silent is cut at a cap, below the broker's limit, an
   const alerts = alertsOf(sky);
   const [full, rest] = await sky.hear(frames).flights();
   assert.equal(full.positions.length + full.velocities.length, MAX_FLIGHT_POINTS);
-  assert(JSON.stringify(full).length < 16 * 1024 * 1024 && encodeMessage(full).length < 4 * 1024 * 1024);
+  assert(
+    JSON.stringify(full).length < 16 * 1024 * 1024 &&
+      encodeMessage(packFlight(full)).length < 4 * 1024 * 1024,
+  );
   assert.deepEqual([full.total_messages + rest.total_messages, alerts.length], [frames.length, 1]);
   assert.equal(full.positions.length + rest.positions.length, 82_000);
 });
