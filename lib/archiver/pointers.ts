@@ -57,7 +57,8 @@ export class StitchPointers {
         const pointer: Pointer = { uuid: record._id, first_message, last_message, s3_key };
         await this.#softly(() => state.set(key, JSON.stringify(pointer), POINTER_LASTS_MS));
       },
-      end: async () => void await this.#softly(() => state.compareAndSet(lockKey, writer, null)),
+      end: async () =>
+        void await this.#softly(() => state.compareAndSet(lockKey, writer, null, LOCK_LASTS_MS)),
     };
   }
 

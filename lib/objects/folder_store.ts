@@ -24,11 +24,14 @@ async function unlessAbsent<Result>(work: Promise<Result>): Promise<Result | nul
 async function syncFolder(path: string): Promise<void> {
   // Windows cannot open a folder, and needs no such step.
   if (Deno.build.os === "windows") return;
-  using folder = await Deno.open(path);
+  using folder = Deno.openSync(path);
   await folder.sync();
 }
 
-/** Objects as files. Several processes can share the folder. */
+/**
+ * Objects as files. Several processes can share the folder. Only the calls that wait for the disk are
+ * asynchronous: for the others, the hop to another thread costs more than the call.
+ */
 export class FolderStore implements ObjectStore {
   readonly health: Health = new Health("Archive folder", true);
   /** The last folder whose own place in the tree is known to be on disk. */
@@ -39,7 +42,7 @@ export class FolderStore implements ObjectStore {
   async put(key: string, gzipped: Uint8Array): Promise<void> {
     const path = this.#pathOf(key);
     await this.#write(dirname(path), gzipped, async (partial) => {
-      await Deno.rename(partial, path);
+      Deno.renameSync(partial, path);
       await syncFolder(dirname(path));
     });
   }
@@ -78,8 +81,8 @@ export class FolderStore implements ObjectStore {
       await this.#makeFolder(folder);
       try {
         {
-          using file = await Deno.open(partial, { createNew: true, write: true });
-          for (let written = 0; written < bytes.length;) written += await file.write(bytes.subarray(written));
+          using file = Deno.openSync(partial, { createNew: true, write: true });
+          for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
           await file.sync();
         }
         await finish(partial);
@@ -99,7 +102,7 @@ export class FolderStore implements ObjectStore {
   }
 
   async #makeFolder(folder: string): Promise<void> {
-    await Deno.mkdir(folder, { recursive: true });
+    Deno.mkdirSync(folder, { recursive: true });
     if (folder === this.#settled) return;
     const top = dirname(resolve(this.location));
     for (let path = resolve(folder); path !== top;) await syncFolder(path = dirname(path));

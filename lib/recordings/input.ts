@@ -68,9 +68,11 @@ export class Input {
     let file: Deno.FsFile | undefined;
     try {
       if (this.path !== "-") file = await Deno.open(this.path);
+      const source = file ?? Deno.stdin;
       for (let left = this.totalBytes ?? Infinity; left > 0;) {
         const buffer = new Uint8Array(Math.min(READ_BYTES, left));
-        const length = await (file ?? Deno.stdin).read(buffer);
+        // Only a pipe can keep a read waiting, and a hop to another thread costs more than the read.
+        const length = this.totalBytes === null ? await source.read(buffer) : source.readSync(buffer);
         if (length === null) return;
         left -= length;
         this.bytesRead += length;

@@ -12,7 +12,7 @@ export interface DatabaseFormat {
 }
 
 export interface DatabaseOptions {
-  /** False skips fsync, for data that can be made again. */
+  /** False for data that can be made again: a power cut may then undo the last commits, but damages nothing. */
   durable?: boolean;
   /** How long to wait for another process's write. */
   busyTimeoutMs?: number;
@@ -22,10 +22,12 @@ export interface DatabaseOptions {
 export class Database {
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  readonly #synchronous: "NORMAL" | "FULL";
   #inTransaction = false;
 
   /** Creates or migrates the file. One that is damaged, newer or of another kind is refused, untouched. */
   constructor(readonly path: string, format: DatabaseFormat, options: DatabaseOptions = {}) {
+    this.#synchronous = options.durable === false ? "NORMAL" : "FULL";
     try {
       if (path !== ":memory:") Deno.mkdirSync(dirname(path), { recursive: true });
       this.#db = new DatabaseSync(path);
@@ -38,7 +40,7 @@ export class Database {
       // A deleted row need not be zeroed, which would write its pages once more.
       this.#db.exec(`
         PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;
-        PRAGMA synchronous = ${options.durable === false ? "OFF" : "FULL"}`);
+        PRAGMA synchronous = ${this.#synchronous}`);
       if (version < format.migrations.length) this.#migrate(format);
     } catch (error) {
       this.#db.close();
@@ -82,6 +84,16 @@ export class Database {
       throw error;
     } finally {
       this.#inTransaction = false;
+    }
+  }
+
+  /** A transaction that does not wait for the disk, as if the file had been opened with `durable: false`. */
+  hastyTransaction<T>(work: () => T): T {
+    this.exec("PRAGMA synchronous = NORMAL");
+    try {
+      return this.transaction(work);
+    } finally {
+      this.exec(`PRAGMA synchronous = ${this.#synchronous}`);
     }
   }
 

@@ -42,7 +42,7 @@ export class SqliteState implements SharedState {
   }
 
   set(key: string, value: string, ttlMs?: number): Promise<void> {
-    return this.#change(() => this.#write(key, value, ttlMs));
+    return this.#change(() => this.#write(key, value, ttlMs), ttlMs);
   }
 
   compareAndSet(
@@ -55,7 +55,7 @@ export class SqliteState implements SharedState {
       if (this.#read(key) !== expected) return false;
       this.#write(key, value, ttlMs);
       return true;
-    });
+    }, ttlMs);
   }
 
   delete(key: string): Promise<void> {
@@ -130,8 +130,13 @@ export class SqliteState implements SharedState {
     this.#db.run("INSERT INTO value VALUES (?, ?, ?)", key, expiresAtMs, value);
   }
 
-  /** A failed write leaves the health alone: reading still works, and nothing else would mend it. */
-  #change<Result>(work: () => Result): Promise<Result> {
-    return Promise.try(() => this.#db.transaction(work));
+  /**
+   * What expires anyway need not survive a power cut, which spares the card three syncs for each flight.
+   * A failed write leaves the health alone: reading still works, and nothing else would mend it.
+   */
+  #change<Result>(work: () => Result, ttlMs?: number): Promise<Result> {
+    return Promise.try(() =>
+      ttlMs === undefined ? this.#db.transaction(work) : this.#db.hastyTransaction(work)
+    );
   }
 }

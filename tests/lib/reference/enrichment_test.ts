@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Api } from "../../../lib/http/api.ts";
+import { packFlight } from "../../../lib/protocol/tracks.ts";
 import { askedOf } from "../../../lib/reference/asked.ts";
 import { attachEnrichment, openEnrichment } from "../../../lib/reference/attach.ts";
 import { enrichedLate, isLookedUp, liveRouteOf } from "../../../lib/reference/enrichment.ts";
@@ -105,8 +106,9 @@ Deno.test("a record gets its aircraft, operator and route, each only where it ap
   const enrichment = await openEnrichment(state, newSky().host);
   const finished = async (icao_hex: string, ident: string, positions = eastbound) => {
     const record = sampleFlight("f", 0, { aircraft: { icao_hex }, ident, positions });
-    await enrichment.finish!(record);
-    return record;
+    const flight = packFlight(record);
+    await enrichment.finish!(flight);
+    return flight.summary;
   };
   const airliner = await finished("A1B2C3", "XAA42");
   assert.deepEqual(airliner.aircraft, {
@@ -216,12 +218,13 @@ testWith(
     await until("the outage", () => !state.health.available);
     const late = add("AE0001", null);
     enrichment.observe(late, Changed.IDENTITY);
-    const record = sampleFlight("f", 0, {
+    const flight = packFlight(sampleFlight("f", 0, {
       aircraft: { ...early.aircraft },
       operator: early.operator,
       positions: eastbound,
-    });
-    await enrichment.finish!(record);
+    }));
+    await enrichment.finish!(flight);
+    const record = flight.summary;
     assert.deepEqual([record.aircraft.registration, record.aircraft.military, record.origin], [
       "N123XA",
       undefined,
