@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Aircraft, Operator } from "../protocol/flight.ts";
+import type { Aircraft, FlightRecord, Operator } from "../protocol/flight.ts";
 import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../tracking/observer.ts";
