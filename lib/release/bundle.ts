@@ -5,17 +5,35 @@ import { gzipSync } from "node:zlib";
 import { BUNDLE, bundleMain, release } from "./deno.ts";
 import loader from "./loader.js" with { type: "text" };
 
+const COMMONJS_PART = /^export default require_\w+\(\);$/m;
+const DYNAMIC_IMPORT = /\bimport\("\.\/([^"]+)"\)/g;
+
+/** A CommonJS package that is split off has only a default export, and its importers expect its names too. */
+function withNamedExports(source: string, parts: Map<string, string>): string {
+  return source.replace(
+    DYNAMIC_IMPORT,
+    (call, name) =>
+      COMMONJS_PART.test(parts.get(name) ?? "")
+        ? `${call}.then((part) => ({ ...part.default, ...part }))`
+        : call,
+  );
+}
+
 await release(async (scratch) => {
   await bundleMain(["--code-splitting", `--outdir=${scratch}`]);
+  const parts = new Map(
+    readdirSync(scratch).sort().map((name) => [name, Deno.readTextFileSync(join(scratch, name))]),
+  );
   // The loader is the main module now, and main.js must still run.
-  const main = join(scratch, "main.js");
-  Deno.writeTextFileSync(main, Deno.readTextFileSync(main).replace("import.meta.main", "true"));
-  const modules = readdirSync(scratch).sort().map((name) => {
-    return [name, gzipSync(Deno.readFileSync(join(scratch, name)), { level: 9 }).toString("base64")];
+  parts.set("main.js", parts.get("main.js")!.replace("import.meta.main", "true"));
+  const packed = [...parts].map(([name, source]) => {
+    return [name, gzipSync(withNamedExports(source, parts), { level: 9 }).toString("base64")];
   });
   const draft = join(scratch, "packed.js");
-  const table = JSON.stringify(Object.fromEntries(modules), null, 1);
-  Deno.writeTextFileSync(draft, `${loader}\nawait runPacked(${table});\n`);
+  Deno.writeTextFileSync(
+    draft,
+    `${loader}\nawait runPacked(${JSON.stringify(Object.fromEntries(packed), null, 1)});\n`,
+  );
   Deno.renameSync(draft, BUNDLE);
   console.log(BUNDLE);
 });
