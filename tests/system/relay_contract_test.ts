@@ -160,7 +160,7 @@ testWith(
   "the bridge passes a store that is down or hangs, through a relay with only the basic routes",
   async () => {
     const waiting = new Map([
-      ...Array.from({ length: 600 }, (_, n) => [`lost${n}`, "down"] as const),
+      ...Array.from({ length: 2_100 }, (_, n) => [`lost${n}`, "down"] as const),
       ["1", "slow"],
       ["2", "quick"],
     ]);

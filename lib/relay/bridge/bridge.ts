@@ -10,8 +10,8 @@ import type { Link } from "../link.ts";
 import { Listing, MAX_ITEMS, type Reference, referencesOf } from "../wire.ts";
 import type { Directory } from "./directory.ts";
 
-/** About 7,500 frames, for one fetch from each store, one wait for confirms and one removal. */
-const ROUND_SIZE = 500;
+/** About 30,000 frames, for one fetch from each store, one wait for confirms and one removal. */
+const ROUND_SIZE = 2_000;
 const STORE_TIMEOUT_MS = 10_000;
 /** A round goes on without a store that takes longer than this. Processors take 5 s of disorder unharmed. */
 const PATIENCE_MS = 2_500;

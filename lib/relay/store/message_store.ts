@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { statfsSync } from "node:fs";
 import { Database, type DatabaseFormat } from "../../runtime/database.ts";
 import { Failure } from "../../runtime/errors.ts";
 import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
@@ -11,6 +12,13 @@ import { MAX_STATUS_TOPICS } from "../wire.ts";
 
 /** What a row costs besides its topic and text, so that tiny messages fill a store too. */
 const ROW_BYTES = 64;
+/** Left free on the disk. Removing writes too, so a store that had filled its disk could never be drained. */
+export const DISK_RESERVE_BYTES = 64 * 1024 * 1024;
+
+function freeBytesAt(path: string): number {
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
+}
 
 const FORMAT: DatabaseFormat = {
   id: "SFms",
@@ -65,7 +73,12 @@ export class MessageStore {
   readonly #db: Database;
   readonly #commits: GroupCommit;
 
-  constructor(path: string, readonly maxBytes: number, onCommit?: (tookMs: number) => void) {
+  constructor(
+    path: string,
+    readonly maxBytes: number,
+    onCommit?: (tookMs: number) => void,
+    private readonly freeDiskBytes = freeBytesAt,
+  ) {
     this.#db = new Database(path, FORMAT);
     this.#commits = new GroupCommit(this.#db, onCommit);
     this.removed = new DropLedger(this.#db);
@@ -88,6 +101,15 @@ export class MessageStore {
     return this.#db.get("SELECT series, next_number AS nextNumber, messages, bytes FROM store")!;
   }
 
+  /** How much more it takes: up to its limit, or as far as the disk allows. */
+  get roomBytes(): number {
+    const { reusable } = this.#db.get<{ reusable: number }>(
+      "SELECT freelist_count * page_size AS reusable FROM pragma_freelist_count, pragma_page_size",
+    )!;
+    const onDisk = this.freeDiskBytes(this.#db.path) + reusable - DISK_RESERVE_BYTES;
+    return Math.max(0, Math.min(this.maxBytes - this.totals().bytes, onDisk));
+  }
+
   topics(): TopicDepth[] {
     return this.#db.all(
       "SELECT topic, depth FROM topics ORDER BY depth DESC, topic LIMIT ?",
@@ -98,9 +120,10 @@ export class MessageStore {
   /** All or nothing. Resolves with the indices once the messages are on disk. */
   async add({ topic, messages, positions }: Posting): Promise<string[]> {
     const sizes = messages.map((text) => Buffer.byteLength(text) + Buffer.byteLength(topic) + ROW_BYTES);
+    const bytes = sizes.reduce((sum, size) => sum + size, 0);
     const indices = await this.#commits.run(() => {
-      const { nextNumber, bytes } = this.totals();
-      if (sizes.length > 0 && sizes.reduce((sum, size) => sum + size, bytes) > this.maxBytes) return null;
+      if (bytes > this.roomBytes) return null;
+      const { nextNumber } = this.totals();
       const nowMs = Date.now();
       return messages.map((text, at) => {
         const values = [nextNumber + at, positions?.[at] ?? nowMs * 1000, nowMs, sizes[at], topic, text];
@@ -109,7 +132,11 @@ export class MessageStore {
       });
     });
     if (indices) return indices;
-    throw new StoreFull(`these messages do not fit under the store's limit of ${this.maxBytes} bytes`);
+    throw new StoreFull(
+      this.totals().bytes + bytes > this.maxBytes
+        ? `these messages do not fit under the store's limit of ${this.maxBytes} bytes (STORE_MAX_BYTES)`
+        : `these messages do not fit on the store's disk, of which it leaves ${DISK_RESERVE_BYTES} bytes free`,
+    );
   }
 
   /** The JSON text of `{"index", "topic", "message"}`. */

@@ -32,7 +32,8 @@ export class StoreService {
 
   get availability(): number {
     if (this.suspended || performance.now() - this.#failedAtMs < REST_AFTER_FAILURE_MS) return 0;
-    return rate(1 - this.messages.totals().bytes / this.messages.maxBytes, this.commitMs);
+    const { roomBytes } = this.messages;
+    return roomBytes && rate(roomBytes / (roomBytes + this.messages.totals().bytes), this.commitMs);
   }
 
   async add(posting: Posting): Promise<string[]> {
@@ -44,7 +45,7 @@ export class StoreService {
       this.disk.up();
       return indices;
     } catch (error) {
-      if (error instanceof StoreFull) throw new HttpError(507, `${error.message} (STORE_MAX_BYTES)`, retry);
+      if (error instanceof StoreFull) throw new HttpError(507, error.message, retry);
       this.#failedAtMs = performance.now();
       this.disk.down(error);
       throw error;
@@ -54,6 +55,7 @@ export class StoreService {
   /** The relays in reach have dropped the references when it resolves. The others are told when they are back. */
   async remove(indices: readonly string[]): Promise<number> {
     const removed = await this.messages.remove(indices);
+    if (removed > 0) this.disk.up();
     this.counters.messages_removed += removed;
     const inReach = [...this.#told.keys()].filter((relay) => relay.reachable);
     await Promise.all(inReach.map((relay) => relay.attempt(() => this.tell(relay))));

@@ -5,7 +5,7 @@ import { FailureFile } from "../../../lib/relay/broker/failure_file.ts";
 import { LinePipe } from "../../../lib/relay/broker/pipe.ts";
 import { parseIndex } from "../../../lib/relay/indices.ts";
 import { MAX_NESTING, parsePosting } from "../../../lib/relay/posting.ts";
-import { MessageStore, StoreFull } from "../../../lib/relay/store/message_store.ts";
+import { DISK_RESERVE_BYTES, MessageStore, StoreFull } from "../../../lib/relay/store/message_store.ts";
 import { tempFolder } from "../../support/temp.ts";
 
 const parse = (text: string, maxMessages = 10) => parsePosting(new TextEncoder().encode(text), maxMessages);
@@ -94,7 +94,7 @@ Deno.test("availability falls as a store fills or slows, and recovers once it ha
 });
 
 Deno.test("a store takes all of a post or none, and frees the room of what is removed", async () => {
-  const store = new MessageStore(":memory:", 200);
+  const store = new MessageStore(join(tempFolder(), "store.db"), 200);
   const indices = await store.add({ topic: "t", messages: ["1", "2"] });
   await assert.rejects(store.add({ topic: "t", messages: ["3", "4"] }), StoreFull);
   assert.deepEqual(store.topics().map((it) => [it.topic, it.depth]), [["t", 2]]);
@@ -102,6 +102,19 @@ Deno.test("a store takes all of a post or none, and frees the room of what is re
   assert.deepEqual(await store.remove([...indices, future, "other"]), 2);
   assert.deepEqual(store.latestRemoved.after(0).indices, indices);
   assert.deepEqual([store.totals().bytes, store.topics(), store.removed.size], [0, [], 1]);
+  store.close();
+});
+
+Deno.test("a store leaves room on its disk, and uses the pages of removed messages again", async () => {
+  let freeBytes = DISK_RESERVE_BYTES + 150_000;
+  const store = new MessageStore(join(tempFolder(), "store.db"), 1e9, undefined, () => freeBytes);
+  const add = (length: number) => store.add({ topic: "t", messages: ["1".repeat(length)] });
+  assert.equal(store.roomBytes, 150_000);
+  const indices = await add(100_000);
+  freeBytes = DISK_RESERVE_BYTES;
+  await assert.rejects(add(80_000), { name: "StoreFull", message: /disk/ });
+  await store.remove(indices);
+  assert.equal((await add(80_000)).length, 1);
   store.close();
 });
 
