@@ -10,7 +10,7 @@ const FORMAT: DatabaseFormat = {
   ],
 };
 
-export const MAX_ALERTS_KEPT = 10_000;
+const MAX_ALERTS_KEPT = 10_000;
 
 /**
  * The latest alerts, and how far each destination has come through them, so that none waits for another.

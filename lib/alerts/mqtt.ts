@@ -203,7 +203,7 @@ export function mqttLinksOf(role: Role): MqttLink[] {
   return links;
 }
 
-export function topicOf(alert: Alert): string {
+function topicOf(alert: Alert): string {
   return alert.kind === "rule"
     ? `${TOPIC_ROOT}/rule/${topicText(alert.rule.identifier)}`
     : `${TOPIC_ROOT}/alert/${alert.kind}`;

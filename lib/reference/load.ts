@@ -9,6 +9,7 @@ import { removeUnusedGenerations, Staging } from "./generation.ts";
 import { filesAt } from "./input.ts";
 import { RegistrationBuckets } from "./registrations.ts";
 import { csvRows, jsonRows } from "./rows.ts";
+import { heapTrimmer } from "./small_heap.ts";
 import { decodeChunks, peek } from "./streams.ts";
 import { type InputFile, unpack } from "./unpack.ts";
 
@@ -92,6 +93,7 @@ class Load {
   skipped = 0;
   #rows = 0;
   #sliceEndMs = 0;
+  readonly #trimHeap = heapTrimmer();
   readonly #parts = new Map<Format, Part>();
   readonly #formats: readonly Format[];
 
@@ -175,6 +177,7 @@ class Load {
       await this.staging.keepUp();
       this.request.onProgress?.(this.#rows);
       if (performance.now() < this.#sliceEndMs) continue;
+      this.#trimHeap();
       await yieldToEventLoop();
       this.#sliceEndMs = performance.now() + SLICE_MS;
     }

@@ -11,7 +11,7 @@ export type Checked<Value> = { ok: true; value: Value } | { ok: false; problems:
 
 export type Fields = Record<string, unknown>;
 
-export const MAX_IDENTIFIER_LENGTH = 64;
+const MAX_IDENTIFIER_LENGTH = 64;
 
 export function isFields(input: unknown): input is Fields {
   return typeof input === "object" && input !== null && !Array.isArray(input);

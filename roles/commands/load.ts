@@ -6,7 +6,6 @@ import {
 } from "../../lib/reference/datasets.ts";
 import { readSmallFile } from "../../lib/reference/input.ts";
 import { datasetName, describeLoad, loadReference, removeReference } from "../../lib/reference/load.ts";
-import { heapTrimmer } from "../../lib/reference/small_heap.ts";
 import { SOURCE_URLS, usualUrl } from "../../lib/reference/sources.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { Failure, UsageError } from "../../lib/runtime/errors.ts";
@@ -112,15 +111,11 @@ function referenceWork(kind: ReferenceKind, paths: string[], options: Options): 
     // The first signal lets the load clean up. A second one ends a load that is stuck.
     const stop = (): void => stopping.signal.aborted ? Deno.exit(1) : stopping.abort();
     for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, stop);
-    const trimHeap = heapTrimmer();
     let [skipped, flawed] = [0, 0];
     const result = await loadReference(state, {
       ...request,
       signal: stopping.signal,
-      onProgress(rows): void {
-        trimHeap();
-        progress.update(() => `${rows} rows read`);
-      },
+      onProgress: (rows) => progress.update(() => `${rows} rows read`),
       onSkipped: (report) => ++skipped <= MAX_SKIPS_SHOWN && progress.finish(`skipped ${report}`),
       onFlawed: (report) => ++flawed <= MAX_SKIPS_SHOWN && progress.finish(`warning: ${report}`),
     });
