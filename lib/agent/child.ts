@@ -98,15 +98,12 @@ export class Child {
     return started;
   }
 
-  /** `removed`: it is gone for good, and leaves the fleet's list. */
-  async stop(removed = false): Promise<void> {
+  async stop(): Promise<void> {
     this.#stopping.abort();
     this.#terminate();
     await this.#loop;
     this.#settle("it was stopped");
-    this.#announce("Stopped", `${this.spec.instance} has ${removed ? "been removed" : "stopped"}`, {
-      removed,
-    });
+    this.#announce("Stopped", `${this.spec.instance} has stopped`);
   }
 
   get #hasHung(): boolean {
@@ -224,9 +221,9 @@ export class Child {
     for (const tell of this.#waiting.splice(0)) tell(fault);
   }
 
-  #announce(type: StatusType, text: string, args: Record<string, unknown> = {}): void {
+  #announce(type: StatusType, text: string): void {
     this.#state = type;
-    this.keeper.bus.report("Status", { domain: "Process", type, target: this.spec.instance }, { text, args });
+    this.keeper.bus.report("Status", { domain: "Process", type, target: this.spec.instance }, { text });
   }
 }
 

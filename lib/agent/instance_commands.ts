@@ -94,7 +94,7 @@ export class InstanceCommands implements Handler {
     await fleet.check();
     return {
       intent: `add a processor to ${this.node}`,
-      run: () => fleet.withNextId((id) => this.#add(command, layout.processor(id), changes)),
+      run: () => fleet.withNextId((id, turn) => this.#add(command, layout.processor(id), changes, turn)),
     };
   }
 
@@ -103,13 +103,20 @@ export class InstanceCommands implements Handler {
     throw new Unusable(`${this.node} already has ${spec.instance}`);
   }
 
-  async #add(command: Command, spec: InstanceSpec, changes: Texts): Promise<Answer> {
+  async #add(
+    command: Command,
+    spec: InstanceSpec,
+    changes: Texts,
+    turn?: () => Promise<void>,
+  ): Promise<Answer> {
     const { instance, id } = spec;
     this.#checkNew(spec);
-    updateEnvFile(spec.envFile, { ...spec.identity, ...changes });
-    command.progress("Restarting", instance, `${instance} is starting`, REBOOT_WITHIN_SECONDS);
-    const child = this.supervisor.start(spec);
+    // Before the wait, or the sender of an Add to ALL would take the first node's answer for the last.
+    command.progress("Restarting", instance, `${instance} is starting`, 2 * REBOOT_WITHIN_SECONDS);
+    if (turn) await turn();
     try {
+      updateEnvFile(spec.envFile, { ...spec.identity, ...changes });
+      const child = this.supervisor.start(spec);
       await whileBusy([child], "Add", () => child.nextStart());
     } catch (error) {
       await this.supervisor.remove(spec);

@@ -1,5 +1,13 @@
 import { retireProcessor } from "../fleet/retire.ts";
-import { entryOf, parseRoster, releaseId, reserveNextId, type Roster, ROSTER_KEY } from "../fleet/roster.ts";
+import {
+  boundIds,
+  entryOf,
+  parseRoster,
+  releaseId,
+  reserveNextId,
+  type Roster,
+  ROSTER_KEY,
+} from "../fleet/roster.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
@@ -23,7 +31,7 @@ export class ProcessorFleet {
   }
 
   async lastBound(): Promise<number | undefined> {
-    return idsOfBound(await this.#roster()).at(-1);
+    return boundIds(await this.#roster()).at(-1);
   }
 
   /** False when it has no queue to give up. Throws why it cannot be retired now. */
@@ -31,7 +39,7 @@ export class ProcessorFleet {
     const roster = await this.#roster();
     const state = entryOf(roster, id)?.state;
     if (state !== "bound") return state !== undefined;
-    const ids = idsOfBound(roster);
+    const ids = boundIds(roster);
     if (ids.length === 1) throw new Unusable(`processor ${id} is the only one: add another first`);
     if (ids.at(-1) === id) return true;
     throw new Unusable(
@@ -49,14 +57,13 @@ export class ProcessorFleet {
     }
   }
 
-  /** Reserves the next ID for `start`, and resolves once that processor has its queue. */
-  withNextId<Result>(start: (id: number) => Promise<Result>): Promise<Result> {
+  /** Reserves the next ID for `start`, which awaits its turn first. Resolves once that processor has its queue. */
+  withNextId<Result>(start: (id: number, turn: () => Promise<void>) => Promise<Result>): Promise<Result> {
     return this.#withState(async (state) => {
       const id = await reserveNextId(state);
       try {
         // Binding in the order of the IDs keeps the highest one the last-bound, and so the next to retire.
-        await this.#until(state, (roster) => isNextToBind(roster, id));
-        const result = await start(id);
+        const result = await start(id, () => this.#until(state, (roster) => isNextToBind(roster, id)));
         await this.#until(state, (roster) => entryOf(roster, id)?.state !== "reserved");
         return result;
       } catch (error) {
@@ -108,10 +115,6 @@ export class ProcessorFleet {
 
 async function readRoster(state: SharedState): Promise<Roster> {
   return parseRoster(await state.get(ROSTER_KEY));
-}
-
-function idsOfBound(roster: Roster): number[] {
-  return roster.filter(({ state }) => state === "bound").map(({ id }) => id);
 }
 
 /** A generation is the time of the reservation: one that is much older was abandoned, and holds nobody up. */

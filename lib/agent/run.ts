@@ -24,6 +24,7 @@ export function runAgent(role: Role, layout: NodeLayout, inherited: Texts): void
   const hw = new HwCommands(role, notes, () => heartbeat.beat());
   parts.dispatcher.handlers.push(hw, new InstanceCommands(supervisor, role.node));
   parts.processCommands.envFiles = [layout.sharedEnvFile, layout.agentEnvFile];
+  parts.processCommands.overrides = inherited;
 
   let mac = ownMac();
   const describe = (): NodeReport => {

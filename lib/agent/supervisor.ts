@@ -56,15 +56,19 @@ export class Supervisor {
     return child;
   }
 
-  /** Stops it for good. Its data folder stays. */
+  /** Stops it for good, and takes it off the fleet's list. Its data folder stays. */
   async remove(spec: InstanceSpec): Promise<void> {
     const child = this.#children.get(spec.instance);
     if (child) {
       removeInstance(spec);
       this.#children.delete(spec.instance);
-      this.#leaving.set(spec.instance, child.stop(true).finally(() => this.#leaving.delete(spec.instance)));
+      this.#leaving.set(spec.instance, child.stop().finally(() => this.#leaving.delete(spec.instance)));
     }
     await this.#leaving.get(spec.instance);
+    this.bus.report("Status", { domain: "Process", type: "Stopped", target: spec.instance }, {
+      text: `${spec.instance} has been removed`,
+      args: { removed: true },
+    });
   }
 
   async stop(): Promise<void> {

@@ -5,7 +5,7 @@ import { parseMac } from "../runtime/settings/bus.ts";
 const COPIES = 3;
 
 /** Six 0xff bytes, then the MAC address sixteen times. */
-export function magicPacket(mac: string): Uint8Array {
+function magicPacket(mac: string): Uint8Array {
   const address = mac.split(":").map((hex) => parseInt(hex, 16));
   return new Uint8Array([...Array(6).fill(0xff), ...Array(16).fill(address).flat()]);
 }

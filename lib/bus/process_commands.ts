@@ -24,6 +24,8 @@ export interface Surroundings {
 export class ProcessCommands implements Handler {
   /** The files that a Reboot reads again. `args.settings` go into the last, which wins. */
   envFiles: string[] = envFilesOfThisProcess();
+  /** What wins over those files. */
+  overrides: Record<string, string> = { ...Deno.env.toObject(), ...flagsOfThisProcess() };
   #switching: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly role: Role, private readonly around: Surroundings) {}
@@ -100,17 +102,14 @@ export class ProcessCommands implements Handler {
         `${instance} has no agent and no --env-file, so it has nowhere to keep new settings`,
       );
     }
-    const pinned = names.find((name) => Deno.env.get(name)?.trim() || flagsOfThisProcess()[name]);
+    const pinned = names.find((name) => this.overrides[name]?.trim());
     if (pinned) {
       throw new Unusable(`${pinned} is set by a flag or the environment, which win over ${envFile}`);
     }
     // With nothing to start it again, it must not stop for settings that it could not start with.
     if (changes.HTTP_PORT === "") throw new Unusable(`give HTTP_PORT a value: no agent could take it back`);
     const files = Object.assign({}, ...this.envFiles.filter(exists).map(readEnvFile), changes);
-    const next = loadSettings({
-      flags: { ...Deno.env.toObject(), ...flagsOfThisProcess() },
-      environment: files,
-    });
+    const next = loadSettings({ flags: this.overrides, environment: files });
     if (next.HTTP_PORT && next.HTTP_PORT !== this.role.settings.HTTP_PORT) {
       checkFree(next.HTTP_HOST, next.HTTP_PORT);
     }

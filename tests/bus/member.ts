@@ -52,3 +52,18 @@ export async function order(
   while (progress.outcome === "pending") progress = await from.json(`/api/commands/${progress.id}?wait=30`);
   return progress;
 }
+
+/** What an agent says of its machine. */
+export function nodeReport(more: Record<string, unknown>) {
+  const memory = { memory_total_bytes: 1, memory_available_bytes: 1 };
+  return {
+    hw_commands: [],
+    mac: null,
+    cpus: 1,
+    load_average: 0,
+    uptime_seconds: 1,
+    children: [],
+    ...memory,
+    ...more,
+  };
+}

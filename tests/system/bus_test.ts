@@ -6,7 +6,7 @@ import { compose } from "../../lib/bus/client.ts";
 import type { AuditEntry, Fleet, InboxReply } from "../../lib/bus/types.ts";
 import type { Role } from "../../lib/runtime/role.ts";
 import { sleep } from "../../lib/runtime/wait.ts";
-import { type Console, order, startMember } from "../bus/member.ts";
+import { type Console, nodeReport, order, startMember } from "../bus/member.ts";
 import { plainClient } from "../bus/plain_client.ts";
 import { FaultProxy } from "../support/fault_proxy.ts";
 import { freePort } from "../support/ports.ts";
@@ -238,12 +238,23 @@ testWith(
     updateEnvFile(layout.agentEnvFile, { RABBITMQ_URL: url });
     await using client = await plainClient(url);
     await using hub = await joined("hub", env);
-    await using agent = await startRole("agent", { NODE_NAME: "pi1" }, ["--root", layout.root]);
+    const envFile = join(layout.root, "more.env");
+    updateEnvFile(envFile, { NODE_NAME: "pi1", LOG_LEVEL: "info" });
+    await using agent = await startRole("agent", {}, ["--root", layout.root, "--env-file", envFile]);
     await agent.ready();
+    const pinned = await order(hub, "Process.Reboot", "skyfollower-agent-pi1", {
+      settings: { LOG_LEVEL: "warn" },
+    });
+    assert.match(pinned.text, /^LOG_LEVEL is set by a flag or the environment/);
     for (const verb of ["Reboot", "Suspend"]) {
       assert.match((await client.ask(`Process.${verb}.SYS.pi1`)).body.text, /^no instance runs on pi1/);
     }
     assert.match((await client.ask("Process.Reboot.SYS")).body.text, /is not Domain.Type.Customer.Target/);
+
+    // A folder in the draft's place makes the env file unwritable.
+    Deno.mkdirSync(`${layout.instance("store", "pi1").envFile}.new`, { recursive: true });
+    assert.match((await order(hub, "Process.Add", "pi1", { role: "store" })).text, /cannot write/);
+    assert.equal(await stateOf(hub, "skyfollower-store-pi1"), undefined);
 
     const settings = { HTTP_PORT: 0, RECEIVER_SOURCES: `127.0.0.1:${freePort()}:1090` };
     assert.equal((await order(hub, "Process.Add", "pi1", { role: "standalone", settings })).outcome, "done");
@@ -319,14 +330,7 @@ testWith(["rabbitmq"], "HW commands run only the owner's program, once, and neve
   assert.deepEqual([upgrade.args.outcome, /code 1: said upgrade$/.test(upgrade.text)], ["failed", true]);
   const reboot = { id: "reboot", sent_at: new Date().toISOString(), args: { args: ["more"] }, text: "more" };
   assert.equal((await client.ask("HW.Reboot.SYS.PI1", reboot)).key, "HW.Rebooting.SYS.pi1");
-  const machine = {
-    cpus: 1,
-    load_average: 0,
-    memory_total_bytes: 1,
-    memory_available_bytes: 1,
-    uptime_seconds: 1,
-  };
-  const pi2 = { ...machine, hw_commands: [], children: [], mac: "02:00:00:aa:bb:cc" };
+  const pi2 = nodeReport({ mac: "02:00:00:aa:bb:cc" });
   await client.publish("Status", "HW.Running.SYS.pi2", { args: { heartbeat_seconds: 5, agent: pi2 } });
   await until("pi2", async () => (await fleetOf(agent)).nodes.length === 2);
 

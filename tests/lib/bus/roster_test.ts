@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { parseKey } from "../../../lib/bus/key.ts";
 import { Roster } from "../../../lib/bus/roster.ts";
+import { nodeReport } from "../../bus/member.ts";
 
 function fleet(self = "a") {
   const roster = new Roster({ instance: self, node: "n1" });
@@ -78,17 +79,7 @@ Deno.test("an agent speaks for a child that has never come up, and a deleted one
   const { roster, hear, states } = fleet();
   const child = { instance: "p", role: "processor", id: 2, pid: null, restarts: 3 };
   const children = [{ ...child, state: "Crashed", last_error: "no port" }];
-  const machine = {
-    cpus: 1,
-    load_average: 0,
-    memory_total_bytes: 1,
-    memory_available_bytes: 1,
-    uptime_seconds: 1,
-  };
-  hear("HW.Running.SYS.n2", 0, {
-    heartbeat_seconds: 5,
-    agent: { hw_commands: [], mac: null, ...machine, children },
-  });
+  hear("HW.Running.SYS.n2", 0, { heartbeat_seconds: 5, agent: nodeReport({ children }) });
   assert.deepEqual(states(), { p: "Crashed" });
   assert.equal(roster.instances()[0].text, "no port");
   assert.deepEqual(roster.processorStatuses(), [{ id: 2, alive: false, queue_depth: null }]);
