@@ -44,12 +44,17 @@ export function mountForwarding(role: Role, peers: Peers): void {
     (isStandingBy(peer) ? 4 : 0) + (isLost(peer) ? 2 : 0) +
     (peer.instance === lastAnswered ? 0 : 1);
 
+  // An archiver that stands by has indexed nothing, so it too asks the active one, while there is one.
+  const isOwn = async ({ roles }: Service): Promise<boolean> => {
+    if (!roles.includes(role.name)) return false;
+    if (roles.length > 1 || role.status().detail.standby !== true) return true;
+    return (await peers.inRoles(roles)).every((peer) => isLost(peer) || isStandingBy(peer));
+  };
+
   role.api.app.use("/api/*", async (context, next) => {
     const service = SERVICES.find(({ paths }) => paths.test(context.req.path));
     const { raw: request } = context.req;
-    if (!service || service.roles.includes(role.name) || request.headers.has(PEER_HEADER)) {
-      return await next();
-    }
+    if (!service || request.headers.has(PEER_HEADER) || await isOwn(service)) return await next();
 
     const { method } = request;
     const { pathname, search } = new URL(request.url);

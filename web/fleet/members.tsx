@@ -50,7 +50,7 @@ function isHeard({ state }: FleetInstance): boolean {
 
 /** Why an instance needs a look, if it does. */
 function remarkOn(one: FleetInstance, now: string): string | null {
-  if (!isHeard(one)) return [one.text, `last heard ${ago(one.last_seen_at, now)}`].filter(Boolean).join("; ");
+  if (!isHeard(one)) return one.state === "Timedout" ? `Last heard ${ago(one.last_seen_at, now)}` : one.text;
   if (!one.status || one.state === "Suspended") return null;
   return troublesOf({ ...one.status, fleet: { processors: null } })[0]?.title ?? null;
 }

@@ -143,6 +143,13 @@ export function pathsOf(own: Status, fleet: Fleet | null): Hop[][] {
       ? { ...UNKNOWN, state: "None seen" }
       : UNKNOWN;
     if (verdict.tone === "good") {
+      const standing = up.filter((status) => status.detail.standby === true).length;
+      if (standing > 0) {
+        verdict = {
+          tone: "good",
+          state: all === 1 ? "Standing by" : `${all - standing} active, ${standing} standby`,
+        };
+      }
       if (up.some((status) => status.state === "suspended")) verdict = { tone: "warn", state: "Suspended" };
       else if (up.some((status) => status.backlog.backlogged)) verdict = { tone: "warn", state: "Spooling" };
       verdict = lacking(up, /disk|Redis|store/) ?? verdict;

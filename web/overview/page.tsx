@@ -46,7 +46,11 @@ export function OverviewPage(): VNode {
   return (
     <div class="page">
       <PageHead
-        title={status.role === "processor" ? `${title} ${status.id}` : title}
+        title={status.role === "processor"
+          ? `${title} ${status.id}`
+          : status.detail.standby
+          ? `${title}, standing by`
+          : title}
         about={`${status.instance} on ${status.node} · version ${status.version} · up ${uptime}`}
       />
       {troubles.length > 0 && (

@@ -165,7 +165,11 @@ export function troublesElsewhere(fleet: Fleet, told: Trouble[]): Trouble[] {
         // A processor that is down is among this instance's own troubles.
         if (role === "processor") return [];
         const title = `${name} was last heard ${duration(secondsBetween(last_seen_at, fleet.now))} ago`;
-        return [{ tone: "bad", title, advice: sentence(text ?? "check its machine and its log") }];
+        return [{
+          tone: "bad",
+          title,
+          advice: sentence((state === "Crashed" && text) || `check the machine and the log of ${name}`),
+        }];
       }
       const troubles = status ? troublesOf({ ...status, fleet: { processors: null } }) : [];
       return troubles.filter(isNews).map((trouble) => ({ ...trouble, title: `${name}: ${trouble.title}` }));

@@ -114,3 +114,24 @@ testWith([], "the sky holds each aircraft once, as last heard, and names who is 
   ]]);
   assert.deepEqual(missing, [{ instance: "three", reason: `${deadUrl} refuses connections` }]);
 });
+
+testWith(
+  [],
+  "an archiver that stands by gives the active one's history, and its own once that is lost",
+  async () => {
+    await using active = await hosted(
+      "archiver",
+      { INSTANCE_NAME: "active" },
+      serving("/api/flights", { flights: [1] }),
+    );
+    const peer = { role: "archiver", instance: "active", console_url: active.url, state: "Running" };
+    await using standby = await hosted("archiver", {}, (role) => {
+      role.report((status) => status.detail.standby = true);
+      serving("/api/flights", { flights: [] })(role);
+      knowing(peer)(role);
+    });
+    assert.deepEqual((await standby.call("/api/flights")).json.flights, [1]);
+    peer.state = "Timedout";
+    assert.deepEqual((await standby.call("/api/flights")).json.flights, []);
+  },
+);
