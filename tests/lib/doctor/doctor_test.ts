@@ -1,0 +1,119 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { NodeLayout, updateEnvFile } from "../../../lib/agent/layout.ts";
+import type { Finding } from "../../../lib/doctor/finding.ts";
+import { checkClock, checkDisk } from "../../../lib/doctor/machine.ts";
+import { checkBucket, checkRelays } from "../../../lib/doctor/servers.ts";
+import type { Env } from "../../support/child.ts";
+import { freePort } from "../../support/ports.ts";
+import { runCommand, spawnCommand, startRole } from "../../support/process.ts";
+import { startMinio, startMosquitto, startRabbitMq, startRedis } from "../../support/servers.ts";
+import { settingsFrom } from "../../support/settings.ts";
+import { tempFolder } from "../../support/temp.ts";
+import { testWith } from "../../support/test.ts";
+
+/** The exit code, and each finding as "outcome subject: text". */
+async function doctor(args: string[], env: Env = {}) {
+  const { code, stdout, stderr } = await runCommand(["doctor", "--json", ...args], { env });
+  const findings: Finding[] = stdout.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  return { code, stderr, report: findings.map((it) => `${it.outcome} ${it.subject}: ${it.text}`).join("\n") };
+}
+
+testWith(["rabbitmq", "redis", "minio", "mosquitto"], "each broken server gets its remedy", async () => {
+  await using stack = new AsyncDisposableStack();
+  const starting = [startRabbitMq({ plugin: false }), startRedis(), startMinio(), startMosquitto()];
+  const servers = await Promise.all(starting.map(async (server) => stack.use(await server)));
+  const env = Object.assign({}, ...servers.map((server) => server.env));
+  const { code, report, stderr } = await doctor([], {
+    ...env,
+    REDIS_PASSWORD: "not-this",
+    S3_BUCKET: "absent",
+  });
+  assert.equal(code, 1);
+  assert.match(
+    report,
+    /^failed RabbitMQ plugin: .*rabbitmq-plugins enable rabbitmq_consistent_hash_exchange/m,
+  );
+  assert.match(report, /^failed Redis: .*refused the password: check REDIS_PASSWORD/m);
+  assert.match(report, /^failed bucket: .*does not exist.*create it/m);
+  assert.match(report, /^ok MQTT/m);
+  assert.doesNotMatch(report, /not-this|feed/);
+  assert.equal(stderr, "error: these need mending: RabbitMQ plugin, Redis, bucket\n");
+
+  const archiver = await doctor(["--role", "archiver"], env);
+  assert.equal(archiver.code, 0, archiver.report);
+  assert.match(archiver.report, /^warning processors: the fleet has none/m);
+});
+
+testWith([], "a live feed, a closed port and a web server are told apart", async () => {
+  const [live, closed] = [freePort(), freePort()];
+  await using simulator = spawnCommand(["simulate", "--aircraft", 3, "--port", live]);
+  await simulator.waitForLog(/RECEIVER_SOURCES=/);
+  await using web = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response("map"));
+  const RECEIVER_SOURCES = [live, closed, web.addr.port].map((port) => `127.0.0.1:${port}:1090`).join();
+  const { code, report } = await doctor([], { RECEIVER_SOURCES });
+  assert.equal(code, 1);
+  assert.match(report, new RegExp(`^ok feed 127.0.0.1:${live}: sends beast frames`, "mi"));
+  assert.match(report, new RegExp(`^failed feed 127.0.0.1:${closed}: .*start readsb`, "m"));
+  assert.match(report, new RegExp(`^failed feed 127.0.0.1:${web.addr.port}: .*not raw frames.*30005`, "m"));
+});
+
+testWith([], "a relay's tokens are checked, each for what it opens", async () => {
+  await using relay = await startRole("relay", { RELAY_TOKEN: "all", RELAY_POST_TOKEN: "post" });
+  await using _store = await startRole("store", { RELAY_TOKEN: "all", RELAY_URLS: relay.url });
+  await relay.ready();
+  const tried = async (RELAY_TOKEN: string, asStation: boolean) =>
+    (await checkRelays(settingsFrom({ RELAY_URLS: relay.url, RELAY_TOKEN }), asStation))[0];
+  assert.equal((await tried("post", true)).outcome, "ok");
+  assert.equal((await tried("all", false)).outcome, "ok");
+  assert.match((await tried("post", false)).text, /use RELAY_TOKEN/);
+  assert.match((await tried("other", true)).text, /the token is not/);
+});
+
+Deno.test("a node's misspelt, exposed, invalid and clashing settings are named", async () => {
+  const layout = new NodeLayout(tempFolder());
+  updateEnvFile(layout.sharedEnvFile, { ADMIN_TOKEN: "token", HTTP_PORT: "8500" });
+  Deno.chmodSync(layout.sharedEnvFile, 0o644);
+  updateEnvFile(layout.processor(1).envFile, { RABITMQ_HOST: "mq" });
+  updateEnvFile(layout.processor(2).envFile, { FLIGHT_TTL_SECONDS: "5 min" });
+  updateEnvFile(layout.instance("relay").envFile, { HTTP_HOST: "0.0.0.0" });
+  const { code, report } = await doctor(["--root", layout.root]);
+  assert.equal(code, 1);
+  assert.match(report, /^warning .*shared\.env: other users can read its secrets: run `chmod 600/m);
+  assert.match(report, /^warning .*1\.env: no setting is called RABITMQ_HOST/m);
+  assert.match(report, /^failed settings: set RABBITMQ_HOST/m);
+  assert.match(report, /^failed settings: FLIGHT_TTL_SECONDS must be a whole number/m);
+  assert.match(report, /^failed settings: .*RELAY_TOKEN must be set/m);
+  assert.match(report, /^failed console: skyfollower-message-processor-1 has port 8500 too/m);
+  assert.equal((await doctor(["--root", tempFolder()])).code, 2);
+});
+
+Deno.test("the clock is compared with a configured server's, and with the last start", async () => {
+  let aheadMs = 0;
+  const answer = () =>
+    new Response(null, { headers: { date: new Date(Date.now() + aheadMs).toUTCString() } });
+  await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, answer);
+  const settings = settingsFrom({ RELAY_URLS: `http://127.0.0.1:${server.addr.port}` });
+  const dataDir = tempFolder();
+  const outcomes = [];
+  for (aheadMs of [0, 200_000, -3_600_000]) outcomes.push((await checkClock(settings, dataDir)).outcome);
+  assert.deepEqual(outcomes, ["ok", "warning", "failed"]);
+
+  const tomorrow = new Date(Date.now() + 86_400_000);
+  Deno.writeTextFileSync(join(dataDir, "role.lock"), "");
+  Deno.utimeSync(join(dataDir, "role.lock"), tomorrow, tomorrow);
+  assert.match((await checkClock(settingsFrom({}), dataDir)).text, /gone back since the last start/);
+});
+
+Deno.test("a disk that cannot hold the spool is a warning, and a file for a folder a failure", async () => {
+  const folder = tempFolder();
+  assert.equal((await checkDisk(join(folder, "new"), 1)).outcome, "ok");
+  assert.match((await checkDisk(folder, 2 ** 52)).text, /lower SPOOL_MAX_BYTES/);
+  Deno.writeTextFileSync(join(folder, "file"), "");
+  assert.match((await checkDisk(join(folder, "file", "data"), 1)).text, /is a file/);
+});
+
+Deno.test("a bucket without keys is not tried", async () => {
+  const [{ outcome, text }] = await checkBucket(settingsFrom({ S3_BUCKET: "flights" }));
+  assert.deepEqual([outcome, text.slice(0, 9)], ["warning", "not tried"]);
+});

@@ -1,0 +1,155 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { PERMISSIONS } from "../../../lib/deploy/program.ts";
+import { COMMANDS } from "../../../main.ts";
+import { Child, type Env, runProgram } from "../../support/child.ts";
+import { freePort } from "../../support/ports.ts";
+import { ROOT, runCommand } from "../../support/process.ts";
+import { programPath } from "../../support/programs.ts";
+import { startMosquitto } from "../../support/servers.ts";
+import { tempFolder } from "../../support/temp.ts";
+import { testWith } from "../../support/test.ts";
+import { arm64Deno, bundle } from "./built.ts";
+
+const DOCKERFILE = Deno.readTextFileSync(join(ROOT, "lib/deploy/templates/Dockerfile"));
+const AIRCRAFT = 8;
+
+let simulated: Promise<string> | undefined;
+
+function recording() {
+  const path = join(tempFolder(), "sky.beast");
+  const flags = `--aircraft ${AIRCRAFT} --duration 120 --start 2026-03-01T12:00:00Z --time-records`;
+  return simulated ??= runCommand(["simulate", ...flags.split(" "), "--output", path]).then(() => path);
+}
+
+/** Imports the recording with the given command line, and returns the archive. */
+async function imported([program, ...args]: string[], cwd: string, env: Env = {}) {
+  const DATA_DIR = tempFolder();
+  await using child = new Child(program, [...args, "import", await recording()], {
+    cwd,
+    env: { ...env, DATA_DIR },
+  });
+  const { code, stderr } = await child.ended(400_000);
+  assert.equal(code, 0, stderr);
+  const archive = join(DATA_DIR, "archive");
+  const keys = readdirSync(archive, { recursive: true, encoding: "utf8" }).filter((key) =>
+    key.endsWith(".gz")
+  );
+  assert(keys.length >= AIRCRAFT);
+  return keys.sort().map((
+    key,
+  ) => [key, JSON.parse(gunzipSync(Deno.readFileSync(join(archive, key))).toString())]);
+}
+
+/** Runs `start --demo` until it tracks aircraft, checks its console, and returns its status. */
+async function demo(
+  [program, ...args]: string[],
+  cwd: string,
+  extra: Env,
+  whileUp?: (env: Env) => Promise<void>,
+) {
+  const env = { ...extra, HTTP_PORT: freePort(), DATA_DIR: tempFolder() };
+  const url = `http://127.0.0.1:${env.HTTP_PORT}/`;
+  await using child = new Child(program, [...args, "start", "--demo"], { cwd, env });
+  try {
+    const status = await child.until("tracked aircraft", async () => {
+      const status = await (await fetch(`${url}api/status`)).json();
+      return status.gauges.active_flights > 0 && status;
+    });
+    const script = /src="([^"]+\.js)"/.exec(await (await fetch(url)).text())![1];
+    assert((await (await fetch(url + script)).text()).length > 10_000);
+    await whileUp?.(env);
+    return status;
+  } finally {
+    // SIGTERM, which `deno task` passes on to the role.
+    assert.equal((await child.stop()).code, 0, child.output);
+  }
+}
+
+testWith(
+  [],
+  "the bundle installs globally, and runs start, the console and import from any folder",
+  async () => {
+    const home = tempFolder();
+    // An empty cache shows that the bundle needs no package.
+    const env = {
+      DENO_DIR: tempFolder(),
+      PATH: `${dirname(Deno.execPath())}${delimiter}${Deno.env.get("PATH")}`,
+    };
+    const flags = ["--global", "--root", home, "--name", "skyfollower", ...PERMISSIONS];
+    await runProgram(Deno.execPath(), ["install", ...flags, await bundle()], { cwd: home, env });
+    const skyfollower = [join(home, "bin", "skyfollower")];
+
+    const [, ...healthCheck] = JSON.parse(/^HEALTHCHECK[^]*?CMD (\[.*\])$/m.exec(DOCKERFILE)![1]);
+    const status = await demo(skyfollower, tempFolder(), env, async (env) => {
+      await runProgram(Deno.execPath(), healthCheck, { env, cwd: home });
+      await assert.rejects(
+        runProgram(Deno.execPath(), healthCheck, { env: { HTTP_PORT: freePort() }, cwd: home }),
+      );
+    });
+    assert(
+      status.process.memory_bytes > 0 && status.process.memory_bytes < 150e6,
+      `${status.process.memory_bytes}`,
+    );
+    assert.deepEqual(
+      await imported(skyfollower, tempFolder(), env),
+      await imported([Deno.execPath(), "run", "-A", "main.ts"], ROOT),
+    );
+  },
+);
+
+testWith(["qemu"], "under ARM64 the bundle archives the same flights", async () => {
+  const run = ["run", ...PERMISSIONS, await bundle()];
+  const emulated = [programPath("qemu"), "-L", "/usr/aarch64-linux-gnu", await arm64Deno(), ...run];
+  assert.deepEqual(
+    await imported(emulated, tempFolder(), { DENO_DIR: tempFolder() }),
+    await imported([Deno.execPath(), ...run], tempFolder()),
+  );
+});
+
+Deno.test({
+  name: "a fresh clone runs start, the console and import",
+  ignore: !existsSync(join(ROOT, ".git")),
+  async fn() {
+    const clone = tempFolder();
+    await runProgram("git", ["clone", "--quiet", ROOT, clone]);
+    await demo([Deno.execPath(), "task"], clone, {});
+    await imported([Deno.execPath(), "task"], clone);
+  },
+});
+
+testWith(["actionlint"], "the workflows are valid, and they and the image use the tests' Deno", async () => {
+  const folder = join(ROOT, ".github", "workflows");
+  const workflows = readdirSync(folder).map((name) => join(folder, name));
+  assert.equal(await runProgram(programPath("actionlint"), workflows), "");
+  const version = /deno@(\S+)/.exec(Deno.readTextFileSync(join(ROOT, ".ci", "run")))![1];
+  assert(DOCKERFILE.includes(`ARG DENO_VERSION=${version}\n`));
+  for (const path of workflows) {
+    assert(Deno.readTextFileSync(path).includes(`DENO_VERSION: ${version}\n`), path);
+  }
+});
+
+testWith([], "the release's smoke test passes on the bundle", async () => {
+  const script = join(ROOT, "lib", "release", "smoke.sh");
+  const env = { SMOKE_FEED_PORT: freePort(), SMOKE_CONSOLE_PORT: freePort() };
+  const output = await runProgram("bash", [script, Deno.execPath(), "run", ...PERMISSIONS, await bundle()], {
+    env,
+  });
+  assert.match(output, /The smoke test passed/);
+});
+
+testWith(["mosquitto"], "the bundle loads every command, and a CommonJS library on demand", async () => {
+  await using mosquitto = await startMosquitto();
+  const run = ["run", ...PERMISSIONS, await bundle()];
+  const env = { ...mosquitto.env, RECEIVER_SOURCES: `127.0.0.1:${freePort()}:1090` };
+  await using doctor = new Child(Deno.execPath(), [...run, "doctor"], { env, cwd: tempFolder() });
+  assert.match((await doctor.ended()).stdout, /ok +MQTT/);
+  for (const name of Object.keys(COMMANDS)) {
+    assert.match(
+      await runProgram(Deno.execPath(), [...run, name, "--help"]),
+      new RegExp(`skyfollower ${name}`),
+    );
+  }
+});
