@@ -13,8 +13,6 @@ import { listProcessors, type Roster } from "./roster.ts";
 const REFRESH_MS = 1_000;
 
 export interface ProcessorView extends ProcessorStatus {
-  retiring: boolean;
-  node: string | null;
   active_flights: number | null;
 }
 
@@ -39,8 +37,6 @@ export async function describeProcessors(
       // A processor works on without Redis, and then only the broker knows of it.
       alive: Boolean(claim) || Boolean(queue?.consumerCount),
       queue_depth: queue?.messageCount ?? null,
-      retiring: entry.state === "retiring",
-      node: heartbeat?.node ?? null,
       active_flights: heartbeat?.active_flights ?? null,
     };
   }));

@@ -127,27 +127,22 @@ export class RedisState implements SharedState {
 
   async keys(prefix: string): Promise<string[]> {
     const pattern = `${prefix.replace(/[\\*?[\]]/g, "\\$&")}*`;
-    const keys = await this.#scan((client, cursor) => client.scan(cursor, "MATCH", pattern, "COUNT", 1_000));
-    return [...new Set(keys)].sort();
+    const keys = new Set<string>();
+    let cursor = "0";
+    do {
+      const [next, page] = await this.#run((client) => client.scan(cursor, "MATCH", pattern, "COUNT", 1_000));
+      for (const key of page) keys.add(key);
+      cursor = next;
+    } while (cursor !== "0");
+    return [...keys].sort();
   }
 
   async hashGet(key: string, fields: readonly string[]): Promise<(string | null)[]> {
     return (await this.#inParts(fields, (client, part) => client.hmget(key, ...part))).flat();
   }
 
-  async hashGetAll(key: string): Promise<Record<string, string>> {
-    const flat = await this.#scan((client, cursor) => client.hscan(key, cursor, "COUNT", FIELDS_PER_COMMAND));
-    return Object.fromEntries(
-      Array.from({ length: flat.length / 2 }, (_, at) => [flat[2 * at], flat[2 * at + 1]]),
-    );
-  }
-
   async hashSet(key: string, entries: readonly (readonly [string, string])[]): Promise<void> {
     await this.#inParts(entries, (client, part) => client.hset(key, ...part.flat()));
-  }
-
-  async hashDelete(key: string, fields: readonly string[]): Promise<void> {
-    await this.#inParts(fields, (client, part) => client.hdel(key, ...part));
   }
 
   /** The server's clock. */
@@ -161,17 +156,6 @@ export class RedisState implements SharedState {
     clearInterval(this.#pinger);
     this.#client.disconnect();
     return Promise.resolve();
-  }
-
-  async #scan(page: (client: Redis, cursor: string) => Promise<[string, string[]]>): Promise<string[]> {
-    const pages: string[][] = [];
-    let cursor = "0";
-    do {
-      const [next, items] = await this.#run((client) => page(client, cursor));
-      pages.push(items);
-      cursor = next;
-    } while (cursor !== "0");
-    return pages.flat();
   }
 
   async #inParts<Item, Reply>(

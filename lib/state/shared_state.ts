@@ -15,8 +15,6 @@ export interface SharedState {
   /** The keys of values and hashes that start with `prefix`. For rare use. */
   keys(prefix: string): Promise<string[]>;
   hashGet(key: string, fields: readonly string[]): Promise<(string | null)[]>;
-  hashGetAll(key: string): Promise<Record<string, string>>;
   hashSet(key: string, entries: readonly (readonly [string, string])[]): Promise<void>;
-  hashDelete(key: string, fields: readonly string[]): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { Database, type DatabaseFormat } from "../runtime/database.ts";
 import { Health } from "../runtime/health.ts";
+import { yieldToEventLoop } from "../runtime/wait.ts";
 import type { SharedState } from "./shared_state.ts";
 
 const FORMAT: DatabaseFormat = {
@@ -12,6 +13,7 @@ const FORMAT: DatabaseFormat = {
     ) STRICT, WITHOUT ROWID;`],
 };
 
+const FIELDS_PER_DELETE = 10_000;
 const UNEXPIRED = "(expires_at_ms IS NULL OR expires_at_ms > ?)";
 /** Sorts after every character, so that a prefix becomes a range of the index. */
 const LAST_CHARACTER = "\u{10FFFF}";
@@ -58,8 +60,12 @@ export class SqliteState implements SharedState {
     }, ttlMs);
   }
 
-  delete(key: string): Promise<void> {
-    return this.#change(() => this.#write(key, null));
+  /** A large hash goes in slices, so that it holds up neither this process nor another. */
+  async delete(key: string): Promise<void> {
+    const slice = `DELETE FROM hash WHERE key = ?1 AND field <=
+      (SELECT field FROM hash WHERE key = ?1 ORDER BY field LIMIT 1 OFFSET ${FIELDS_PER_DELETE})`;
+    while (this.#db.run(slice, key).changes > 0) await yieldToEventLoop();
+    await this.#change(() => this.#write(key, null));
   }
 
   keys(prefix: string): Promise<string[]> {
@@ -88,27 +94,11 @@ export class SqliteState implements SharedState {
     return Promise.try(() => fields.map((field) => textOf(this.#db.get<ValueRow>(sql, key, field))));
   }
 
-  hashGetAll(key: string): Promise<Record<string, string>> {
-    return Promise.try(() => {
-      const rows = this.#db.all<ValueRow & { field: string }>(
-        `SELECT field, ${VALUE} FROM hash WHERE key = ?`,
-        key,
-      );
-      return Object.fromEntries(rows.map(({ field, value }) => [field, decoder.decode(value)]));
-    });
-  }
-
   hashSet(key: string, entries: readonly (readonly [string, string])[]): Promise<void> {
     return this.#change(() => {
       for (const [field, value] of entries) {
         this.#db.run("INSERT OR REPLACE INTO hash VALUES (?, ?, ?)", key, field, value);
       }
-    });
-  }
-
-  hashDelete(key: string, fields: readonly string[]): Promise<void> {
-    return this.#change(() => {
-      for (const field of fields) this.#db.run("DELETE FROM hash WHERE key = ? AND field = ?", key, field);
     });
   }
 

@@ -106,8 +106,8 @@ Deno.test("folder: what a crash left half written is never listed, and is remove
 testWith(["minio"], "S3: a listing goes on past one page", async () => {
   using store = await open(await (await minio()).freshBucket());
   const keys = Array.from({ length: 1_010 }, (_, n) => `k${1_000 + n}`);
-  for (let at = 0; at < keys.length; at += 10) {
-    await Promise.all(keys.slice(at, at + 10).map((key) => store.put(key, new Uint8Array(1))));
+  for (let at = 0; at < keys.length; at += 30) {
+    await Promise.all(keys.slice(at, at + 30).map((key) => store.put(key, new Uint8Array(1))));
   }
   assert.deepEqual(await Array.fromAsync(store.list("k")), keys);
 });

@@ -80,18 +80,15 @@ for (const side of SIDES) {
     ];
     await one.hashSet("h", entries);
     await one.hashSet("h", []);
-    assert.deepEqual(await other.hashGetAll("h"), Object.fromEntries(entries));
     assert.deepEqual(
       await other.hashGet("h", entries.map(([field]) => field)),
       entries.map(([, value]) => value),
     );
-    await one.hashDelete("h", ["f1", "absent"]);
-    await one.hashDelete("h", []);
     await one.hashSet("h", [["f2", "new"]]);
-    assert.deepEqual(await other.hashGet("h", ["f2", "f1", "f0"]), ["new", null, "v0"]);
+    assert.deepEqual(await other.hashGet("h", ["f2", "absent", "f0"]), ["new", null, "v0"]);
     assert.deepEqual(await other.hashGet("h", []), []);
     await one.delete("h");
-    assert.deepEqual(await other.hashGetAll("h"), {});
+    assert.deepEqual(await other.hashGet("h", ["f0"]), [null]);
   });
 
   contract("keys takes its prefix literally, and finds values and hashes", async (one) => {
