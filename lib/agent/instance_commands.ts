@@ -133,6 +133,10 @@ export class InstanceCommands implements Handler {
     const { instance, role, id, dataDir } = child.spec;
     checkIdle([child]);
     const retires = role === "processor" && await fleet.checkRetirable(Number(id));
+    // One that runs has a queue, even while an emptied Redis has not heard of it again.
+    if (role === "processor" && !retires && child.report().state === "Running") {
+      throw new Unusable(`${instance} is not in the fleet's list yet: try again in a moment`);
+    }
     return {
       intent: `delete ${instance}`,
       run: () =>

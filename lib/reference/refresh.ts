@@ -11,6 +11,9 @@ export async function refreshReference(
   signal: AbortSignal,
   onlyKind?: unknown,
 ): Promise<string> {
+  if (onlyKind !== undefined && !Object.hasOwn(KINDS, String(onlyKind))) {
+    throw new Failure(`args.kind must be one of ${Object.keys(KINDS).join(", ")}`);
+  }
   const requests = new Map<string, LoadRequest>();
   const outcomes: string[] = [];
   for (const dataset of await readDatasets(state)) {

@@ -15,19 +15,9 @@ import { demoSettings } from "./demo.ts";
 export const command: CommandSpec<{ demo?: boolean }> = {
   configure: (command) => command.option("--demo", "Use simulated traffic, and a data folder of its own"),
   settings: settingsNamed(
-    ...[
-      "DATA_DIR",
-      "RECEIVER_",
-      "LATITUDE",
-      "LONGITUDE",
-      "FLIGHT_",
-      "HTTP_",
-      "ADMIN_",
-      "SPOOL_",
-      "S3_",
-      "AWS_",
-    ],
-    ...["MQTT_", "WEBHOOK_", "NTFY_", "DISCORD_", "MAP_"],
+    ...["DATA_DIR", "RECEIVER_", "LATITUDE", "LONGITUDE", "FLIGHT_", "SPOOL_", "S3_", "AWS_"],
+    ...["HTTP_", "ADMIN_", "CONSOLE_", "MAP_"],
+    ...["MQTT_", "WEBHOOK_", "NTFY_", "DISCORD_", "RULE_", "ALERT_", "FEED_"],
   ),
   async run({ options, settings }): Promise<number> {
     const ended = new AbortController();

@@ -1,5 +1,6 @@
 import { HttpError } from "../../http/api.ts";
 import { messageOf } from "../../runtime/errors.ts";
+import { Health } from "../../runtime/health.ts";
 import { log } from "../../runtime/log.ts";
 import { RETRY_SOON } from "../guard.ts";
 import type { Posting } from "../posting.ts";
@@ -38,6 +39,7 @@ export interface IntakeParts {
  * These are committed together: a consumer sees a request whole and in order, whichever workers carried it.
  */
 export class Intake {
+  readonly disk: Health = new Health("The relay's disk", true);
   readonly counters = { messages_accepted: 0, messages_failed: 0 };
   suspended = false;
   #inFlight = 0;
@@ -115,8 +117,12 @@ export class Intake {
     await done.promise;
     clearTimeout(timer);
     try {
-      if (ticket.failure === null) return void await queue.apply(ticket.stored, []);
+      if (ticket.failure === null) {
+        await queue.apply(ticket.stored, []);
+        return this.disk.up();
+      }
     } catch (error) {
+      this.disk.down(error);
       this.#record(topic, messages, ticket.failure = messageOf(error));
     }
     await dispatcher.withdraw(ticket.stored);

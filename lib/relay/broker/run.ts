@@ -94,6 +94,7 @@ function reportStatus(role: Role, relay: Relay): void {
     if (outage) anyStore.down(outage);
     else anyStore.up();
     status.dependencies.push(anyStore.status());
+    if (!intake.disk.available) status.dependencies.push(intake.disk.status());
     status.queue.depth = queue.depth();
     status.gauges.pipe_backlog = intake.backlog;
     Object.assign(status.counters, intake.counters, relay.synchronizer.counters);

@@ -238,6 +238,7 @@ Deno.test("a URL is loaded and refreshed, and its secrets stay out of messages",
   });
   reply = () => new Response("A1B2C3;N1NEW;B738;00;;;;\n");
   assert.equal(await refresh(), "loaded 1 aircraft (tar1090-db); 0 rows skipped");
+  await assert.rejects(refreshReference(state, new AbortController().signal, "planes"), /args\.kind must be/);
 
   const isDiscreet = (error: Error) =>
     /^cannot download http:\/\/127.0.0.1:\d+\/db.gz: /.test(error.message) &&
