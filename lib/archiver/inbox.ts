@@ -31,8 +31,9 @@ export class Inbox {
     } catch (error) {
       return this.disk.down(error);
     }
-    this.disk.up();
     this.#deliveries = this.#deliveries.slice(taken.length);
+    // Not sooner, or a spool that drains at its limit would log two lines for each flight.
+    if (this.#deliveries.length === 0) this.disk.up();
     taken[taken.length - 1].ackThrough();
     this.arrived.ring();
   }

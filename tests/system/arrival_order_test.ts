@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { areOneFlight, stitch } from "../../lib/archiver/stitch.ts";
 import { FlightStore } from "../../lib/processor/flight_store.ts";
-import { recordOf } from "../../lib/processor/outbox.ts";
+import { closedFlight } from "../../lib/processor/outbox.ts";
 import { Processor } from "../../lib/processor/processor.ts";
+import { unpackFlight } from "../../lib/protocol/tracks.ts";
 import { Random } from "../../lib/simulator/random.ts";
 import { assertSameArchive } from "../support/same_archive.ts";
 import { assertWhole, overlappingStations, windowsOf } from "../support/stations.ts";
@@ -22,7 +23,7 @@ async function archiveOf(feed) {
   wait(TTL_SECONDS + 1);
   const flights = new Set();
   for (const item of store.outbox.oldest(Infinity)) {
-    let record = await recordOf(processor, item);
+    let record = await closedFlight(processor, item);
     for (const stored of flights) {
       if (areOneFlight(stored, record, TTL_SECONDS) && flights.delete(stored)) {
         record = stitch(stored, record);
@@ -31,7 +32,7 @@ async function archiveOf(feed) {
     flights.add(record);
   }
   store.close();
-  return [...flights];
+  return [...flights].map(unpackFlight);
 }
 
 for (const seed of [1, 2]) {

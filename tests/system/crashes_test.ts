@@ -6,7 +6,9 @@ import { assertWhole, overlappingStations, windowsOf } from "../support/stations
 import { VirtualTime } from "../support/virtual_time.ts";
 import { Pipeline, TTL_SECONDS } from "./crashes/pipeline.ts";
 
-const SEEDS = [1, 2, 3, 4, 5, 6];
+/** Mostly one stage at a time, since what one sends again after its death could hide what the next has lost. */
+const VICTIMS = ["receiver", "processor", "archiver", "every stage"];
+const SEEDS = Array.from({ length: 3 * VICTIMS.length }, (_, index) => index + 1);
 /** After each kind of step, in one run. */
 const MOST_KILLS = 3;
 const SNAPSHOT_EVERY_MS = 600_000;
@@ -96,10 +98,12 @@ Deno.test("a stage that is killed after any of its durable steps leaves the arch
   assertWhole(calm, ...sky);
   const fatalSteps = new Set();
   for (const seed of SEEDS) {
-    await context.step(`seed ${seed}`, async () => {
+    const victim = VICTIMS[seed % VICTIMS.length];
+    await context.step(`${victim}, seed ${seed}`, async () => {
       const random = new Random(seed);
       const counts = new Map();
       const rough = await archiveOf(throughOutages(new Random(-seed)), (step) => {
+        if (victim !== "every stage" && !step.startsWith(victim)) return false;
         const count = counts.get(step) ?? counts.set(step, { taken: 0, fatal: 0 }).get(step);
         // Ever less likely, so that a rare step is hit at once and a common one throughout the run.
         if (!random.chance(0.8 / ++count.taken) || count.fatal === MOST_KILLS) return false;
