@@ -299,6 +299,7 @@ testWith(
     const refusedPosts = hook.on("/").length;
     const last = await retiring;
     assert.equal(hook.on("/").length, refusedPosts + 1);
+    assert.doesNotMatch(three.logs, /stay unsent/);
     assert.deepEqual([last.code, (await three.child.ended()).code], [0, 0], last.stderr);
     const forced = await inFlight(1, retire(env, 1, "--force"));
     assert.deepEqual([forced.code, (await one.child.ended()).code], [0, 0], forced.stderr);
