@@ -131,9 +131,9 @@ class Reindexing {
   }
 
   async #read(key: string): Promise<IndexedFlight | null> {
-    const bytes = await this.objects.get(key);
-    if (!bytes) return null;
     try {
+      const bytes = await this.objects.get(key);
+      if (!bytes) return null;
       const summary = summaryOf(decodeRecord(bytes));
       this.totals.read++;
       return { summary, key };
@@ -146,7 +146,13 @@ class Reindexing {
   }
 
   async #dropIfMissing(row: IndexRow): Promise<void> {
-    if (await this.objects.get(row.key)) return;
+    try {
+      if (await this.objects.get(row.key)) return;
+    } catch (error) {
+      // An object in cold storage is still there.
+      if (error instanceof Unusable) return;
+      throw error;
+    }
     this.index.remove(row);
     this.totals.dropped++;
   }

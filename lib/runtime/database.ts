@@ -4,6 +4,9 @@ import { Failure, isDiskFull, messageOf } from "./errors.ts";
 
 export type SqlValue = SQLInputValue;
 
+/** SQLITE_IOERR_SHMSIZE, whose message is only "disk I/O error". */
+const NO_ROOM_FOR_WAL_INDEX = 4874;
+
 export interface DatabaseFormat {
   /** Four ASCII characters, kept as SQLite's `application_id`, which tell this kind of file from others. */
   id: string;
@@ -142,7 +145,9 @@ export class Database {
   #explain(cause: unknown): Failure {
     if (cause instanceof Failure) return cause;
     const message = messageOf(cause);
-    if (isDiskFull(cause)) return new Failure(`cannot write ${this.path}: the disk is full`, { cause });
+    if (isDiskFull(cause) || (cause as { errcode?: number }).errcode === NO_ROOM_FOR_WAL_INDEX) {
+      return new Failure(`cannot write ${this.path}: the disk is full`, { cause });
+    }
     if (/malformed|not a database/.test(message)) {
       return new Failure(
         `${this.path} is damaged (${message}). It was left as it is: restore it from a backup, or move it away`,

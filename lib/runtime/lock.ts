@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Failure, messageOf } from "./errors.ts";
+import { Failure, isDiskFull, messageOf } from "./errors.ts";
 
 /**
  * Keeps a second long-running role out of a data folder. The system drops the lock when the
@@ -21,7 +21,14 @@ export function lockDataFolder(dataDir: string, holder: string): () => void {
       `the data folder ${dataDir} is in use by ${other}: stop it, or choose another DATA_DIR`,
     );
   }
-  // Written over in place, which still works when the disk is full.
-  file.writeSync(new TextEncoder().encode(`${holder} (process ${Deno.pid})`.padEnd(200)));
+  try {
+    // Written over in place, which after the first time works on a full disk too.
+    file.writeSync(new TextEncoder().encode(`${holder} (process ${Deno.pid})`.padEnd(200)));
+  } catch (cause) {
+    file.close();
+    throw new Failure(`cannot write ${path}: ${isDiskFull(cause) ? "the disk is full" : messageOf(cause)}`, {
+      cause,
+    });
+  }
   return () => file.close();
 }

@@ -16,7 +16,7 @@ export const command: CommandSpec<{ demo?: boolean }> = {
   configure: (command) => command.option("--demo", "Use simulated traffic, and a data folder of its own"),
   settings: settingsNamed(
     ...["DATA_DIR", "RECEIVER_", "LATITUDE", "LONGITUDE", "FLIGHT_", "SPOOL_", "S3_", "AWS_"],
-    ...["HTTP_", "ADMIN_", "CONSOLE_", "MAP_"],
+    ...["HTTP_", "ADMIN_", "CONSOLE_", "MAP_", "CUSTOMER", "MESSAGE_DESTINATIONS"],
     ...["MQTT_", "WEBHOOK_", "NTFY_", "DISCORD_", "RULE_", "ALERT_", "FEED_"],
   ),
   async run({ options, settings }): Promise<number> {
@@ -39,7 +39,8 @@ function start(settings: Settings): Promise<number> {
     const state = await openSharedState(settings, dataDir);
     role.onStop(() => state.close());
     const objects = await openObjectStore(settings, dataDir);
-    role.onStop(() => objects.close());
+    // At once: a silent S3 must not hold up the stop, and a flight stays in s3.db until it is written.
+    role.signal.addEventListener("abort", () => objects.close());
     const frames = new InProcessQueue("The processor", FRAMES_PREFETCH);
     role.onStop(() => frames.close());
     const flights = new InProcessQueue("The archiver", FLIGHTS_PREFETCH);

@@ -87,6 +87,8 @@ export class BusBroker implements Broker {
       setUp: async (session) => {
         await declareBusExchanges(session);
         this.#channel = await session.confirmChannel();
+        // A deleted exchange took its bindings with it, and only a publisher is told that it is gone.
+        this.#channel.on("error", (error) => this.#listening.session?.fail(error));
       },
     });
   }
