@@ -23,11 +23,17 @@ interface FleetSurvey {
   taken: number[];
   running: number[];
   retired: number[];
+  /** Binding is recorded in Redis, so it needs both servers. */
+  canBind: boolean;
 }
 
 /** Redis knows the IDs unless it was emptied, and the broker knows every queue that it is asked about. */
-async function surveyFleet(settings: Settings, alsoAsk: number[]): Promise<FleetSurvey> {
-  const roster = await withRedis(settings, async (state) => parseRoster(await state.get(ROSTER_KEY)));
+async function surveyFleet({ dialog }: Job, settings: Settings, alsoAsk: number[]): Promise<FleetSurvey> {
+  const stored = hasRedis(settings)
+    ? await withRedis(settings, async (state) => parseRoster(await state.get(ROSTER_KEY)))
+      .catch((error) => dialog.tell("warning", `only RabbitMQ can be asked for the IDs: ${messageOf(error)}`))
+    : undefined;
+  const roster = stored ?? [];
   const taken = new Set(roster.filter(({ state }) => state !== "retired").map(({ id }) => id));
   const running: number[] = [];
   await withSession(settings, "installer", async (session) => {
@@ -38,7 +44,7 @@ async function surveyFleet(settings: Settings, alsoAsk: number[]): Promise<Fleet
     }
   });
   const retired = roster.filter(({ state }) => state === "retired").map(({ id }) => id);
-  return { taken: [...taken], running, retired };
+  return { taken: [...taken], running, retired, canBind: stored !== undefined };
 }
 
 async function askNumber(
@@ -65,8 +71,8 @@ export async function chooseProcessors(job: Job, settings: Settings): Promise<Pl
   const { options, dialog, draft } = job;
   const here = draft.instances.filter(({ role }) => role === "processor").map(({ id }) => Number(id));
   const named = [options.replace ?? 0, (options.existing ?? 0) + (options.add ?? 0)];
-  const fleet = options.check && hasRedis(settings)
-    ? await surveyFleet(settings, [...here, ...named]).catch((error) => {
+  const fleet = options.check
+    ? await surveyFleet(job, settings, [...here, ...named]).catch((error) => {
       dialog.tell("warning", `the fleet's processors cannot be counted: ${messageOf(error)}`);
       return null;
     })
@@ -85,7 +91,7 @@ export async function chooseProcessors(job: Job, settings: Settings): Promise<Pl
   }
   const specs = ids.map((id) => draft.layout.processor(id));
   if (intent === "replace") return { specs };
-  if (!fleet) {
+  if (!fleet?.canBind) {
     if (ids.length > 1 && count > here.length) dialog.tell("warning", inOrderAdvice(ids));
     return { specs };
   }

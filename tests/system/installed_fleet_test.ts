@@ -101,6 +101,8 @@ testWith(
       const refused = await other.attempt(`${flags} --existing 1 --add 2`);
       assert.equal(refused.code, 1);
       assert.match(refused.stderr, /error: processor 2 already exists.*--existing 2.*--replace 2\n$/);
+      const withoutRedis = await other.attempt(`${flags} --existing 1 --add 1`, { REDIS_PORT: freePort() });
+      assert.match(withoutRedis.stderr, /error: processor 2 already exists/);
       assert.match((await other.install(`${flags} --add 1 --dry-run`)).stdout, /message-processors\/3\.env/);
       assert(!existsSync(other.root));
       assert.deepEqual(await bindingOrder(), [1, 2]);
