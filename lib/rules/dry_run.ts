@@ -4,7 +4,6 @@ import type { FlightIndex } from "../archive/flight_index.ts";
 import { decodeRecord } from "../archive/record_codec.ts";
 import { CURSOR_PATTERN } from "../archive/search.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
-import type { FlightRecord } from "../protocol/flight.ts";
 import { Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
@@ -55,9 +54,10 @@ export function mountDryRun(role: Role, state: SharedState, index: FlightIndex, 
         limit,
         cursor: result.next ?? undefined,
       });
-      const fetched = await Promise.all(page.flights.map(({ key }) => objects.get(key)));
+      const keys = page.flights.map(({ key }) => key);
+      const fetched = await Promise.all(keys.map((key) => unlessUnusable(key, () => objects.get(key))));
       for (const [at, bytes] of fetched.entries()) {
-        const record = bytes && decoded(bytes, page.flights[at].key);
+        const record = bytes && await unlessUnusable(keys[at], () => decodeRecord(bytes));
         const match = record && firstMatch(record, ruleSet, station);
         if (match) result.matches.push(match);
         if (!record) result.unreadable++;
@@ -72,9 +72,10 @@ export function mountDryRun(role: Role, state: SharedState, index: FlightIndex, 
   });
 }
 
-function decoded(bytes: Uint8Array, key: string): FlightRecord | null {
+/** Null for an object that is damaged or in cold storage. An outage fails the whole request. */
+async function unlessUnusable<Value>(key: string, read: () => Value | Promise<Value>): Promise<Value | null> {
   try {
-    return decodeRecord(bytes);
+    return await read();
   } catch (error) {
     if (!(error instanceof Unusable)) throw error;
     log.warnRarely(`the dry run skips ${key}: ${error.message}`, "dry run");
