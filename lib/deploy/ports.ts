@@ -1,25 +1,11 @@
 import type { InstanceSpec } from "../agent/layout.ts";
-import { BRIDGE_PORT, RELAY_PORT, STORE_PORT } from "../relay/wire.ts";
+import { DEFAULT_PORTS, defaultPortOf } from "../protocol/ports.ts";
 import { UsageError } from "../runtime/errors.ts";
 import type { Draft } from "./draft.ts";
 import type { Runner } from "./job.ts";
 
-const AGENT_PORT = 8093;
-const PORTS = {
-  standalone: 8090,
-  receiver: 8091,
-  archiver: 8092,
-  relay: RELAY_PORT,
-  store: STORE_PORT,
-  bridge: BRIDGE_PORT,
-};
-
-function defaultPortOf({ role, id }: InstanceSpec): number {
-  return role === "processor" ? 8100 + Number(id) : PORTS[role];
-}
-
 export function portOf(draft: Draft, spec: InstanceSpec): number {
-  return Number(draft.get(spec.envFile).HTTP_PORT ?? defaultPortOf(spec));
+  return Number(draft.get(spec.envFile).HTTP_PORT ?? defaultPortOf(spec.role, spec.id));
 }
 
 /** HTTP_PORT is the first instance's. Without it an instance keeps its port, and a new one gets its role's. */
@@ -30,7 +16,7 @@ export function assignPorts(
   runner: Runner,
 ): void {
   if (first === "0" && runner === "compose") throw new UsageError("Compose needs an HTTP_PORT other than 0");
-  const agentPort = Number(draft.get(draft.layout.agentEnvFile).HTTP_PORT ?? AGENT_PORT);
+  const agentPort = Number(draft.get(draft.layout.agentEnvFile).HTTP_PORT ?? DEFAULT_PORTS.agent);
   const others = draft.instances.filter(({ instance }) => !specs.some((spec) => spec.instance === instance));
   const taken = new Set([agentPort, ...others.map((spec) => portOf(draft, spec))]);
   for (const spec of specs) {

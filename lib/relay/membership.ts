@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { bareHost, listenerUrl } from "../http/address.ts";
+import { DEFAULT_PORTS } from "../protocol/ports.ts";
 import type { Role } from "../runtime/role.ts";
 import { ANY_REPLY, type Client } from "./client.ts";
 import { randomId } from "./indices.ts";
@@ -14,7 +15,8 @@ const RETRY_MS = 1_000;
 const Joined = z.object({ instance_id: InstanceId });
 
 /** What a relay or store says about itself when it joins. */
-export function introductionOf(role: Role, instanceId: string, defaultPort: number): Join {
+export function introductionOf(role: Role, instanceId: string): Join {
+  const defaultPort = DEFAULT_PORTS[role.name];
   const { HTTP_HOST, HTTP_PORT = defaultPort, RELAY_ADDRESS } = role.settings;
   const port = HTTP_PORT || Number(new URL(role.consoleUrl!).port) || defaultPort;
   const host = bareHost(HTTP_HOST);

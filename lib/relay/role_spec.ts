@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Database, type DatabaseFormat } from "../runtime/database.ts";
 import { lockDataFolder } from "../runtime/lock.ts";
 import { log } from "../runtime/log.ts";
-import type { RoleSpec } from "../runtime/run_role.ts";
+import type { RoleIdentity } from "../runtime/role.ts";
 import { dataDirOf } from "../runtime/settings/load.ts";
 import type { Settings } from "../runtime/settings/table.ts";
 import { checkTokens } from "./guard.ts";
@@ -14,14 +14,14 @@ const FORMAT: DatabaseFormat = {
 };
 
 /** Who a relay or store is. Its ID is INSTANCE_ID, else the one kept in its data folder, else a new one. */
-export function poolRoleSpec(name: "relay" | "store", defaultPort: number, settings: Settings): RoleSpec {
+export function poolRoleSpec(name: "relay" | "store", settings: Settings): RoleIdentity {
   checkTokens(settings);
   const { INSTANCE_ID, INSTANCE_NAME } = settings;
   const instance = INSTANCE_NAME ?? `skyfollower-${name}${INSTANCE_ID ? `-${INSTANCE_ID}` : ""}`;
   const dataDir = dataDirOf(settings, instance);
   const unlock = lockDataFolder(dataDir, instance);
   try {
-    return { name, id: keptId(dataDir, name, INSTANCE_ID), instance, dataDir, defaultPort };
+    return { name, id: keptId(dataDir, name, INSTANCE_ID), instance, dataDir };
   } finally {
     unlock();
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseOrUndefined } from "../protocol/json.ts";
 import { log } from "../runtime/log.ts";
 import {
   ADDRESS_RULE,
@@ -6,11 +7,6 @@ import {
   INSTANCE_ID_RULE,
   parseAddress,
 } from "../runtime/settings/relay.ts";
-import { parseOrUndefined } from "./client.ts";
-
-export const RELAY_PORT = 8094;
-export const STORE_PORT = 8095;
-export const BRIDGE_PORT = 8096;
 
 export const MAX_TOPIC_LENGTH = 128;
 export const MAX_INDEX_LENGTH = 128;

@@ -3,6 +3,7 @@ import { followAgent } from "../bus/agent_link.ts";
 import { attachBus } from "../bus/attach.ts";
 import { Api } from "../http/api.ts";
 import { mountShell } from "../http/shell.ts";
+import { defaultPortOf } from "../protocol/ports.ts";
 import { reportFailure } from "./command.ts";
 import { lockDataFolder } from "./lock.ts";
 import { log } from "./log.ts";
@@ -12,16 +13,12 @@ import { VERSION } from "./version.ts";
 
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
-export interface RoleSpec extends RoleIdentity {
-  defaultPort: number;
-}
-
 /**
  * The life of every long-running role: lock the data folder, take the port, let `wire` start the parts,
  * serve until SIGTERM, SIGINT or `role.stop`, and clean up. Returns the exit code.
  */
 export async function runRole(
-  spec: RoleSpec,
+  spec: RoleIdentity,
   settings: Settings,
   wire: (role: Role) => Promise<void> | void,
 ): Promise<number> {
@@ -30,7 +27,7 @@ export async function runRole(
   try {
     followAgent(role);
     role.onStop(lockDataFolder(spec.dataDir, role.instance));
-    const shell = await mountShell(role, settings.HTTP_PORT ?? spec.defaultPort);
+    const shell = await mountShell(role, settings.HTTP_PORT ?? defaultPortOf(spec.name, spec.id));
     attachTelemetry(role);
     await wire(role);
     await attachBus(role);

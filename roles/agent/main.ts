@@ -40,7 +40,7 @@ export const command: CommandSpec<Options> = {
     const node = nodeNameOf(settings);
     const dataDir = settings.DATA_DIR ?? layout.agentDataDir;
     return runRole(
-      { name: "agent", id: node, instance: `skyfollower-agent-${node}`, dataDir, defaultPort: 8093 },
+      { name: "agent", id: node, instance: `skyfollower-agent-${node}`, dataDir },
       settings,
       (role) => runAgent(role, layout, inherited),
     );

@@ -19,13 +19,7 @@ export const command: CommandSpec = {
   run({ settings }) {
     brokerAddress(settings);
     const dataDir = dataDirOf(settings, INSTANCE);
-    const spec = {
-      name: "archiver",
-      id: "archiver",
-      instance: INSTANCE,
-      dataDir,
-      defaultPort: 8092,
-    } as const;
+    const spec = { name: "archiver", id: "archiver", instance: INSTANCE, dataDir } as const;
     return runRole(spec, settings, async (role) => {
       const objects = await openObjectStore(settings, dataDir);
       // At once: a silent S3 must not hold up the stop, and a flight stays in s3.db until it is written.

@@ -1,6 +1,5 @@
 import { runBridge } from "../../lib/relay/bridge/run.ts";
 import { relayUrlsOf } from "../../lib/relay/producer.ts";
-import { BRIDGE_PORT } from "../../lib/relay/wire.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf, nodeNameOf } from "../../lib/runtime/settings/load.ts";
@@ -21,13 +20,7 @@ export const command: CommandSpec = {
     const relayUrls = relayUrlsOf(settings, "a bridge");
     const instance = settings.INSTANCE_NAME ?? "skyfollower-bridge";
     const dataDir = dataDirOf(settings, instance);
-    const spec = {
-      name: "bridge",
-      id: nodeNameOf(settings),
-      instance,
-      dataDir,
-      defaultPort: BRIDGE_PORT,
-    } as const;
+    const spec = { name: "bridge", id: nodeNameOf(settings), instance, dataDir } as const;
     return runRole(spec, settings, (role) => {
       const publisher = openFramePublisher(settings);
       role.onStop(() => publisher.close());

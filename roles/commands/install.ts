@@ -6,6 +6,7 @@ import type { InstallOptions } from "../../lib/deploy/job.ts";
 import { MAX_ADDED, MAX_ID } from "../../lib/deploy/processors.ts";
 import { INSTALL_ROLE, type InstallRole, ROLE_CHOICES } from "../../lib/deploy/roles.ts";
 import { Terminal } from "../../lib/deploy/terminal.ts";
+import { DEFAULT_PORTS } from "../../lib/protocol/ports.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { reading } from "../../lib/runtime/flags.ts";
 import { setLogLevel } from "../../lib/runtime/log.ts";
@@ -48,7 +49,11 @@ export const command: CommandSpec<Options> = {
       .option("--minio", "With the core, run MinIO as the archive's S3")
       .option("--no-minio", "With the core, run no MinIO")
       .option("--minio-port <port>", "MinIO's port (default: 9000)", reading(port))
-      .option("--agent-port <port>", "The agent's console port (default: 8093)", reading(integer(0, 65_535)))
+      .option(
+        "--agent-port <port>",
+        `The agent's console port (default: ${DEFAULT_PORTS.agent})`,
+        reading(integer(0, 65_535)),
+      )
       .option("--non-interactive", "Ask nothing: take flags, the environment, earlier answers and defaults")
       .option("--no-check", "Try no connection, and leave the fleet unasked")
       .option("--dry-run", "Show what would be written, and stop")

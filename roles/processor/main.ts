@@ -25,7 +25,7 @@ export const command: CommandSpec = {
     const instance = processorName(id);
     const dataDir = dataDirOf(settings, instance);
     return runRole(
-      { name: "processor", id, instance, dataDir, defaultPort: 8100 + id },
+      { name: "processor", id, instance, dataDir },
       settings,
       async (role) => {
         const state = await openSharedState(settings, dataDir);

@@ -30,7 +30,7 @@ export const command: CommandSpec = {
     // The name becomes a folder, and a word of a routing key.
     const instance = `skyfollower-receiver-${id.replace(/[^\p{L}\p{N}_-]+/gu, "-")}`;
     const dataDir = dataDirOf(settings, instance);
-    return runRole({ name: "receiver", id, instance, dataDir, defaultPort: 8091 }, settings, async (role) => {
+    return runRole({ name: "receiver", id, instance, dataDir }, settings, async (role) => {
       const publisher = await openPublisher(role);
       role.onStop(() => publisher.close());
       runReceiver(role, publisher);

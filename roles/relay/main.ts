@@ -1,11 +1,10 @@
 import { runRelay } from "../../lib/relay/broker/run.ts";
 import { poolRoleSpec } from "../../lib/relay/role_spec.ts";
-import { RELAY_PORT } from "../../lib/relay/wire.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 
 export const command: CommandSpec = {
   settings: settingsNamed("RELAY_", "INSTANCE_ID", "DATA_DIR", "HTTP_", "ADMIN_TOKEN"),
-  run: ({ settings }) => runRole(poolRoleSpec("relay", RELAY_PORT, settings), settings, runRelay),
+  run: ({ settings }) => runRole(poolRoleSpec("relay", settings), settings, runRelay),
 };

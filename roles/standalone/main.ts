@@ -34,7 +34,7 @@ export const command: CommandSpec<{ demo?: boolean }> = {
 function start(settings: Settings): Promise<number> {
   const id = receiverNameOf(settings);
   const dataDir = dataDirOf(settings);
-  const spec = { name: "standalone", id, instance: "skyfollower", dataDir, defaultPort: 8090 } as const;
+  const spec = { name: "standalone", id, instance: "skyfollower", dataDir } as const;
   return runRole(spec, settings, async (role) => {
     const state = await openSharedState(settings, dataDir);
     role.onStop(() => state.close());

@@ -1,6 +1,5 @@
 import { poolRoleSpec } from "../../lib/relay/role_spec.ts";
 import { runStore } from "../../lib/relay/store/run.ts";
-import { STORE_PORT } from "../../lib/relay/wire.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
@@ -15,5 +14,5 @@ export const command: CommandSpec = {
     "RELAY_MAX_BODY_BYTES",
     ...settingsNamed("STORE_", "INSTANCE_ID", "DATA_DIR", "HTTP_", "ADMIN_TOKEN"),
   ],
-  run: ({ settings }) => runRole(poolRoleSpec("store", STORE_PORT, settings), settings, runStore),
+  run: ({ settings }) => runRole(poolRoleSpec("store", settings), settings, runStore),
 };

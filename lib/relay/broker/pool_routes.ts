@@ -1,6 +1,7 @@
 import { listenerUrl } from "../../http/address.ts";
 import { type Api, HttpError } from "../../http/api.ts";
-import { Join, RELAY_PORT, STORE_PORT } from "../wire.ts";
+import { DEFAULT_PORTS } from "../../protocol/ports.ts";
+import { Join } from "../wire.ts";
 import type { Pool, PoolMember } from "./pool.ts";
 import type { Relay } from "./run.ts";
 
@@ -10,7 +11,10 @@ export function mountPoolRoutes(api: Api, { self, stores, peers, queue, synchron
   const welcome = { instance_id: self.instance_id };
 
   api.route({ ...joining, path: "/stores", summary: "Join as a store" }, async ({ body, context }) => {
-    const store = stores.join(body.instance_id, addressOf(body, context.env.remoteAddress, STORE_PORT));
+    const store = stores.join(
+      body.instance_id,
+      addressOf(body, context.env.remoteAddress, DEFAULT_PORTS.store),
+    );
     store.joinedItself = true;
     // A store that is new or back takes messages from the moment that it is answered.
     if (!store.reachable) await synchronizer.poll(store);
@@ -41,7 +45,7 @@ export function mountPoolRoutes(api: Api, { self, stores, peers, queue, synchron
     }
     const known = peers.get(id);
     if (known?.configured && known.reachable) return welcome;
-    const peer = peers.joinPeer(id, addressOf(body, context.env.remoteAddress, RELAY_PORT));
+    const peer = peers.joinPeer(id, addressOf(body, context.env.remoteAddress, DEFAULT_PORTS.relay));
     if (!peer.reachable) synchronizer.sync(peer);
     return welcome;
   });

@@ -5,7 +5,7 @@ import { Client } from "../client.ts";
 import { guardRoutes } from "../guard.ts";
 import { introductionOf, Membership } from "../membership.ts";
 import type { PeerStatus, PoolStoreStatus, RelayDetail } from "../status.ts";
-import { type Join, RELAY_PORT } from "../wire.ts";
+import type { Join } from "../wire.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { FailureFile } from "./failure_file.ts";
 import { Intake } from "./intake.ts";
@@ -77,7 +77,7 @@ async function assemble(role: Role): Promise<Relay> {
   const intake = new Intake(parts, settings.RELAY_WORKERS, settings.RELAY_MAX_IN_FLIGHT);
   role.onStop(() => intake.stop());
 
-  const self = introductionOf(role, String(role.id), RELAY_PORT);
+  const self = introductionOf(role, String(role.id));
   const membership = new Membership(role, client, "/relays", self, ({ instanceId, address }) => {
     const peer = peers.joinPeer(instanceId, address);
     peer.configured = true;

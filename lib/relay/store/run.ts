@@ -6,7 +6,6 @@ import { guardRoutes } from "../guard.ts";
 import { needAny } from "../link.ts";
 import { introductionOf, Membership } from "../membership.ts";
 import type { StoreDetail } from "../status.ts";
-import { STORE_PORT } from "../wire.ts";
 import { mountStoreRoutes } from "./routes.ts";
 import { StoreService } from "./service.ts";
 
@@ -15,7 +14,7 @@ export function runStore(role: Role): void {
   const id = String(role.id);
   const client = new Client(settings, role.signal);
   const service = new StoreService(join(role.dataDir, "store.db"), settings.STORE_MAX_BYTES, client);
-  const self = introductionOf(role, id, STORE_PORT);
+  const self = introductionOf(role, id);
   const relays = new Membership(role, client, "/stores", self, (relay) => service.tell(relay));
   role.onStop(() => service.messages.close());
   guardRoutes(role);
