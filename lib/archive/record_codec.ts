@@ -9,6 +9,7 @@ import {
   type Velocity,
 } from "../protocol/flight.ts";
 import { SOURCE_TAGS } from "../protocol/frame.ts";
+import { describeIssue, type Fields, isFields } from "../protocol/json.ts";
 import { formatTime, parseTime } from "../protocol/time.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
 
@@ -17,9 +18,9 @@ const MAX_RECORD_BYTES = 128 * 1024 * 1024;
 const time = z.string().transform(parseTime).refine((timeUs) => timeUs >= 0, "is no ISO 8601 time")
   .transform(formatTime);
 const count = z.int().min(0);
-const orNull = <Schema extends z.ZodType>(schema: Schema) =>
+const orNull = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | null> =>
   schema.nullish().transform((value) => value ?? null);
-const listOf = <Schema extends z.ZodType>(schema: Schema) =>
+const listOf = <Value>(schema: z.ZodType<Value>): z.ZodType<Value[]> =>
   z.array(schema).nullish().transform((values) => values ?? []);
 /** An ID becomes part of a key. */
 const id = z.string().regex(/^[\w-]{1,64}$/, "must be 1 to 64 letters, digits or hyphens");
@@ -68,10 +69,7 @@ export function decodeRecord(bytes: Uint8Array): FlightRecord {
     );
   }
   const parsed = SUMMARY.safeParse({ ...fields, aircraft: flattened(fields.aircraft) });
-  if (!parsed.success) {
-    const { path, message } = parsed.error.issues[0];
-    throw new Unusable(`it is not a flight record: ${path.join(".")}: ${message}`);
-  }
+  if (!parsed.success) throw new Unusable(`it is not a flight record: ${describeIssue(parsed.error)}`);
   const summary = parsed.data;
   // The Python processor lets a late frame move the end before the start.
   if (parseTime(summary.last_message) < parseTime(summary.first_message)) {
@@ -93,11 +91,7 @@ export function decodeRecord(bytes: Uint8Array): FlightRecord {
   } as FlightRecord;
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function parseObject(bytes: Uint8Array): Record<string, unknown> {
+function parseObject(bytes: Uint8Array): Fields {
   let value: unknown;
   try {
     const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
@@ -106,13 +100,13 @@ function parseObject(bytes: Uint8Array): Record<string, unknown> {
   } catch (cause) {
     throw new Unusable(`it is not a flight record: ${messageOf(cause)}`, { cause });
   }
-  if (!isObject(value)) throw new Unusable("it is not a flight record: it is no JSON object");
+  if (!isFields(value)) throw new Unusable("it is not a flight record: it is no JSON object");
   return value;
 }
 
 /** The Python processor nests the type's fields in `aircraft.aircraft`. */
 function flattened(aircraft: unknown): unknown {
-  if (!isObject(aircraft) || !isObject(aircraft.aircraft)) return aircraft;
+  if (!isFields(aircraft) || !isFields(aircraft.aircraft)) return aircraft;
   const { aircraft: nested, ...outer } = aircraft;
   return { ...nested as object, ...outer };
 }
@@ -122,7 +116,7 @@ function checkedPoints<Point>(value: unknown, name: string, required: string[], 
   const points = value ?? [];
   if (!Array.isArray(points)) throw new Unusable(`it is not a flight record: ${name} is no list`);
   points.forEach((point: unknown, index) => {
-    const isSound = isObject(point) && typeof point.timestamp === "string" &&
+    const isSound = isFields(point) && typeof point.timestamp === "string" &&
       parseTime(point.timestamp) >= 0 &&
       required.every((field) => typeof point[field] === "number") &&
       optional.every((field) => (point[field] ??= null) === null || typeof point[field] === "number");

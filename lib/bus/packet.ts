@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
+import { describeIssue } from "../protocol/json.ts";
 import { parseTime, US_PER_MS } from "../protocol/time.ts";
 import { Unusable } from "../runtime/errors.ts";
 import type { Exchange } from "./key.ts";
@@ -66,8 +67,7 @@ export const BODY_FIELDS: readonly string[] = Object.keys(BODY.shape);
 export function checked<Value>(schema: z.ZodType<Value>, input: unknown, what: string): Value {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const { path, message } = result.error.issues[0];
-  throw new Unusable(`${[what, ...path].join(".")}: ${message}`);
+  throw new Unusable(describeIssue(result.error, what));
 }
 
 /** An empty body is valid, and so is plain text on Messages. Throws `Unusable`. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseOrUndefined } from "../protocol/json.ts";
 import { processorName } from "../protocol/names.ts";
 import { Failure } from "../runtime/errors.ts";
 import type { SharedState } from "../state/shared_state.ts";
@@ -24,11 +25,7 @@ export type Holder = Pick<Heartbeat, "folder_id" | "node" | "data_dir">;
 
 /** Null for a value that another program wrote. */
 export function parseHeartbeat(text: string): Heartbeat | null {
-  try {
-    return heartbeatSchema.parse(JSON.parse(text));
-  } catch {
-    return null;
-  }
+  return heartbeatSchema.safeParse(parseOrUndefined(text)).data ?? null;
 }
 
 export class IdTaken extends Failure {

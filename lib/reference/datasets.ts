@@ -1,4 +1,5 @@
 /** The list of loaded reference data. Each data set is one hash, named by its generation. */
+import { parseOrUndefined } from "../protocol/json.ts";
 import { Failure } from "../runtime/errors.ts";
 import type { SharedState } from "../state/shared_state.ts";
 
@@ -24,12 +25,7 @@ export interface Dataset {
 
 export function parseManifest(text: string | null): Dataset[] {
   if (text === null) return [];
-  let manifest: { version?: number; datasets?: Dataset[] } | null;
-  try {
-    manifest = JSON.parse(text);
-  } catch {
-    manifest = null;
-  }
+  const manifest = parseOrUndefined(text) as { version?: number; datasets?: Dataset[] } | null | undefined;
   if ((manifest?.version ?? 0) > FORMAT_VERSION) {
     throw new Failure("the reference data was loaded by a newer release: upgrade SkyFollower");
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseOrUndefined } from "../protocol/json.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { explainUnreachable, trusting } from "../runtime/network.ts";
 import type { Settings } from "../runtime/settings/table.ts";
@@ -106,14 +107,6 @@ export const ANY_REPLY = z.unknown();
 export function nullIfUnknown(error: unknown): null {
   if (error instanceof CallFailed && [400, 404, 405, 422, 501].includes(Number(error.status))) return null;
   throw error;
-}
-
-export function parseOrUndefined(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function explain(status: number, json: unknown): string {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HttpError } from "../http/api.ts";
+import { describeIssue } from "../protocol/json.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { Position, Topic } from "./wire.ts";
 
@@ -36,10 +37,7 @@ export function parsePosting(bytes: Uint8Array, maxMessages: number): Posting {
   );
   const bounds = findMessages(text, maxMessages);
   const result = WithPositions.safeParse(refusing("the body is not JSON", () => JSON.parse(text)));
-  if (!result.success) {
-    const { path, message } = result.error.issues[0];
-    throw new HttpError(400, path.length > 0 ? `${path.join(".")}: ${message}` : message);
-  }
+  if (!result.success) throw new HttpError(400, describeIssue(result.error));
   const { topic, positions } = result.data;
   // Each keeps the text that was posted: writing it anew would round numbers and reorder keys.
   // In valid JSON a line break can only be white space between two tokens.

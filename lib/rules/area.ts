@@ -1,4 +1,5 @@
-import { type Checked, Checker, type Fields, isFields, numberOf } from "./checked.ts";
+import { type Fields, isFields } from "../protocol/json.ts";
+import { type Checked, Checker, numberOf } from "./checked.ts";
 
 /** `[longitude, latitude]`, as in GeoJSON. */
 export type LonLat = [number, number];

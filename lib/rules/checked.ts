@@ -1,3 +1,5 @@
+import { isFields } from "../protocol/json.ts";
+
 /** Why a rule or an area was refused. */
 export interface Problem {
   /** Where, such as `conditions.0.value`. Empty for the whole. */
@@ -9,13 +11,7 @@ export interface Problem {
 
 export type Checked<Value> = { ok: true; value: Value } | { ok: false; problems: Problem[] };
 
-export type Fields = Record<string, unknown>;
-
 const MAX_IDENTIFIER_LENGTH = 64;
-
-export function isFields(input: unknown): input is Fields {
-  return typeof input === "object" && input !== null && !Array.isArray(input);
-}
 
 export function describeProblem({ field, message }: Problem): string {
   return field === "" ? message : `${field}: ${message}`;

@@ -1,6 +1,7 @@
+import { isFields } from "../protocol/json.ts";
 import { Unusable } from "../runtime/errors.ts";
 import { flattenFeature, MAX_AREAS } from "./area.ts";
-import { identifierOf, isFields } from "./checked.ts";
+import { identifierOf } from "./checked.ts";
 import { MAX_RULES } from "./rule.ts";
 
 export type Kind = "rules" | "areas";

@@ -1,8 +1,9 @@
+import { type Fields, isFields } from "../protocol/json.ts";
 import { Unusable } from "../runtime/errors.ts";
 import { decodeText } from "../runtime/text.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { checkArea, featureOf, flattenFeature } from "./area.ts";
-import { type Checked, describeProblem, type Fields, isFields, type Problem } from "./checked.ts";
+import { type Checked, describeProblem, type Problem } from "./checked.ts";
 import { DOCUMENTS, itemsOf, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
 import { findSyntaxError, lineOfPath } from "./json_lines.ts";
 import type { ImportResult } from "./replies.ts";

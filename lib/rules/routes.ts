@@ -1,12 +1,13 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { type Api, HttpError } from "../http/api.ts";
+import { isFields } from "../protocol/json.ts";
 import { Unusable } from "../runtime/errors.ts";
 import type { Role } from "../runtime/role.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { type Area, checkArea, featureOf, flattenFeature } from "./area.ts";
 import { sha256 } from "./backup.ts";
-import { type Checked, describeProblem, identifierOf, isFields, quote } from "./checked.ts";
+import { type Checked, describeProblem, identifierOf, quote } from "./checked.ts";
 import { Conflict, DOCUMENTS, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
 import { importFile, RulesFile } from "./import.ts";
 import { checkRule, type Rule } from "./rule.ts";

@@ -1,4 +1,5 @@
-import { type Checked, Checker, type Fields, isFields, numberOf, quote } from "./checked.ts";
+import { type Fields, isFields } from "../protocol/json.ts";
+import { type Checked, Checker, numberOf, quote } from "./checked.ts";
 import { CONDITION_TYPES, type ConditionOperator, type ConditionType, takesList } from "./condition_types.ts";
 
 export interface Comparison {

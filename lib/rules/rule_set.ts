@@ -1,5 +1,6 @@
+import { isFields } from "../protocol/json.ts";
 import { checkArea, flattenFeature, polygonsOf } from "./area.ts";
-import { type Checked, describeProblem, identifierOf, isFields } from "./checked.ts";
+import { type Checked, describeProblem, identifierOf } from "./checked.ts";
 import { compileConditions, type Shapes } from "./compile.ts";
 import type { ConditionType } from "./condition_types.ts";
 import type { Predicate } from "./predicates.ts";

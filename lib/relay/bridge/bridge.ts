@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { parseOrUndefined } from "../../protocol/json.ts";
 import { messageOf, Unusable } from "../../runtime/errors.ts";
 import { log } from "../../runtime/log.ts";
 import { sleep, yieldToEventLoop } from "../../runtime/wait.ts";
 import type { SetAside } from "../../spool/set_aside.ts";
 import type { Publisher } from "../../transport/transport.ts";
 import { ADSB_TOPIC, decodeAdsbMessage } from "../adsb.ts";
-import { ANY_REPLY, type Client, parseOrUndefined } from "../client.ts";
+import { ANY_REPLY, type Client } from "../client.ts";
 import type { Link } from "../link.ts";
 import { Listing, MAX_ITEMS, type Reference, referencesOf } from "../wire.ts";
 import type { Directory } from "./directory.ts";
