@@ -8,7 +8,7 @@ import { InProcessQueue } from "../../lib/transport/in_process.ts";
 import { archivedFlights } from "../support/archive.ts";
 import { FaultProxy } from "../support/fault_proxy.ts";
 import { TestFeed } from "../support/fleet.ts";
-import { startRole } from "../support/process.ts";
+import { RoleProcess, startRole } from "../support/process.ts";
 import { startRabbitMq } from "../support/servers.ts";
 import { SmallDisk } from "../support/small_disk.ts";
 import { assertWhole, shifted, windowsOf } from "../support/stations.ts";
@@ -130,6 +130,25 @@ test("a receiver that could spool nothing is ready again once its disk has room"
   assert.deepEqual(spool.oldest(), []);
   spool.close();
 });
+
+test(
+  "a role that cannot start for a full disk says so in one line, and starts once there is room",
+  [],
+  async () => {
+    using disk = new SmallDisk(8);
+    // In a new folder, and then after a clean stop.
+    for (let run = 0; run < 2; run++) {
+      disk.fill();
+      await using role = new RoleProcess("start", { DATA_DIR: disk.path });
+      const { code, stderr } = await role.child.ended();
+      assert.match(stderr, new RegExp(`^error: cannot write ${disk.path}/\\S+: the disk is full\\n$`));
+      assert.equal(code, 1);
+      disk.free();
+      await role.restart();
+      assert.equal((await role.stop()).code, 0);
+    }
+  },
+);
 
 test("a spool stops short of filling its disk, so it can drain, and then gives the room back", [], () => {
   using disk = new SmallDisk(64);
