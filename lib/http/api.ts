@@ -29,7 +29,7 @@ export interface RouteSpec<Query = unknown, Body = unknown> {
   describedBody?: z.ZodType;
   /** The status of a success; 200 if not given. */
   status?: 200 | 201 | 202 | 204;
-  /** The status of a request that does not fit its schemas; 422 if not given. */
+  /** The status of a request that is not JSON or does not fit its schemas; 422 if not given. */
   invalidStatus?: 400 | 422;
   maxBodyBytes?: number;
 }
@@ -47,7 +47,13 @@ export class Api {
   readonly routes: RouteSpec[] = [];
 
   constructor() {
-    this.app.notFound((context) => context.json({ detail: `there is no ${context.req.path} here` }, 404));
+    this.app.notFound((context) => {
+      const { method, path } = context.req;
+      const allow = this.#methodsAt(path).join(", ");
+      return allow === "" || allow.includes(method)
+        ? context.json({ detail: `there is no ${path} here` }, 404)
+        : context.json({ detail: `${path} takes ${allow}, not ${method}` }, 405, { allow });
+    });
     this.app.onError((error, context) => {
       if (error instanceof HttpError) {
         return context.json({ detail: error.message }, error.status, error.headers);
@@ -69,7 +75,7 @@ export class Api {
       await limitBody(context, spec.maxBodyBytes ?? DEFAULT_MAX_BODY_BYTES);
       const invalidStatus = spec.invalidStatus ?? 422;
       const query = spec.query && checked(spec.query, context.req.query(), invalidStatus);
-      const body = spec.body && checked(spec.body, await readJson(context), invalidStatus);
+      const body = spec.body && checked(spec.body, await readJson(context, invalidStatus), invalidStatus);
       const result = await handle({ query: query!, body: body!, params: context.req.param(), context });
       if (result instanceof Response) return result;
       const take = context.env?.take;
@@ -77,6 +83,13 @@ export class Api {
       if (take || spec.status === 204) return context.body(null, 204);
       return context.json(result ?? {}, spec.status ?? 200);
     });
+  }
+
+  #methodsAt(pathname: string): string[] {
+    const fitting = this.routes.filter(({ path }) =>
+      new RegExp(`^${path.replace(/:\w+(\{[^}]*\})?/g, "[^/]+")}$`).test(pathname)
+    );
+    return [...new Set(fitting.map(({ method }) => method))];
   }
 
   has(path: string): boolean {
@@ -93,12 +106,12 @@ export class Api {
   }
 }
 
-async function readJson(context: Context<HttpEnv>): Promise<unknown> {
+async function readJson(context: Context<HttpEnv>, status: 400 | 422): Promise<unknown> {
   const text = await context.req.text();
   try {
     return text.trim() === "" ? undefined : JSON.parse(text);
   } catch (error) {
-    throw new HttpError(400, `the body is not JSON: ${messageOf(error)}`);
+    throw new HttpError(status, `the body is not JSON: ${messageOf(error)}`);
   }
 }
 

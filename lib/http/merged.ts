@@ -2,10 +2,12 @@ import type { Context } from "hono";
 import { compress } from "hono/compress";
 import { z } from "zod";
 import type { DestinationStatus, RecentAlert } from "../alerts/alert.ts";
+import type { AuditEntry } from "../bus/types.ts";
 import {
   type AircraftRow,
   aircraftRow,
   type MergedAlerts,
+  type MergedAudit,
   type Missing,
   type Sky,
 } from "../protocol/console.ts";
@@ -21,10 +23,13 @@ const TIMEOUT_MS = 2_500;
 /** However many consoles watch, the processors are asked no more often than this. */
 const SKY_LIFETIME_MS = 700;
 const MAX_ALERTS = 100;
+const MAX_AUDIT_ENTRIES = 100;
 
 const SKY = "/api/console/aircraft";
 const OWN_AIRCRAFT = "/api/aircraft/live";
 const OWN_ALERTS = "/api/alerts";
+const OWN_AUDIT = `/api/audit?limit=${MAX_AUDIT_ENTRIES}`;
+const ON_THE_BUS: RoleName[] = ["receiver", "processor", "archiver", "agent", "relay", "store", "bridge"];
 
 interface Gathered<Reply> {
   replies: { instance: string; reply: Reply }[];
@@ -43,6 +48,9 @@ const alertsReply = z.object({
     z.custom<RecentAlert>((one) => typeof (one as RecentAlert)?.alert?.alerted_at === "string"),
   ),
   destinations: z.custom<DestinationStatus[]>(Array.isArray),
+});
+const auditReply = z.object({
+  entries: z.array(z.custom<AuditEntry>((one) => typeof (one as AuditEntry)?.at === "string")),
 });
 
 /** Asks every peer in these roles at once. A 404 is an answer: that peer has no such thing. */
@@ -79,7 +87,7 @@ function mergeRows(lists: AircraftRow[][]): AircraftRow[] {
   return [...rows.values()];
 }
 
-/** The fleet's aircraft and alerts as one list each, with the peers that are missing from it. */
+/** The fleet's aircraft, alerts and audit as one list each, with the peers that are missing from it. */
 export function mountMergedViews({ api, instance }: Role, peers: Peers): void {
   const fromPeer = (context: Context): boolean => context.req.header(PEER_HEADER) !== undefined;
   const ownRows = async (): Promise<AircraftRow[]> =>
@@ -159,6 +167,23 @@ export function mountMergedViews({ api, instance }: Role, peers: Peers): void {
         reply.destinations.map((destination) => ({ ...destination, instance }))
       );
       return { alerts: alerts.slice(0, MAX_ALERTS), destinations, missing };
+    },
+  );
+
+  api.route(
+    { method: "GET", path: "/api/console/audit", summary: "The latest commands that any instance took" },
+    async (): Promise<MergedAudit> => {
+      const { replies, missing } = await gather(peers, ON_THE_BUS, OWN_AUDIT, auditReply);
+      const lists = [
+        ...replies.map(({ reply }) => reply),
+        await api.ask<{ entries: AuditEntry[] }>(OWN_AUDIT),
+      ];
+      // The instances of a node may share one list.
+      const unique = new Map(
+        lists.flatMap(({ entries }) => entries).map((one) => [`${one.command_id} ${one.key} ${one.by}`, one]),
+      );
+      const entries = [...unique.values()].sort((one, other) => Date.parse(other.at) - Date.parse(one.at));
+      return { entries: entries.slice(0, MAX_AUDIT_ENTRIES), missing };
     },
   );
 }

@@ -1,4 +1,5 @@
 import type { DestinationStatus, RecentAlert } from "../alerts/alert.ts";
+import type { AuditEntry } from "../bus/types.ts";
 import type { LiveFlight } from "./flight.ts";
 import type { Coordinates } from "./frame.ts";
 import type { RoleName } from "./status.ts";
@@ -65,6 +66,12 @@ export interface Sky {
 export interface MergedAlerts {
   alerts: RecentAlert[];
   destinations: (DestinationStatus & { instance: string })[];
+  missing: Missing[];
+}
+
+/** GET /api/console/audit */
+export interface MergedAudit {
+  entries: AuditEntry[];
   missing: Missing[];
 }
 

@@ -84,10 +84,8 @@ testWith(NEEDS, "a processor is suspended and woken from another console", async
     assert.equal((await secondProcessor.status()).state, state);
     await tab.press("Close");
   }
-  await using own = await open(secondProcessor, "fleet");
-  await own.sees(/Process\.Suspend\..*processor-2/, "Audit");
+  await tab.sees(/Process\.Suspend\..*processor-2/, "Audit");
   tab.assertClean();
-  own.assertClean();
 });
 
 testWith(NEEDS, "an unusable message is shown with its reason, retried and discarded", async () => {

@@ -56,6 +56,7 @@ testWith(["chromium"], "a flight is found, kept in the URL, and exported in each
   const wanted = PAST.flights.find((flight) => flight.positionCount > 10 && flight.kind === "overflight")!;
   await using tab = await open("history?to=2026-03-01");
   await tab.sees("50 flights, newest first");
+  assert.equal(await tab.page.getByRole("columnheader", { name: "Route" }).count(), 0, "no column of dashes");
   await tab.follow("Older");
   await tab.sees(`${PAST.flights.length - 50} flights, newest first`);
   await tab.follow("Newer");
@@ -240,6 +241,7 @@ testWith(
     await tab.sees("start --demo", "Problems");
     assert.equal(await tab.page.evaluate(() => document.cookie), "");
     await tab.press("Log out");
+    await tab.page.locator("input[type=password]:focus").waitFor();
     await tab.logIn("open sesame");
     await tab.follow("Map");
     await tab.sees("No aircraft just now");

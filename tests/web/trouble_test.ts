@@ -61,6 +61,17 @@ Deno.test("the troubled hop is the broker's, and what lies beyond it is unknown"
 Deno.test("a backlog that falls gets a time to drain, counted from its peak", () => {
   const [{ title }] = troublesOf(receiver(true), historyOf(300_000, 320_000, 310_000));
   assert.equal(title, "Catching up: 310,000 frames safe on disk; about 5 min to go");
-  assert.equal(secondsToDrain(historyOf(1, 2, 3), "spool.queue.db", 3), null);
-  assert.equal(secondsToDrain(null, "spool.queue.db", 3), null);
+  assert.equal(secondsToDrain(receiver(true), historyOf(1, 2, 3), "spool.queue.db", 3), null);
+  assert.equal(secondsToDrain(receiver(true), null, "spool.queue.db", 3), null);
+  assert.equal(
+    secondsToDrain(receiver(false), historyOf(9, 6, 3), "spool.queue.db", 3),
+    null,
+    "in an outage",
+  );
+});
+
+Deno.test("an archiver's warning about its index is a problem, unless it stands by", () => {
+  const status = { ...bareRole("archiver").status(), detail: { index_warning: "run reindex" } };
+  assert.deepEqual(troublesOf(status).map(({ advice }) => advice), ["Run reindex."]);
+  assert.deepEqual(troublesOf({ ...status, detail: { ...status.detail, standby: true } }), []);
 });

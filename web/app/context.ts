@@ -1,7 +1,9 @@
 import { type Context, createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Fleet } from "../../lib/bus/types.ts";
 import type { Site } from "../../lib/protocol/console.ts";
 import type { Status } from "../../lib/protocol/status.ts";
+import type { Polled } from "./hooks.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Theme } from "./theme.ts";
 
@@ -9,6 +11,7 @@ import type { Theme } from "./theme.ts";
 export interface Shared {
   site: Site;
   status: Status;
+  fleet: Polled<Fleet>;
   inbox: Inbox;
 }
 

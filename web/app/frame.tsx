@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import type { Fleet } from "../../lib/bus/types.ts";
 import type { Site } from "../../lib/protocol/console.ts";
 import type { Status } from "../../lib/protocol/status.ts";
-import { troublesOf } from "../overview/trouble.ts";
+import { troublesElsewhere, troublesOf } from "../overview/trouble.ts";
 import { Badge, Notice } from "../ui/basics.tsx";
 import { Brand, Icon } from "../ui/icon.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { api } from "./api.ts";
 import { SharedContext } from "./context.ts";
 import { amount, clock, duration, sentence, shortInstance } from "./format.ts";
-import { type Polled, useAction, useLoad } from "./hooks.ts";
+import { type Polled, useAction, useApi, useLoad } from "./hooks.ts";
 import { useInbox } from "./inbox.ts";
 import { CurrentPage } from "./pages.tsx";
 import { href, useRoute } from "./router.ts";
@@ -42,6 +43,8 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
     () => api<Status>("status", { timeoutMs: STATUS_TIMEOUT_MS }),
     STATUS_POLL_MS,
   );
+  const alone = site.role === "standalone" && route.page !== "fleet";
+  const fleet = useApi<Fleet>(alone ? null : "fleet", STATUS_POLL_MS);
   const inbox = useInbox();
   const logout = useAction();
   const main = useRef<HTMLElement>(null);
@@ -70,7 +73,7 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
         <div class="row">
           <span class="instance muted" title={site.instance}>{shortInstance(site.instance)}</span>
           <a href="#/" class="plain">
-            <HealthBadge status={status} />
+            <HealthBadge status={status} fleet={fleet.data} />
           </a>
           <button
             type="button"
@@ -100,7 +103,7 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
       <main ref={main} tabIndex={-1} class={stale ? "stale" : undefined}>
         <Loaded from={{ ...status, error: stale ? null : status.error }}>
           {(status) => (
-            <SharedContext.Provider value={{ site, status, inbox }}>
+            <SharedContext.Provider value={{ site, status, fleet, inbox }}>
               <CurrentPage key={route.page} route={route} />
             </SharedContext.Provider>
           )}
@@ -110,10 +113,12 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
   );
 }
 
-function HealthBadge({ status }: { status: Polled<Status> }): VNode {
+function HealthBadge({ status, fleet }: { status: Polled<Status>; fleet: Fleet | null }): VNode {
   if (status.error) return <Badge tone="bad">No contact</Badge>;
   if (!status.data) return <Badge tone="idle">Connecting</Badge>;
-  const troubles = troublesOf(status.data);
+  const own = troublesOf(status.data);
+  const troubles = [...own, ...troublesElsewhere(fleet, own)];
   if (troubles.length === 0) return <Badge tone="good">Healthy</Badge>;
-  return <Badge tone={troubles[0].tone}>{amount(troubles.length, "problems")}</Badge>;
+  const tone = troubles.some((one) => one.tone === "bad") ? "bad" : "warn";
+  return <Badge tone={tone}>{amount(troubles.length, "problems")}</Badge>;
 }

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { ErrorText, Field, Form } from "../ui/form.tsx";
 import { Brand } from "../ui/icon.tsx";
 import { api } from "./api.ts";
@@ -8,6 +8,12 @@ import { useAction } from "./hooks.ts";
 export function Login({ onLogin }: { onLogin(): void }): VNode {
   const [token, setToken] = useState("");
   const action = useAction();
+  const input = useRef<HTMLInputElement>(null);
+  // A browser honours `autofocus` once, not after a logout. A refused token is selected, to be typed over.
+  useEffect(() => {
+    input.current!.focus();
+    if (action.error) input.current!.select();
+  }, [action.error]);
   const submit = (): Promise<void> =>
     action.run(async () => {
       await api("session", { method: "POST", body: { token } });
@@ -23,7 +29,7 @@ export function Login({ onLogin }: { onLogin(): void }): VNode {
           <input
             type="password"
             autocomplete="current-password"
-            autofocus
+            ref={input}
             required
             value={token}
             onInput={(event) => setToken(event.currentTarget.value)}

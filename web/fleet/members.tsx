@@ -16,7 +16,7 @@ import { ROLE_WORDS } from "../overview/units.ts";
 import { Badge, Card, ConsoleLink } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
-import { instanceOrders, nodeOrders, type Order, retireOrder, taskOrder } from "./orders.ts";
+import { instanceOrders, nodeOrders, type Order, retireOrder, TASK_PURPOSES, taskOrder } from "./orders.ts";
 import { isUp, StateBadge } from "./state_badge.tsx";
 
 const NOT_KNOWN = <Badge tone="idle">Unknown</Badge>;
@@ -26,7 +26,9 @@ interface Props {
   onOrder(order: Order): void;
 }
 
-function OrderButtons({ orders, onOrder }: { orders: Order[]; onOrder(order: Order): void }): VNode | null {
+function OrderButtons(
+  { orders, onOrder, away }: { orders: Order[]; onOrder(order: Order): void; away?: boolean },
+): VNode | null {
   if (orders.length === 0) return null;
   return (
     <div class="row end">
@@ -35,9 +37,10 @@ function OrderButtons({ orders, onOrder }: { orders: Order[]; onOrder(order: Ord
           key={order.title}
           type="button"
           aria-label={order.title}
+          disabled={away}
           onClick={() => onOrder(order)}
         >
-          {order.verb}
+          {order.label ?? order.verb}
         </button>
       ))}
     </div>
@@ -76,7 +79,7 @@ export function NodeCard({ fleet, node, onOrder }: Props & { node: FleetNode | n
     <>
       <span class="extra">{nodeSummary(node)}</span>
       {fleet.bus.available && <StateBadge state={node.state} />}
-      <OrderButtons orders={nodeOrders(node)} onOrder={onOrder} />
+      <OrderButtons orders={nodeOrders(node)} onOrder={onOrder} away={!fleet.bus.available} />
     </>
   );
   const name = (one: FleetInstance): VNode => (
@@ -111,7 +114,13 @@ export function NodeCard({ fleet, node, onOrder }: Props & { node: FleetNode | n
           {
             head: "",
             class: "orders",
-            cell: (one) => <OrderButtons orders={instanceOrders(one)} onOrder={onOrder} />,
+            cell: (one) => (
+              <OrderButtons
+                orders={instanceOrders(one)}
+                onOrder={onOrder}
+                away={!fleet.bus.available && !one.self}
+              />
+            ),
           },
         ]}
       />
@@ -129,7 +138,13 @@ export function Processors({ fleet, onOrder }: Props): VNode {
   const retirement = (processor: FleetProcessor): VNode | null => {
     if (processor.id !== fleet.retirable_id) return null;
     if (instanceOf(processor)?.supervised) {
-      return <OrderButtons orders={[retireOrder(processor.instance)]} onOrder={onOrder} />;
+      return (
+        <OrderButtons
+          orders={[retireOrder(processor.instance)]}
+          onOrder={onOrder}
+          away={!fleet.bus.available}
+        />
+      );
     }
     return (
       <span class="muted">
@@ -176,16 +191,16 @@ function taskRemark({ running_since, every_seconds, last }: TaskReport, now: str
 }
 
 export function Tasks({ fleet, onOrder }: Props): VNode {
-  const tasks = fleet.instances.filter(isHeard).flatMap(({ instance, tasks }) =>
-    tasks.map((task) => ({ instance, ...task }))
+  const tasks = fleet.instances.filter(isHeard).flatMap(({ instance, self, tasks }) =>
+    tasks.map((task) => ({ instance, self, ...task }))
   );
-  const button = (task: TaskReport & { instance: string }): VNode => {
+  const button = (task: TaskReport & { instance: string; self: boolean }): VNode => {
     const order = taskOrder(
       task.instance,
       task.name,
       task.running_since !== null || task.every_seconds !== null,
     );
-    return <OrderButtons orders={[order]} onOrder={onOrder} />;
+    return <OrderButtons orders={[order]} onOrder={onOrder} away={!fleet.bus.available && !task.self} />;
   };
   return (
     <Card title="Tasks">
@@ -198,7 +213,9 @@ export function Tasks({ fleet, onOrder }: Props): VNode {
             {
               head: "Task",
               class: "text",
-              cell: (task) => <Noted note={taskRemark(task, fleet.now)}>{task.name}</Noted>,
+              cell: (task) => (
+                <Noted note={taskRemark(task, fleet.now) || TASK_PURPOSES[task.name]}>{task.name}</Noted>
+              ),
             },
             { head: "On", class: "text", cell: (task) => shortInstance(task.instance) },
             { head: "", cell: button },

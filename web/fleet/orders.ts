@@ -17,6 +17,8 @@ export interface OrderField {
 /** A command as it is offered: what it is called, what it will do, and what it asks first. */
 export interface Order extends CommandRequest {
   verb: string;
+  /** Its button's text, where the verb alone could be taken for another order. */
+  label?: string;
   title: string;
   effect: string;
   dangerous?: boolean;
@@ -30,6 +32,12 @@ const SUSPENSIONS: Record<string, string> = {
   receiver: "It keeps reading its feeds, and spools the frames to disk until it is woken.",
   standalone: "It keeps reading its feeds, and spools the frames to disk until it is woken.",
   processor: "Its queue fills in RabbitMQ, and its aircraft stand still on the map until it is woken.",
+};
+
+export const TASK_PURPOSES: Record<string, string | undefined> = {
+  "reindex": "Rebuilds the search index from the archive.",
+  "retry-set-aside": "Tries the messages that were set aside again.",
+  "refresh-reference": "Loads the reference data anew.",
 };
 
 function order(verb: string, command: CommandRequest, effect: string, more: Partial<Order> = {}): Order {
@@ -96,6 +104,7 @@ export function nodeOrders({ name, state, agent }: FleetNode): Order[] {
     { domain: "Process", type: "Add", target: name },
     "A processor takes the next ID of the fleet, and a share of the aircraft.",
     {
+      label: "Add instance",
       title: `Add an instance on ${name}`,
       fields: [
         { name: "role", label: "Role", value: "processor", choices: ROLES },
@@ -113,7 +122,11 @@ export function nodeOrders({ name, state, agent }: FleetNode): Order[] {
   return [
     add,
     ...agent.hw_commands.map((type) =>
-      order(type, command(type), effect, { dangerous: true, title: `${type} the machine ${name}` })
+      order(type, command(type), effect, {
+        dangerous: true,
+        label: `${type} machine`,
+        title: `${type} the machine ${name}`,
+      })
     ),
   ];
 }
@@ -126,10 +139,15 @@ export function taskOrder(instance: string, task: string, isActive: boolean): Or
       title: `Stop ${where}`,
     });
   }
-  return order("Start", { ...command, type: "Start" }, "It runs beside the instance's own work.", {
-    title: `Start ${where}`,
-    fields: [{ name: "every", label: "Repeat every (seconds; blank for once)", value: "" }],
-    // What is not a number goes as typed, so that the refusal can quote it.
-    argsOf: ({ every }) => ({ instance, ...(every && { every_seconds: Number(every) || every }) }),
-  });
+  return order(
+    "Start",
+    { ...command, type: "Start" },
+    `${TASK_PURPOSES[task] ?? ""} It runs beside the instance's own work.`,
+    {
+      title: `Start ${where}`,
+      fields: [{ name: "every", label: "Repeat every (seconds; blank for once)", value: "" }],
+      // What is not a number goes as typed, so that the refusal can quote it.
+      argsOf: ({ every }) => ({ instance, ...(every && { every_seconds: Number(every) || every }) }),
+    },
+  );
 }

@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { AuditEntry, Fleet } from "../../lib/bus/types.ts";
+import type { Fleet } from "../../lib/bus/types.ts";
+import type { MergedAudit } from "../../lib/protocol/console.ts";
+import { useShared } from "../app/context.ts";
 import { amount, dateTime, sentence, shortInstance, UNKNOWN } from "../app/format.ts";
 import { type Polled, useApi } from "../app/hooks.ts";
-import { Card, Notice, PageHead } from "../ui/basics.tsx";
+import { Card, MissingPeers, Notice, PageHead } from "../ui/basics.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import { NodeCard, Processors, Tasks } from "./members.tsx";
@@ -11,15 +13,16 @@ import { Messages } from "./messages.tsx";
 import { OrderDialog, OutcomeBadge } from "./order_dialog.tsx";
 import type { Order } from "./orders.ts";
 
-function Audit({ audit }: { audit: Polled<{ entries: AuditEntry[] }> }): VNode {
+function Audit({ audit }: { audit: Polled<MergedAudit> }): VNode {
   return (
-    <Card title="Audit" aside="The commands that this node has answered">
+    <Card title="Audit" aside="The latest commands in the fleet">
       <Loaded from={audit}>
-        {({ entries }) => (
+        {({ entries, missing }) => (
           <div class="capped">
+            <MissingPeers what="The commands" missing={missing} />
             <Table
               rows={entries}
-              keyOf={(entry) => `${entry.command_id} ${entry.by}`}
+              keyOf={(entry) => `${entry.command_id} ${entry.key} ${entry.by}`}
               empty={<Empty title="No commands yet" />}
               columns={[
                 { head: "Time (UTC)", class: "extra", cell: (entry) => dateTime(entry.at) },
@@ -46,8 +49,8 @@ function summaryOf({ nodes, instances, bus }: Fleet): string {
 }
 
 export function FleetPage(): VNode {
-  const polled = useApi<Fleet>("fleet", 2_000);
-  const audit = useApi<{ entries: AuditEntry[] }>("audit?limit=100", 5_000);
+  const polled = useShared().fleet;
+  const audit = useApi<MergedAudit>("console/audit", 5_000);
   const [order, setOrder] = useState<Order | null>(null);
   const close = (): void => {
     setOrder(null);

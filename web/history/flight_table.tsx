@@ -50,12 +50,20 @@ const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
   { head: "Route", class: "extra", full: true, cell: (flight) => routeOf(flight) ?? UNKNOWN },
   { head: "Squawk", class: "extra code", full: true, cell: (flight) => flight.squawk ?? UNKNOWN },
   { head: "Frames", class: "number extra", cell: (flight) => count(flight.total_messages) },
-  { head: "Rules", class: "extra", full: true, cell: (flight) => <Tags names={flight.matched_rules} /> },
+  {
+    head: "Rules",
+    class: "extra",
+    full: true,
+    cell: ({ matched_rules: names }) => names.length > 0 ? <Tags names={names} /> : UNKNOWN,
+  },
 ];
 
 export function FlightTable(
   { flights, empty, brief }: { flights: FlightSummary[]; empty: VNode; brief?: boolean },
 ): VNode {
-  const columns = COLUMNS.filter((column) => !(brief && column.full));
+  // Without reference data or rules, half of the columns would hold nothing but dashes.
+  const columns = COLUMNS.filter(({ full, cell }) =>
+    !full || (!brief && flights.some((one) => cell(one) !== UNKNOWN))
+  );
   return <Table rows={flights} keyOf={(flight) => flight._id} columns={columns} empty={empty} />;
 }

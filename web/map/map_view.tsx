@@ -54,6 +54,7 @@ export function MapView(
       ({ latlng }) =>
         pointer.current!.textContent = `${latlng.lat.toFixed(3)}, ${latlng.wrap().lng.toFixed(3)} · `,
     );
+    L.control.scale({ position: "bottomright", imperial: false }).addTo(map);
     if (station) map.setView([station.latitude, station.longitude], STATION_ZOOM);
     else map.setView([30, 0], 2);
     const resizing = new ResizeObserver(() => map.invalidateSize());

@@ -11,6 +11,8 @@ const WINDOW_ROWS = 70;
 const LEAD_ROWS = 10;
 const LEVEL_FT_PER_MINUTE = 300;
 
+const MARK_WORDS = { rule: "Matched a rule", military: "Military" };
+
 type SortKey = (plane: Plane) => string | number | null;
 
 const COLUMNS: [head: string, key: SortKey][] = [
@@ -79,12 +81,22 @@ export function PlaneTable(
               class={plane.heardAt < freshAfter || plane.latitude === null ? "muted" : undefined}
             >
               <td>
-                <a href={href("map", plane.hex)}>{plane.name}</a>{" "}
-                {plane.mark === "emergency" && (
-                  <span class="verdict bad" title="Emergency">
-                    <Icon name="bad" />
-                  </span>
-                )}
+                <a href={href("map", plane.hex)}>{plane.name}</a> {plane.mark === "emergency"
+                  ? (
+                    <span class="verdict bad" title="Emergency">
+                      <Icon name="bad" />
+                    </span>
+                  )
+                  : plane.mark && (
+                    <span
+                      class="muted"
+                      role="img"
+                      aria-label={MARK_WORDS[plane.mark]}
+                      title={MARK_WORDS[plane.mark]}
+                    >
+                      {plane.mark === "rule" ? "●" : "◆"}
+                    </span>
+                  )}
               </td>
               <td>{plane.type ?? UNKNOWN}</td>
               <td class="code">{plane.squawk ?? UNKNOWN}</td>

@@ -86,7 +86,7 @@ export function Spools({ status, history }: Props): VNode | null {
   if (status.spools.length === 0) return null;
   const outlook = (spool: SpoolStatus): string => {
     if (spool.depth === 0) return "Empty";
-    const drain = secondsToDrain(history, `spool.${spool.name}`, spool.depth);
+    const drain = secondsToDrain(status, history, `spool.${spool.name}`, spool.depth);
     if (drain !== null) return `Drains in ${duration(drain)}`;
     const room = secondsOfRoom(spool, status);
     return room === null ? "Waiting" : `Full in ${duration(room)}`;

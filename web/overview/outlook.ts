@@ -5,8 +5,14 @@ import { secondsBetween } from "../app/format.ts";
 const TREND_POINTS = 3;
 const SHORTEST_FILL_SECONDS = 5;
 
-/** How long a series takes to reach nothing at its recent pace. Null unless it is falling. */
-export function secondsToDrain(history: StatusHistory | null, series: string, depth: number): number | null {
+/** How long a series takes to reach nothing at its recent pace. Null unless it is falling, and still can. */
+export function secondsToDrain(
+  status: Status,
+  history: StatusHistory | null,
+  series: string,
+  depth: number,
+): number | null {
+  if (status.state === "suspended" || status.dependencies.some((one) => !one.available)) return null;
   const values = history?.series[series]?.slice(-TREND_POINTS) ?? [];
   const times = history?.times.slice(-TREND_POINTS) ?? [];
   // From the peak, so that the end of an outage shows at once.

@@ -27,13 +27,12 @@ function withBroker(status: Status, fleet: Fleet | null): Status {
 }
 
 export function OverviewPage(): VNode {
-  const { status } = useShared();
+  const { status, fleet: { data: fleet } } = useShared();
   const standalone = status.role === "standalone";
   const history = useApi<StatusHistory>("status/history", 5_000).data;
-  const fleet = useApi<Fleet>(standalone ? null : "fleet", 3_000).data;
   const { title, flow } = ROLE_WORDS[status.role];
   const own = troublesOf(status, history);
-  const elsewhere = fleet ? troublesElsewhere(fleet, own) : [];
+  const elsewhere = troublesElsewhere(fleet, own);
   const troubles = [...own, ...elsewhere.slice(0, MAX_TROUBLES_ELSEWHERE)];
   const runs = (role: RoleName): boolean =>
     standalone || status.role === role ||

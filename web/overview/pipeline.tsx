@@ -2,6 +2,16 @@ import type { VNode } from "preact";
 import { Badge, Card } from "../ui/basics.tsx";
 import type { Hop } from "./hops.ts";
 
+/** A rate is an average, and would go on for minutes into a server that is gone. */
+function Flow({ from, to }: { from: Hop; to: Hop }): VNode {
+  const [figure, unit] = from.flow?.split(" ") ?? [];
+  return (
+    <>
+      <b>{figure && to.state === "Unreachable" ? "0" : figure}</b> <span>{unit}</span>
+    </>
+  );
+}
+
 function Path({ hops }: { hops: Hop[] }): VNode {
   return (
     <ol class="pipeline">
@@ -14,7 +24,7 @@ function Path({ hops }: { hops: Hop[] }): VNode {
           </div>
           {index < hops.length - 1 && (
             <div class="flow">
-              <b>{hop.flow?.split(" ")[0]}</b> <span>{hop.flow?.split(" ")[1]}</span>
+              <Flow from={hop} to={hops[index + 1]} />
             </div>
           )}
         </li>

@@ -56,8 +56,9 @@ function QueueTile({ status: { queue, role }, history }: Props): VNode {
   );
 }
 
-function BacklogTile({ status: { backlog, now, role }, history }: Props): VNode {
-  const drain = secondsToDrain(history, "backlog", backlog.depth);
+function BacklogTile({ status, history }: Props): VNode {
+  const { backlog, now, role } = status;
+  const drain = secondsToDrain(status, history, "backlog", backlog.depth);
   const note = [
     `${ROLE_WORDS[role].backlog} on disk`,
     bytes(backlog.bytes),

@@ -44,7 +44,7 @@ function* outages(status: Status): Generator<Trouble> {
     }
     const meanwhile = /redis/i.test(name)
       ? " Tracking goes on; look-ups, rule changes and stitching wait for it."
-      : " This instance tries again by itself.";
+      : " SkyFollower keeps trying.";
     yield {
       tone: "bad",
       title: parts.join("; "),
@@ -88,7 +88,7 @@ function* backlogs(status: Status, history: StatusHistory | null): Generator<Tro
     for (const spool of status.spools) {
       const waited = spool.oldest_at !== null && secondsBetween(spool.oldest_at, status.now) > LINGER_SECONDS;
       if (spool.unit === "alerts" || !waited || !status.backlog.backlogged) continue;
-      const seconds = secondsToDrain(history, `spool.${spool.name}`, spool.depth);
+      const seconds = secondsToDrain(status, history, `spool.${spool.name}`, spool.depth);
       const title = `Catching up: ${heldIn([spool])}${
         seconds === null ? "" : `; about ${duration(seconds)} to go`
       }`;
@@ -127,6 +127,10 @@ function* upkeep({ disk, gauges, detail }: Status): Generator<Trouble> {
     const advice = "The other rules still run. Mend or delete what is marked on the Rules page.";
     yield { tone: "warn", title: `${amount(gauges.rules_invalid, "rules")} cannot be used`, advice };
   }
+  // One that stands by passes searches to the active archiver, so nothing is missing.
+  if (typeof detail.index_warning === "string" && !detail.standby) {
+    yield { tone: "warn", title: "The history may be incomplete", advice: sentence(detail.index_warning) };
+  }
   const alerts = detail.alerts as { destinations?: DestinationStatus[] } | undefined;
   for (const { name, available, detail, waiting } of alerts?.destinations ?? []) {
     if (available || detail === null) continue;
@@ -152,8 +156,8 @@ export function troublesOf(status: Status, history: StatusHistory | null = null)
 }
 
 /** What is wrong with the other instances, as far as the bus tells. A cause in `told` is not told again. */
-export function troublesElsewhere(fleet: Fleet, told: Trouble[]): Trouble[] {
-  if (!fleet.bus.available) return [];
+export function troublesElsewhere(fleet: Fleet | null, told: Trouble[]): Trouble[] {
+  if (!fleet?.bus.available) return [];
   const causes = new Set(told.map((trouble) => trouble.advice));
   const isNews = ({ tone, advice }: Trouble): boolean =>
     tone === "warn" || (!causes.has(advice) && Boolean(causes.add(advice)));

@@ -79,7 +79,7 @@ export function RuleEditor(
   return (
     <>
       <PageHead
-        title={stored ? `Rule ${draft.identifier}` : "New rule"}
+        title={stored ? "Edit rule" : "New rule"}
         about="A rule fires once per flight, when all of its conditions hold."
       />
       {stored?.item.problem && (

@@ -19,7 +19,9 @@ export function Empty({ title, children }: Children & { title: string }): VNode 
 export function StaleNotice({ from }: { from: Polled<unknown> }): VNode | null {
   if (!from.error || from.data === null) return null;
   return (
-    <Notice tone="warn" title={`Not updated since ${clock(from.atMs)} UTC`}>{sentence(from.error)}</Notice>
+    <div class="outdated">
+      <Notice tone="warn" title={`Not updated since ${clock(from.atMs)} UTC`}>{sentence(from.error)}</Notice>
+    </div>
   );
 }
 

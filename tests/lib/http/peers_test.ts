@@ -92,6 +92,20 @@ testWith([], "what cannot be had says why, and a wrong address starts no loop", 
   assert.equal((await receiver.call("/api/flights", { headers: { [PEER_HEADER]: "receiver" } })).status, 404);
 });
 
+testWith([], "the audit holds every instance's commands once, newest first", async () => {
+  const audit = (...seconds: number[]) =>
+    serving("/api/audit", {
+      entries: seconds.map((second) => ({ command_id: second, at: new Date(second * 1000).toISOString() })),
+    });
+  await using agent = await hosted("agent", {}, audit(3, 1));
+  await using receiver = await hosted("receiver", {}, (role) => {
+    audit(2, 1)(role);
+    knowing({ role: "agent", console_url: agent.url })(role);
+  });
+  const { entries } = (await receiver.call("/api/console/audit")).json;
+  assert.deepEqual(entries.map((one: { command_id: number }) => one.command_id), [3, 2, 1]);
+});
+
 testWith([], "the sky holds each aircraft once, as last heard, and names who is missing", async () => {
   const live = (...aircraft: unknown[]) => serving("/api/aircraft/live", { aircraft });
   await using second = await hosted(

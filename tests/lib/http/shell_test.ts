@@ -73,6 +73,12 @@ testWith([], "openapi.json describes a route by the schemas that check it", asyn
   const refused = await shell.call("/api/things/1?limit=10", { method: "PUT", body: '{"name":"a"}' });
   assert.equal(refused.status, 422);
   assert.match(refused.json.detail, /^limit: /);
+  const broken = await shell.call("/api/things/1", { method: "PUT", body: "{" });
+  assert.equal(broken.status, 422);
+  assert.match(broken.json.detail, /^the body is not JSON/);
+  const mistaken = await shell.call("/api/things/1");
+  assert.deepEqual([mistaken.status, mistaken.headers.get("allow")], [405, "PUT"]);
+  assert.equal((await shell.call("/api/things/1/more")).status, 404);
 });
 
 testWith([], "the page has a strict policy, which admits only the tile server that is set", async () => {
