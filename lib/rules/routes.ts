@@ -70,51 +70,79 @@ async function refusing<Result>(work: () => Promise<Result>): Promise<Result> {
   }
 }
 
+async function current(store: RuleStore, kind: Kind): Promise<readonly unknown[]> {
+  await store.refreshOrKeep(kind);
+  return store[kind].items;
+}
+
+function indexOf(kind: Kind, items: readonly unknown[], identifier: string): number {
+  const { noun, identify } = DOCUMENTS[kind];
+  const index = items.findIndex((item) => identify(item) === identifier);
+  if (index < 0) throw new HttpError(404, `there is no ${noun} ${quote(identifier)}`);
+  return index;
+}
+
+/** As `indexOf`, and refuses an item that is no longer the one that If-Match names. */
+function unchangedIndexOf(
+  kind: Kind,
+  items: readonly unknown[],
+  identifier: string,
+  context: Context,
+): number {
+  const index = indexOf(kind, items, identifier);
+  // A proxy that compresses a reply marks its tag as weak.
+  const tags = (context.req.header("if-match") ?? "*").split(",").map((tag) =>
+    tag.trim().replace(/^W\//, "")
+  );
+  if (tags.includes("*") || tags.includes(etagOf(items[index]))) return index;
+  throw new HttpError(
+    412,
+    `someone else has changed the ${DOCUMENTS[kind].noun} ${identifier} since it was read; load it again`,
+  );
+}
+
 function mountCollection<Item extends { identifier: string }>(
   api: Api,
   store: RuleStore,
-  { kind, schema, check, stored, listed }: Collection<Item>,
+  collection: Collection<Item>,
 ): void {
-  const { noun, identify, wrap, fileName } = DOCUMENTS[kind];
+  mountReads(api, store, collection);
+  mountEdits(api, store, collection);
+  mountFiles(api, store, collection.kind);
+}
+
+function mountReads<Item>(api: Api, store: RuleStore, { kind, listed }: Collection<Item>): void {
+  const { noun } = DOCUMENTS[kind];
   const all = `/api/${kind}`;
   const one = `${all}/:identifier`;
-  const saving = { body: z.unknown(), describedBody: schema, maxBodyBytes: MAX_DOCUMENT_BYTES };
 
-  const read = async (): Promise<readonly unknown[]> => {
-    await store.refreshOrKeep(kind);
-    return store[kind].items;
-  };
-  const edit = (change: (items: readonly unknown[]) => readonly unknown[]): Promise<void> =>
-    refusing(() => store.edit(kind, change));
-  const indexOf = (items: readonly unknown[], identifier: string): number => {
-    const index = items.findIndex((item) => identify(item) === identifier);
-    if (index < 0) throw new HttpError(404, `there is no ${noun} ${quote(identifier)}`);
-    return index;
-  };
-  const unchangedIndexOf = (items: readonly unknown[], identifier: string, context: Context): number => {
-    const index = indexOf(items, identifier);
-    // A proxy that compresses a reply marks its tag as weak.
-    const tags = (context.req.header("if-match") ?? "*").split(",").map((tag) =>
-      tag.trim().replace(/^W\//, "")
-    );
-    if (tags.includes("*") || tags.includes(etagOf(items[index]))) return index;
-    throw new HttpError(
-      412,
-      `someone else has changed the ${noun} ${identifier} since it was read; load it again`,
-    );
-  };
-
-  api.route({ method: "GET", path: all, summary: `Every ${noun}` }, async () => listed(await read()));
+  api.route(
+    { method: "GET", path: all, summary: `Every ${noun}` },
+    async () => listed(await current(store, kind)),
+  );
 
   api.route(
     { method: "GET", path: one, summary: `One ${noun}, with its ETag` },
     async ({ params, context }) => {
-      const items = await read();
-      const index = indexOf(items, params.identifier);
+      const items = await current(store, kind);
+      const index = indexOf(kind, items, params.identifier);
       context.header("etag", etagOf(items[index]));
       return listed([items[index]])[0];
     },
   );
+}
+
+function mountEdits<Item extends { identifier: string }>(
+  api: Api,
+  store: RuleStore,
+  { kind, schema, check, stored }: Collection<Item>,
+): void {
+  const { noun, identify } = DOCUMENTS[kind];
+  const all = `/api/${kind}`;
+  const one = `${all}/:identifier`;
+  const saving = { body: z.unknown(), describedBody: schema, maxBodyBytes: MAX_DOCUMENT_BYTES };
+  const edit = (change: (items: readonly unknown[]) => readonly unknown[]): Promise<void> =>
+    refusing(() => store.edit(kind, change));
 
   api.route(
     { method: "POST", path: all, summary: `Adds one ${noun}`, status: 201, ...saving },
@@ -137,7 +165,7 @@ function mountCollection<Item extends { identifier: string }>(
     async ({ body, params: { identifier }, context }) => {
       let item!: Item;
       await edit((items) => {
-        const index = unchangedIndexOf(items, identifier, context);
+        const index = unchangedIndexOf(kind, items, identifier, context);
         item = accepted(
           check(isFields(body) && identifierOf(body) === null ? { ...body, identifier } : body),
         );
@@ -154,12 +182,16 @@ function mountCollection<Item extends { identifier: string }>(
   api.route(
     { method: "DELETE", path: one, summary: `Deletes one ${noun}; honours If-Match`, status: 204 },
     ({ params, context }) =>
-      edit((items) => items.toSpliced(unchangedIndexOf(items, params.identifier, context), 1)),
+      edit((items) => items.toSpliced(unchangedIndexOf(kind, items, params.identifier, context), 1)),
   );
+}
+
+function mountFiles(api: Api, store: RuleStore, kind: Kind): void {
+  const { noun, wrap, fileName } = DOCUMENTS[kind];
 
   api.route({
     method: "POST",
-    path: `${all}/import`,
+    path: `/api/${kind}/import`,
     summary: `Loads a file of ${kind}, all or nothing`,
     query: z.object({
       mode: z.enum(["merge", "replace"]).default("merge").describe(
@@ -178,7 +210,7 @@ function mountCollection<Item extends { identifier: string }>(
   api.route(
     { method: "GET", path: `/api/export/${kind}`, summary: `Every ${noun}, as a file` },
     async ({ context }) =>
-      context.body(`${JSON.stringify(wrap(await read()), null, 2)}\n`, 200, {
+      context.body(`${JSON.stringify(wrap(await current(store, kind)), null, 2)}\n`, 200, {
         "content-type": kind === "areas" ? "application/geo+json" : "application/json",
         "content-disposition": `attachment; filename="${fileName}"`,
       }),

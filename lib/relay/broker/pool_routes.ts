@@ -3,7 +3,7 @@ import { type Api, HttpError } from "../../http/api.ts";
 import { DEFAULT_PORTS } from "../../protocol/ports.ts";
 import { Join } from "../wire.ts";
 import type { Pool, PoolMember } from "./pool.ts";
-import type { Relay } from "./run.ts";
+import type { Relay } from "./relay.ts";
 
 /** The routes by which stores and peers join, and are listed and forgotten. */
 export function mountPoolRoutes(api: Api, { self, stores, peers, queue, synchronizer }: Relay): void {

@@ -9,7 +9,7 @@ import { formatRange, rangesOf } from "../indices.ts";
 import { parsePosting, PostingBody } from "../posting.ts";
 import { formatReference, Indices, listingOf, MAX_ITEMS, Topic } from "../wire.ts";
 import type { QueuedReference, ReferenceFilter, ReferenceQueue } from "./reference_queue.ts";
-import type { Relay } from "./run.ts";
+import type { Relay } from "./relay.ts";
 
 const LIMIT_RULE = "must be a whole number, 1 or more";
 

@@ -1,7 +1,5 @@
-import { isLoopback } from "../../http/address.ts";
 import * as kind from "./kinds.ts";
 import { optional } from "./kinds.ts";
-import type { Settings } from "./table.ts";
 
 const hostName = kind.parsed("a host name or IPv4 address", (typed) => /^[\w.-]+$/.exec(typed)?.[0]);
 
@@ -12,27 +10,3 @@ export const CONTAINER_SETTINGS = {
     "In a container, the name that stands in for loopback in the addresses of feeds and servers",
   ),
 };
-
-/** A container's loopback is its own. With this, one env file serves both on the machine and in a container. */
-export function seenFromContainer(settings: Settings): Settings {
-  const outside = settings.CONTAINER_HOST;
-  if (outside === undefined) return settings;
-  const host = (name: string): string => isLoopback(name) ? outside : name;
-  const url = (text: string): string =>
-    isLoopback(new URL(text).hostname)
-      ? text.replace(/^(\w+:\/\/(?:[^/?#]*@)?)(?:\[::1\]|[^:/?#]+)/, `$1${outside}`)
-      : text;
-  return {
-    ...settings,
-    RECEIVER_SOURCES: settings.RECEIVER_SOURCES.map((source) => ({ ...source, host: host(source.host) })),
-    RABBITMQ_HOST: settings.RABBITMQ_HOST && host(settings.RABBITMQ_HOST),
-    REDIS_HOST: settings.REDIS_HOST && host(settings.REDIS_HOST),
-    MQTT_HOST: settings.MQTT_HOST && host(settings.MQTT_HOST),
-    RABBITMQ_URL: settings.RABBITMQ_URL && url(settings.RABBITMQ_URL),
-    REDIS_URL: settings.REDIS_URL && url(settings.REDIS_URL),
-    AWS_ENDPOINT_URL: settings.AWS_ENDPOINT_URL && url(settings.AWS_ENDPOINT_URL),
-    RELAY_URLS: settings.RELAY_URLS?.map(url),
-    WEBHOOK_URLS: settings.WEBHOOK_URLS?.map(url),
-    NTFY_URLS: settings.NTFY_URLS?.map(url),
-  };
-}

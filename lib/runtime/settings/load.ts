@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Coordinates } from "../../protocol/frame.ts";
 import { UsageError } from "../errors.ts";
-import { seenFromContainer } from "./container.ts";
 import { readEnvFile } from "./env_file.ts";
+import { seenFromContainer } from "./from_container.ts";
 import { type SettingName, SETTINGS, type Settings } from "./table.ts";
 
 type Texts = Readonly<Record<string, string | undefined>>;
