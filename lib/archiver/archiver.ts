@@ -11,6 +11,9 @@ import { areOneFlight, spanOf, stitch, ttlUsOf } from "./stitch.ts";
 
 export type Outcome = "new" | "stitched" | "unchanged" | "unmerged" | "skipped";
 
+/** Adds what could not be looked up earlier. It returns the same object when there is nothing to add. */
+type Completion = (flight: PackedFlight) => Promise<PackedFlight>;
+
 interface Stored {
   key: string;
   record: PackedFlight;
@@ -45,12 +48,12 @@ export class Archiver {
     }
   }
 
-  /** Stitches a flight that was written unmerged. False while the pointers are still away. */
-  async restitch(record: PackedFlight): Promise<boolean> {
+  /** Stitches a flight that was written unmerged, and has it completed. False while the pointers are still away. */
+  async restitch(record: PackedFlight, complete?: Completion): Promise<boolean> {
     const turn = await this.pointers.takeTurn(record.summary.aircraft.icao_hex);
     if (!turn) return false;
     try {
-      await this.#write(record, turn);
+      await this.#write(record, turn, complete);
       return true;
     } finally {
       await turn.end();
@@ -69,7 +72,7 @@ export class Archiver {
     }
   }
 
-  async #write(incoming: PackedFlight, turn: Turn | null): Promise<Outcome> {
+  async #write(incoming: PackedFlight, turn: Turn | null, complete?: Completion): Promise<Outcome> {
     const parts: Stored[] = [];
     let record = incoming;
     for (const key of this.#keysNear(incoming.summary, turn)) {
@@ -82,6 +85,7 @@ export class Archiver {
       parts.push({ key, record: stored });
     }
     const [kept, ...absorbed] = parts as [Stored | undefined, ...Stored[]];
+    if (complete) record = await complete(record);
     const { summary } = record;
     const isExternalOnly = summary.receiver_sources.length > 0 &&
       summary.receiver_sources.every((tag) => tag === "EXTERNAL");

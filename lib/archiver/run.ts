@@ -4,6 +4,8 @@ import { decodeRecord } from "../archive/record_codec.ts";
 import { mountFlights } from "../archive/routes.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
 import { packFlight } from "../protocol/tracks.ts";
+import { enrichedLate } from "../reference/enrichment.ts";
+import { Reference } from "../reference/lookup.ts";
 import { mountDryRun } from "../rules/attach.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
@@ -37,7 +39,7 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
     return spool;
   };
   const spool = open("s3.db", settings.SPOOL_MAX_BYTES);
-  /** Copies of the flights written while the pointers were away, to stitch when they are back. */
+  /** Copies of the flights written while the pointers were away, to stitch and enrich when they are back. */
   const unmerged = open("unmerged.db", MAX_UNMERGED_BYTES);
   const index = new FlightIndex(dataDir);
   role.onStop(() => index.close());
@@ -47,6 +49,7 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
   const pointers = new StitchPointers(state, `${role.node}:${resolve(dataDir)}`);
   const archiver = new Archiver(objects, index, pointers, 0);
   await followFlightTtl(role, state, (seconds) => archiver.ttlSeconds = seconds);
+  const reference = new Reference(state);
   const setAside = SetAside.of(role);
   const inbox = new Inbox(consumer, spool);
   setAside.onRetry("flights", (body) => {
@@ -98,7 +101,11 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
     if (spool.depth > 0) return await takeOldest(spool, archive);
     failing = false;
     if (unmerged.depth === 0 || !pointers.available) return "idle";
-    return await takeOldest(unmerged, (body) => archiver.restitch(packFlight(decodeRecord(body))));
+    return await takeOldest(
+      unmerged,
+      (body) =>
+        archiver.restitch(packFlight(decodeRecord(body)), (flight) => enrichedLate(flight, reference)),
+    );
   }
 
   const loop = keepRunning(step, {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Aircraft, FlightRecord, Operator } from "../protocol/flight.ts";
+import type { Aircraft, Operator } from "../protocol/flight.ts";
 import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../tracking/observer.ts";
@@ -132,13 +132,15 @@ export class Enrichment {
   }
 }
 
-/** The record with what a look-up adds now, for one that was archived while the data was out of reach. */
-export async function enrichedLate(record: FlightRecord, reference: Reference): Promise<FlightRecord> {
-  const enriched = { ...record, aircraft: { ...record.aircraft } };
-  const [answer] = await reference.ask((lookups) => answersFor([enriched], lookups));
-  apply(answer, enriched);
-  if (record.origin === null) Object.assign(enriched, endsOf(answer.stops, record.positions));
-  return isDeepStrictEqual(enriched, record) ? record : enriched;
+/** The flight with what a look-up adds now, for one that was archived while the data was out of reach. */
+export async function enrichedLate(flight: PackedFlight, reference: Reference): Promise<PackedFlight> {
+  const summary = { ...flight.summary, aircraft: { ...flight.summary.aircraft } };
+  const [answer] = await reference.ask((lookups) => answersFor([summary], lookups));
+  apply(answer, summary);
+  if (answer.stops && summary.origin === null) {
+    Object.assign(summary, endsOf(answer.stops, unpackPositions(flight.positions)));
+  }
+  return isDeepStrictEqual(summary, flight.summary) ? flight : { ...flight, summary };
 }
 
 async function answersFor(subjects: readonly Subject[], lookups: Lookups): Promise<Answer[]> {

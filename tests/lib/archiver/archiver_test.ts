@@ -110,7 +110,9 @@ testWith(["redis"], "without Redis segments are written unmerged, and stitched o
   ]);
   assert.equal(archivedFlights(archive.dataDir).length, 2);
   await redis.start();
-  await until("the stitch", () => archive.archiver.restitch(packFlight(c)));
+  const complete = (flight) => Promise.resolve({ ...flight, summary: { ...flight.summary, origin: "EGLL" } });
+  await until("the stitch", () => archive.archiver.restitch(packFlight(c), complete));
+  assert.equal(archivedFlights(archive.dataDir)[0].origin, "EGLL");
   assert.deepEqual(factsOf(archivedFlights(archive.dataDir)), factsOf([await segmentOf(part(0, 300))]));
 });
 

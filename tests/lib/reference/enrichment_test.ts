@@ -149,14 +149,15 @@ Deno.test("a record that was archived in an outage is enriched later, once", asy
     destination: null,
     positions: eastbound,
   });
-  const record = await enrichedLate(bare, reference);
+  const flight = await enrichedLate(packFlight(bare), reference);
+  const record = flight.summary;
   assert.deepEqual([record.aircraft.registration, record.operator?.name, record.destination], [
     "N123XA",
     "Example Air",
     "XEST",
   ]);
   assert.deepEqual(bare.aircraft, { icao_hex: "A1B2C3" });
-  assert.equal(await enrichedLate(record, reference), record);
+  assert.equal(await enrichedLate(flight, reference), flight);
 });
 
 Deno.test("the look-up routes answer, and say what is missing", async () => {
