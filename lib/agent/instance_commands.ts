@@ -6,9 +6,10 @@ import { checked } from "../bus/packet.ts";
 import { REBOOT_WITHIN_SECONDS } from "../bus/process_commands.ts";
 import { describeChanges, requestedSettings } from "../bus/reconfigure.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
+import { exists } from "../runtime/files.ts";
 import type { Child } from "./child.ts";
 import type { Texts } from "./launch.ts";
-import { exists, type InstanceSpec, NAMED_ROLES, updateEnvFile } from "./layout.ts";
+import { type InstanceSpec, NAMED_ROLES, updateEnvFile } from "./layout.ts";
 import { RETIRE_LIMIT_MS } from "./processor_fleet.ts";
 import { MAX_CHILDREN, type Supervisor } from "./supervisor.ts";
 

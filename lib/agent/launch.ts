@@ -2,10 +2,11 @@ import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { AGENT_VARIABLE } from "../bus/agent_link.ts";
 import { Failure } from "../runtime/errors.ts";
+import { exists } from "../runtime/files.ts";
 import { readEnvFile } from "../runtime/settings/env_file.ts";
 import { loadSettings } from "../runtime/settings/load.ts";
 import { SETTINGS } from "../runtime/settings/table.ts";
-import { exists, type InstanceSpec, type NodeLayout } from "./layout.ts";
+import type { InstanceSpec, NodeLayout } from "./layout.ts";
 
 export type Texts = Record<string, string>;
 

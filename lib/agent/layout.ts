@@ -12,7 +12,7 @@ import { join, resolve } from "node:path";
 import { processorName } from "../protocol/names.ts";
 import type { RoleName } from "../protocol/status.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
-import { replaceFile } from "../runtime/files.ts";
+import { exists, replaceFile } from "../runtime/files.ts";
 import { envLine } from "../runtime/settings/env_file.ts";
 import { decodeText } from "../runtime/text.ts";
 
@@ -113,16 +113,6 @@ function envFilesIn(folder: string): string[] {
   } catch (cause) {
     if (cause instanceof Deno.errors.NotFound) return [];
     throw new Failure(`cannot list ${folder}: ${messageOf(cause)}`, { cause });
-  }
-}
-
-export function exists(path: string): boolean {
-  try {
-    Deno.statSync(path);
-    return true;
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return false;
-    throw error;
   }
 }
 

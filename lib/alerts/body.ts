@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256Hex } from "../runtime/hash.ts";
 import type { Alert } from "./alert.ts";
 
 export const MAX_ALERT_BYTES = 16_000;
@@ -7,7 +7,7 @@ const MAX_CUT_LIST_LENGTH = 8;
 
 /** Follows from what the alert is about, so that a repeat carries the same one. */
 export function alertIdOf(...subject: string[]): string {
-  return createHash("sha256").update(JSON.stringify(subject)).digest("hex").slice(0, 32);
+  return sha256Hex(JSON.stringify(subject)).slice(0, 32);
 }
 
 /** JSON under `MAX_ALERT_BYTES`. A larger alert has its lists and texts cut, and says `truncated`. */

@@ -1,4 +1,5 @@
 import type { FeedStatus, Status } from "../protocol/status.ts";
+import { MS_PER_DAY, MS_PER_HOUR } from "../protocol/time.ts";
 import type { Device } from "./devices.ts";
 
 /** One retained value, and how Home Assistant shows it. */
@@ -11,8 +12,7 @@ export interface Statistic {
   kind?: "measurement" | "total_increasing" | "timestamp";
 }
 
-const MS_PER_HOUR = 3_600_000;
-const PERIODS_MS = { hour: MS_PER_HOUR, today: 24 * MS_PER_HOUR };
+const PERIODS_MS = { hour: MS_PER_HOUR, today: MS_PER_DAY };
 /** In `start`, the processor has every counter and gauge but these. */
 const OWNED_BY: Partial<Record<Device["role"], RegExp>> = {
   receiver: /^(frames_(received|rejected|dropped|published)|clock_steps)$/,

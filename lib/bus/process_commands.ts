@@ -1,6 +1,7 @@
-import { exists, updateEnvFile } from "../agent/layout.ts";
+import { updateEnvFile } from "../agent/layout.ts";
 import { bareHost, listenFailure } from "../http/address.ts";
 import { Unusable } from "../runtime/errors.ts";
+import { exists } from "../runtime/files.ts";
 import { RESTART, type Role } from "../runtime/role.ts";
 import { readEnvFile } from "../runtime/settings/env_file.ts";
 import { flagOf, loadSettings } from "../runtime/settings/load.ts";

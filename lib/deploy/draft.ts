@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { dirname, join, relative } from "node:path";
 import { readEnvFileIfAny, type Texts } from "../agent/launch.ts";
-import { exists, type InstanceSpec, type NodeLayout, updateEnvFile } from "../agent/layout.ts";
+import { type InstanceSpec, type NodeLayout, updateEnvFile } from "../agent/layout.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
-import { replaceFile } from "../runtime/files.ts";
+import { exists, replaceFile } from "../runtime/files.ts";
 import { envLine } from "../runtime/settings/env_file.ts";
 
 export const OWNER_ONLY = 0o600;

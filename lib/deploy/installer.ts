@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import type { Texts } from "../agent/launch.ts";
-import { exists, type InstanceSpec, NodeLayout } from "../agent/layout.ts";
+import { type InstanceSpec, NodeLayout } from "../agent/layout.ts";
 import { listenerUrl } from "../http/address.ts";
 import { UsageError } from "../runtime/errors.ts";
+import { exists } from "../runtime/files.ts";
 import { parsed } from "../runtime/settings/kinds.ts";
 import { generateSecret } from "./answers.ts";
 import { INSTANCES_FILE, planCompose } from "./compose.ts";

@@ -5,6 +5,7 @@ import { createWriter, formatSeconds, FrameWriter } from "../feeds/writers.ts";
 import { formatAddress, type Frame, type FrameSink, SOURCE_TAGS } from "../protocol/frame.ts";
 import { US_PER_MS } from "../protocol/time.ts";
 import { Failure, isDiskFull, messageOf } from "../runtime/errors.ts";
+import { cannotCreate } from "../runtime/files.ts";
 import { print } from "../runtime/output.ts";
 import { startPass } from "./head.ts";
 import { Input } from "./input.ts";
@@ -90,8 +91,7 @@ export class Recorder implements FrameSink {
     const header = format === "csv" ? CSV_HEADER : "";
     if (path === "-") return new Recorder(path, null, format, header);
     const file = await Deno.open(path, { append: true, create: true }).catch((error) => {
-      const cause = error instanceof Deno.errors.NotFound ? "its folder does not exist" : messageOf(error);
-      throw new Failure(`cannot write ${path}: ${cause}`);
+      throw cannotCreate(path, error);
     });
     try {
       if (!await file.tryLock(true)) throw new Failure(`another program is recording to ${path}`);

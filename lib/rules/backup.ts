@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { readTextIfPresent, replaceFile } from "../runtime/files.ts";
+import { sha256Hex } from "../runtime/hash.ts";
 import type { Kind } from "./document.ts";
 
 /** A document, and when it was saved: 0 when that is unknown. */
@@ -9,18 +9,14 @@ export interface Saved {
   savedAtMs: number;
 }
 
-export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
-}
-
 /** Dates a document. It names the content, so that it cannot date a text which another program put there. */
 export function stampOf({ text, savedAtMs }: Saved): string {
-  return `1 ${sha256(text)} ${savedAtMs}`;
+  return `1 ${sha256Hex(text)} ${savedAtMs}`;
 }
 
 export function savedAtMsOf(text: string, stamp: string | null): number {
   const [version, hash, savedAtMs] = stamp?.trim().split(" ") ?? [];
-  return version === "1" && hash === sha256(text) ? Number(savedAtMs) || 0 : 0;
+  return version === "1" && hash === sha256Hex(text) ? Number(savedAtMs) || 0 : 0;
 }
 
 /** The copy in DATA_DIR. It has the name and form of the Python implementation's, which can be dropped in. */

@@ -1,6 +1,6 @@
 import { EMERGENCIES } from "../protocol/flight.ts";
 import { SOURCE_TAGS } from "../protocol/frame.ts";
-import { parseTime, US_PER_MS } from "../protocol/time.ts";
+import { MS_PER_DAY, MS_PER_MINUTE, parseTime, US_PER_MS } from "../protocol/time.ts";
 import { numberOf } from "./checked.ts";
 
 export type ConditionOperator = "equals" | "minimum" | "maximum" | "in_list" | "not_in_list";
@@ -22,8 +22,6 @@ export interface ConditionSpec {
 
 const BOUNDS = ["minimum", "maximum"] as const;
 const MEMBERSHIP = ["equals", "in_list", "not_in_list"] as const;
-const MS_PER_MINUTE = 60_000;
-const MS_PER_DAY = 86_400_000;
 const NM_PER_UNIT: Record<string, number> = { nm: 1, km: 1 / 1.852, mi: 1.609344 / 1.852 };
 const MAX_DISTANCE_NM = 10_000;
 

@@ -3,10 +3,10 @@ import { z } from "zod";
 import { type Api, HttpError } from "../http/api.ts";
 import { isFields } from "../protocol/json.ts";
 import { Unusable } from "../runtime/errors.ts";
+import { sha256Hex } from "../runtime/hash.ts";
 import type { Role } from "../runtime/role.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { type Area, checkArea, featureOf, flattenFeature } from "./area.ts";
-import { sha256 } from "./backup.ts";
 import { type Checked, describeProblem, identifierOf, quote } from "./checked.ts";
 import { Conflict, DOCUMENTS, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
 import { importFile, RulesFile } from "./import.ts";
@@ -58,7 +58,7 @@ function listing(checked: Checked<unknown>, found: unknown): unknown {
 }
 
 function etagOf(stored: unknown): string {
-  return `"${sha256(JSON.stringify(stored)).slice(0, 32)}"`;
+  return `"${sha256Hex(JSON.stringify(stored)).slice(0, 32)}"`;
 }
 
 async function refusing<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import { messageOf, Unusable } from "../runtime/errors.ts";
+import { sha256Hex } from "../runtime/hash.ts";
 import { log } from "../runtime/log.ts";
 import type { SharedState } from "../state/shared_state.ts";
-import { Backup, type Saved, savedAtMsOf, sha256, stampOf } from "./backup.ts";
+import { Backup, type Saved, savedAtMsOf, stampOf } from "./backup.ts";
 import { DOCUMENTS, itemsOf, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
 
 /**
@@ -98,7 +99,7 @@ export class StoredDocument {
   async #write(expected: string | null, saved: Saved): Promise<boolean> {
     if (!await this.state.compareAndSet(this.#key, expected, saved.text)) return false;
     await this.state.set(`${this.#key}:stamp`, stampOf(saved));
-    await this.state.set(`${this.#key}:version`, sha256(saved.text));
+    await this.state.set(`${this.#key}:version`, sha256Hex(saved.text));
     return true;
   }
 

@@ -2,6 +2,16 @@ import { dirname } from "node:path";
 import { Failure, messageOf } from "./errors.ts";
 import { decodeText } from "./text.ts";
 
+export function exists(path: string): boolean {
+  try {
+    Deno.statSync(path);
+    return true;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw error;
+  }
+}
+
 /** Null when there is no such file. */
 export function readTextIfPresent(path: string): string | null {
   try {
@@ -26,4 +36,10 @@ export function replaceFile(path: string, content: string | Uint8Array, mode = 0
   } catch (cause) {
     throw new Failure(`cannot write ${path}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** For a file that the user named, and that could not be opened for writing. */
+export function cannotCreate(path: string, cause: unknown): Failure {
+  const reason = cause instanceof Deno.errors.NotFound ? "its folder does not exist" : messageOf(cause);
+  return new Failure(`cannot write ${path}: ${reason}`, { cause });
 }

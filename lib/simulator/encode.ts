@@ -1,6 +1,7 @@
 /** Encoders for every kind of frame. Each returns new bytes, with the parity in place. */
 import { crcRemainder } from "../decode/crc.ts";
 import { type Coordinates, MODE_S_LONG_BYTES, MODE_S_SHORT_BYTES } from "../protocol/frame.ts";
+import { RADIANS } from "../protocol/sphere.ts";
 import { BitWriter } from "./bit_writer.ts";
 import {
   altitudeField,
@@ -16,7 +17,6 @@ export { uatDownlink, type UatReport } from "./encode_uat.ts";
 /** A 24-bit address, sent as DF17; or with a control field, as DF18. */
 export type Sender = number | { address: number; controlField: number };
 
-const RADIANS_PER_DEGREE = Math.PI / 180;
 const CAPABILITY_ON_GROUND = 4;
 const CAPABILITY_AIRBORNE = 5;
 
@@ -112,7 +112,7 @@ function putVerticalRate(bits: BitWriter, verticalFpm: number | null): Uint8Arra
 /** Type code 19, subtypes 1 and 2: ground speed, as whole knots east and north. */
 export function velocity(sender: Sender, report: Velocity): Uint8Array {
   const { speedKt, supersonic } = report;
-  const track = report.trackDeg * RADIANS_PER_DEGREE;
+  const track = report.trackDeg * RADIANS;
   const stepKt = supersonic ? 4 : 1;
   const bits = squitter(sender, 19).put(3, supersonic ? 2 : 1).skip(2).put(3, 2)
     .signed(10, speedKt === null ? null : speedKt * Math.sin(track), stepKt)

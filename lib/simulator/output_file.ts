@@ -1,4 +1,5 @@
 import { Failure, messageOf } from "../runtime/errors.ts";
+import { cannotCreate } from "../runtime/files.ts";
 import { print } from "../runtime/output.ts";
 
 /** A file that `simulate` writes: gzipped when its name ends in .gz, standard output when it is "-". */
@@ -36,8 +37,7 @@ function open(path: string, overwrite: boolean): Deno.FsFile {
   try {
     file = Deno.openSync(path, { write: true, create: true, truncate: overwrite });
   } catch (error) {
-    const cause = error instanceof Deno.errors.NotFound ? "its folder does not exist" : messageOf(error);
-    throw new Failure(`cannot write ${path}: ${cause}`);
+    throw cannotCreate(path, error);
   }
   if (file.statSync().size === 0) return file;
   file.close();

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { layered, readEnvFileIfAny } from "../../lib/agent/launch.ts";
-import { exists, NodeLayout } from "../../lib/agent/layout.ts";
+import { NodeLayout } from "../../lib/agent/layout.ts";
 import { runAgent } from "../../lib/agent/run.ts";
 import { flagsOfThisProcess } from "../../lib/bus/process_commands.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { exists } from "../../lib/runtime/files.ts";
 import { setLogLevel } from "../../lib/runtime/log.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { readEnvFile } from "../../lib/runtime/settings/env_file.ts";

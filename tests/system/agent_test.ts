@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { exists, NodeLayout, updateEnvFile } from "../../lib/agent/layout.ts";
+import { NodeLayout, updateEnvFile } from "../../lib/agent/layout.ts";
 import type { AuditEntry, Fleet, InboxReply, NodeReport } from "../../lib/bus/types.ts";
 import { createWriter } from "../../lib/feeds/writers.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
 import { processorName } from "../../lib/protocol/names.ts";
 import type { Status } from "../../lib/protocol/status.ts";
+import { exists } from "../../lib/runtime/files.ts";
 import { simulateTraffic } from "../../lib/simulator/traffic.ts";
 import { order } from "../bus/member.ts";
 import { plainClient } from "../bus/plain_client.ts";

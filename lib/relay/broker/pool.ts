@@ -1,4 +1,5 @@
 import { HttpError } from "../../http/api.ts";
+import { MS_PER_DAY } from "../../protocol/time.ts";
 import type { Database } from "../../runtime/database.ts";
 import { log } from "../../runtime/log.ts";
 import { Link } from "../link.ts";
@@ -6,7 +7,6 @@ import { Link } from "../link.ts";
 export const MAX_POOL_SIZE = 256;
 /** A member that has been silent for this long, and that nothing waits for, leaves the pool. */
 const FORGET_AFTER_DAYS = 7;
-const MS_PER_DAY = 86_400_000;
 
 /** A store or a peer in a relay's pool. */
 export class PoolMember extends Link {

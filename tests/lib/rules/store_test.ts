@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { sha256 } from "../../../lib/rules/backup.ts";
 import { identifierOf } from "../../../lib/rules/checked.ts";
 import { mountRules } from "../../../lib/rules/routes.ts";
 import { RuleStore } from "../../../lib/rules/store.ts";
+import { sha256Hex } from "../../../lib/runtime/hash.ts";
 import { openSharedState } from "../../../lib/state/open.ts";
 import type { SharedState } from "../../../lib/state/shared_state.ts";
 import { freePort } from "../../support/ports.ts";
@@ -79,7 +79,7 @@ for (const [name, openState] of Object.entries({ Redis: emptyRedis, SQLite: () =
     await expect(409, "POST", "/api/rules", low);
     assert.deepEqual((await expect(200, "GET", "/api/rules")).body, [low]);
     assert.deepEqual(await expect(200, "GET", path), { status: 200, etag, body: low });
-    assert.equal(await state.get("config:rules:version"), sha256((await state.get("config:rules"))!));
+    assert.equal(await state.get("config:rules:version"), sha256Hex((await state.get("config:rules"))!));
     assert.equal(JSON.parse((await state.get("config:areas"))!).features[0].properties.fill, "#f00");
 
     await expect(400, "PUT", path, { ...low, identifier: "renamed" });
