@@ -24,7 +24,7 @@ const REMIND_AFTER_MS = 600_000;
 const HUNG_AFTER_MS = 120_000;
 const HUNG_AFTER_HEARTBEATS = 4;
 
-export interface Keeper {
+interface Keeper {
   bus: Bus;
   launcher: Launcher;
   /** Aborts when the agent stops. */

@@ -25,7 +25,7 @@ export interface FeedAlert extends AlertBase {
   feed: FeedStatus;
 }
 
-export interface TestAlert extends AlertBase {
+interface TestAlert extends AlertBase {
   kind: "test";
   instance: string;
 }

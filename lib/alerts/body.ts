@@ -1,7 +1,7 @@
 import { sha256Hex } from "../runtime/hash.ts";
 import type { Alert } from "./alert.ts";
 
-export const MAX_ALERT_BYTES = 16_000;
+const MAX_ALERT_BYTES = 16_000;
 const MAX_CUT_TEXT_LENGTH = 64;
 const MAX_CUT_LIST_LENGTH = 8;
 

@@ -4,7 +4,7 @@ const MAX_TITLE_LENGTH = 150;
 const MAX_LINE_LENGTH = 250;
 const EMERGENCY_SQUAWKS = ["7500", "7600", "7700"];
 
-export interface Wording {
+interface Wording {
   /** One line. */
   title: string;
   /** At most four lines. */

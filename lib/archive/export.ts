@@ -7,7 +7,7 @@ const METRES_PER_FOOT = 0.3048;
 const MAX_VELOCITY_AGE_US = 30 * US_PER_SECOND;
 
 export const EXPORT_FORMATS = ["json", "geojson", "kml", "csv"] as const;
-export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 const WRITERS: Record<ExportFormat, [mediaType: string, write: (record: FlightRecord) => string]> = {
   json: ["application/json", (record) => `${JSON.stringify(record)}\n`],
@@ -16,7 +16,7 @@ const WRITERS: Record<ExportFormat, [mediaType: string, write: (record: FlightRe
   csv: ["text/csv; charset=utf-8", toCsv],
 };
 
-export interface ExportedFlight {
+interface ExportedFlight {
   text: string;
   mediaType: string;
   /** Safe in a header and on any file system. */

@@ -34,7 +34,7 @@ const FORMAT: DatabaseFormat = {
   ],
 };
 
-export interface NearFlight {
+interface NearFlight {
   id: string;
   key: string;
   firstUs: number;

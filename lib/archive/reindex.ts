@@ -9,7 +9,7 @@ import type { IndexedFlight } from "./search.ts";
 const PARALLEL_READS = 8;
 const FLIGHTS_PER_COMMIT = 200;
 
-export interface ReindexTotals {
+interface ReindexTotals {
   /** Objects that hold a flight. */
   read: number;
   /** Flights that were added to the index, or corrected in it. */
@@ -21,7 +21,7 @@ export interface ReindexTotals {
   unreadable: number;
 }
 
-export interface ReindexOptions {
+interface ReindexOptions {
   signal?: AbortSignal;
   onProgress?(totals: ReindexTotals): void;
   onUnreadable(key: string, reason: string): void;

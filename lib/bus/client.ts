@@ -11,7 +11,7 @@ import { checkKeyShape, type Exchange, EXCHANGES, parseKey, sameName } from "./k
 import { BODY_FIELDS, type Packet, readBody, stamp, type StampedBody } from "./packet.ts";
 import type { CommandProgress, CommandStep } from "./types.ts";
 
-export interface Outgoing {
+interface Outgoing {
   exchange: Exchange;
   key: string;
   body: StampedBody;

@@ -11,7 +11,7 @@ export const TICK_MS = 1_000;
 /** A tick this late means that this process was stalled, or its machine asleep. */
 const STALL_MS = 2_500;
 
-export interface Pulse {
+interface Pulse {
   supervised: boolean;
   /** The role's status, without what it has only heard from others. */
   ownStatus(): Status;

@@ -23,12 +23,12 @@ export const STATUS_TYPES = [
   "Stopped",
   "Refused",
 ] as const;
-export const MEASUREMENT_TYPES = ["Load", "Completed"] as const;
+const MEASUREMENT_TYPES = ["Load", "Completed"] as const;
 export const MESSAGE_TYPES = ["Standard", "ActiveOnly", "Expiring"] as const;
 
 export type CommandType = (typeof COMMAND_TYPES)[Domain][number];
 export type StatusType = (typeof STATUS_TYPES)[number];
-export type MeasurementType = (typeof MEASUREMENT_TYPES)[number];
+type MeasurementType = (typeof MEASUREMENT_TYPES)[number];
 export type MessageType = (typeof MESSAGE_TYPES)[number];
 
 export const ALL = "ALL";
@@ -63,7 +63,7 @@ export function sameName(one: string, other: string): boolean {
 }
 
 /** Makes any name one word of a key: `pi1.local` becomes `pi1%2Elocal`. */
-export function escapeName(name: string): string {
+function escapeName(name: string): string {
   return name.replace(/[%.*#]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 

@@ -12,7 +12,7 @@ import { describeChanges, requestedSettings } from "./reconfigure.ts";
 
 export const REBOOT_WITHIN_SECONDS = 180;
 
-export interface Surroundings {
+interface Surroundings {
   /** An agent started this process, and takes its Reboot and Delete. */
   supervised: boolean;
   nodeHasAgent(): boolean;

@@ -9,9 +9,9 @@ export const MODE_S_SHORT = 0x32;
 export const MODE_S_LONG = 0x33;
 /** readsb's wall-clock time for the frames that follow: milliseconds, little-endian, never escaped. */
 export const TIME_RECORD = 0xe8;
-export const TIME_BYTES = 8;
+const TIME_BYTES = 8;
 /** The counter and the signal level. */
-export const HEADER_BYTES = 7;
+const HEADER_BYTES = 7;
 
 /** The length of each type's body, before escaping; 0 for an unknown type. */
 export const BODY_BYTES = new Uint8Array(256);

@@ -10,7 +10,7 @@ export interface Foreign {
   band: "1090" | "978";
 }
 
-export const WEB_SERVER: Foreign = { what: "a web server", band: "1090" };
+const WEB_SERVER: Foreign = { what: "a web server", band: "1090" };
 
 const FOREIGN: readonly [RegExp, Foreign][] = [
   [/^(HTTP\/\d|<!doctype html|<html)/i, WEB_SERVER],

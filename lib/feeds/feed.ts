@@ -11,7 +11,7 @@ import { FeedReader } from "./feed_reader.ts";
 import type { FeedFormat } from "./parser.ts";
 import { openSocket, readSocket } from "./socket.ts";
 
-export interface FeedLimits {
+interface FeedLimits {
   /** The silence after which a 1090 feed is dead: its decoder sends a heartbeat every minute. */
   deadAfterMs: number;
   /** How long a new connection may bring no frame before the reason is looked for. */

@@ -17,8 +17,8 @@ export const TICKS_PER_US = 12;
 /** In place of a counter, "\xff\0MLAT" marks a frame that a multilateration server made up. */
 const MLAT_MARKER = 0xff004d4c4154;
 
-export const SOURCE_1090 = SOURCE_TAGS.indexOf("1090");
-export const SOURCE_978 = SOURCE_TAGS.indexOf("978");
+const SOURCE_1090 = SOURCE_TAGS.indexOf("1090");
+const SOURCE_978 = SOURCE_TAGS.indexOf("978");
 
 /** Decides when a frame was received, from what the input says of it. */
 export interface FrameClock {

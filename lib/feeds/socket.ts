@@ -14,7 +14,7 @@ const DRAIN_MS = 250;
 /** More than a kernel buffers, so a feed that outruns the reader cannot hold up a stop. */
 const MAX_DRAIN_BYTES = 16 * 2 ** 20;
 
-export interface ReadSignals {
+interface ReadSignals {
   /** Ends the reading once what has been received is read. */
   stop: AbortSignal;
   /** Ends it at once, and throws its reason. */

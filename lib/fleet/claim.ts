@@ -20,8 +20,8 @@ const heartbeatSchema = z.object({
   active_flights: z.number(),
 });
 
-export type Heartbeat = z.infer<typeof heartbeatSchema>;
-export type Holder = Pick<Heartbeat, "folder_id" | "node" | "data_dir">;
+type Heartbeat = z.infer<typeof heartbeatSchema>;
+type Holder = Pick<Heartbeat, "folder_id" | "node" | "data_dir">;
 
 /** Null for a value that another program wrote. */
 export function parseHeartbeat(text: string): Heartbeat | null {

@@ -22,7 +22,7 @@ import { reportFleet } from "./view.ts";
 const CLAIM_RETRY_MS = 200;
 const MEND_EVERY_MS = 1_000;
 
-export interface FleetMember {
+interface FleetMember {
   consumer: QueueConsumer;
   /** From now on, the processor obeys a marker that retires it. */
   retireWhenMarked(processor: RetiringProcessor): void;
@@ -79,7 +79,7 @@ export async function joinFleet(role: Role, id: number, state: SharedState): Pro
 }
 
 async function takeClaim(role: Role, claim: IdClaim): Promise<void> {
-  const without = (what: string) => (error: unknown): void => {
+  const without = (what: string): (error: unknown) => void => (error) => {
     if (error instanceof IdTaken) throw error;
     log.warn(`${what}: ${messageOf(error)}`);
   };

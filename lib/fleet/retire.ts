@@ -30,7 +30,7 @@ const POLL_MS = 250;
 const SETTLE_MS = 1_000;
 export const DEFAULT_WAIT_MS = 300_000;
 
-export interface RetireOptions {
+interface RetireOptions {
   /** Allows a processor that is not the last-bound, and one that is not running. */
   force?: boolean;
   /** How long to wait for the processor. Its marker stays when the wait ends. */

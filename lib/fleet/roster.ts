@@ -12,7 +12,7 @@ const MAX_ATTEMPTS = 100;
 
 /** In the order in which they follow each other. "retiring" is the marker that a processor obeys. */
 const STATES = ["reserved", "bound", "retiring", "retired"] as const;
-export type ProcessorState = (typeof STATES)[number];
+type ProcessorState = (typeof STATES)[number];
 
 const entrySchema = z.object({
   id: z.int().positive(),

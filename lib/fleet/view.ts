@@ -12,7 +12,7 @@ import { listProcessors, type Roster } from "./roster.ts";
 
 const REFRESH_MS = 1_000;
 
-export interface ProcessorView extends ProcessorStatus {
+interface ProcessorView extends ProcessorStatus {
   active_flights: number | null;
 }
 

@@ -12,7 +12,7 @@ import {
   UAT_SHORT_BYTES,
 } from "./frame.ts";
 
-export const BATCH_VERSION = 1;
+const BATCH_VERSION = 1;
 /** Each frame is its length and source in one byte, its time after the base in four, then its bytes. */
 export const FRAME_PREFIX_BYTES = 5;
 export const LENGTH_MASK = 0x3f;

@@ -11,9 +11,9 @@ import { isWallClock } from "./time_cell.ts";
 /** Later ones are only counted. */
 const MAX_WARNED_LINES = 3;
 
-export type Timing = "recorded" | "relative" | "none";
+type Timing = "recorded" | "relative" | "none";
 
-export interface RecordingOptions {
+interface RecordingOptions {
   /** When a recording without wall-clock times starts. */
   startUs?: number;
   /** False when only the spacing of frames matters, which spares a pass to find the recording's length. */

@@ -12,7 +12,7 @@ const LAP_GAP_US = US_PER_SECOND;
 /** A longer step back is a change of the recorder's clock, and the pace goes on from there. */
 const LATE_US = 60 * US_PER_SECOND;
 
-export interface ReplayOptions {
+interface ReplayOptions {
   /** Undefined: Beast, or dump978 when the recording starts with UAT. */
   format?: FeedFormat;
   timeRecords: boolean;

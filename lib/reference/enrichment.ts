@@ -38,7 +38,7 @@ interface Answer {
   hasWatchlists: boolean;
 }
 
-export interface RouteEnds {
+interface RouteEnds {
   origin: string;
   destination: string;
 }

@@ -151,7 +151,7 @@ const OPERATORS = {
   entriesOf: operatorEntries,
 } as const;
 
-export interface KindOfData {
+interface KindOfData {
   formats: readonly Format[];
   /** For a message about a file that is something else. */
   expected: string;

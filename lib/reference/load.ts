@@ -31,7 +31,7 @@ export interface LoadRequest {
   onFlawed?(report: string): void;
 }
 
-export interface LoadResult {
+interface LoadResult {
   datasets: Dataset[];
   skipped: number;
 }

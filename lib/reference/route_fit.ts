@@ -22,7 +22,7 @@ export interface TrackPoint extends Coordinates {
   on_ground?: boolean;
 }
 
-export interface Leg<Stop> {
+interface Leg<Stop> {
   origin: Stop;
   destination: Stop;
 }

@@ -13,7 +13,7 @@ const LINE_ENDS = ["\r\n", "\n", "\r"];
 /** Trimmed. A cell that the file lacks is empty. */
 export type Cells = Record<string, string>;
 
-export interface Row {
+interface Row {
   /** A line's number, or an entry's key. */
   at: number | string;
   cells: Cells;

@@ -1,5 +1,5 @@
 /** A commit, or the answer to a poll, that is no slower than this costs a store nothing. */
-export const FINE_DELAY_MS = 250;
+const FINE_DELAY_MS = 250;
 /** A store that gets no traffic because it was slow is given another chance as the memory of that fades. */
 const HALF_LIFE_MS = 10_000;
 

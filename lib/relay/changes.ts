@@ -20,7 +20,7 @@ export const Changes = Listing.extend({
 export type Changes = z.infer<typeof Changes>;
 
 /** References in the order in which they were written down, each with its number in that order. */
-export type ReferenceLog = (afterSerial: number, limit: number) => (Reference & { serial: number })[];
+type ReferenceLog = (afterSerial: number, limit: number) => (Reference & { serial: number })[];
 
 /** Tells a reader what has been added and dropped since its last call, so that a sync costs only the news. */
 export class ChangeFeed {

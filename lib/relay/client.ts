@@ -24,7 +24,7 @@ export interface Target {
   instanceId?: string;
 }
 
-export interface CallOptions<Reply> {
+interface CallOptions<Reply> {
   /** Makes the call a POST. A string is sent as it is, as JSON text. */
   body?: string | object;
   reply: z.ZodType<Reply>;

@@ -8,7 +8,7 @@ import {
   parseAddress,
 } from "../runtime/settings/relay.ts";
 
-export const MAX_TOPIC_LENGTH = 128;
+const MAX_TOPIC_LENGTH = 128;
 export const MAX_INDEX_LENGTH = 128;
 /** The most messages, indices or references in one request or reply. */
 export const MAX_ITEMS = 10_000;

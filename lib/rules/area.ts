@@ -5,14 +5,14 @@ import { type Checked, Checker, numberOf } from "./checked.ts";
 export type LonLat = [number, number];
 
 /** Rules use the polygons; the others are for display. A polygon's first ring is its outline, the rest holes. */
-export type Geometry =
+type Geometry =
   | { type: "Polygon"; coordinates: LonLat[][] }
   | { type: "MultiPolygon"; coordinates: LonLat[][][] }
   | { type: "LineString" | "MultiPoint"; coordinates: LonLat[] }
   | { type: "MultiLineString"; coordinates: LonLat[][] }
   | { type: "Point"; coordinates: LonLat };
 
-export interface AreaStyle {
+interface AreaStyle {
   "fill"?: string;
   "fill-opacity"?: number;
   "stroke"?: string;

@@ -19,7 +19,7 @@ export { mountRules } from "./routes.ts";
 const MAX_PROBLEMS_SHOWN = 20;
 
 /** Where the processor commits the alerts that `FlightHost.queueAlert` is given. */
-export interface CommittedAlerts {
+interface CommittedAlerts {
   spool: Spool;
   onCommit(listener: () => void): void;
 }

@@ -6,7 +6,7 @@ import { numberOf } from "./checked.ts";
 export type ConditionOperator = "equals" | "minimum" | "maximum" | "in_list" | "not_in_list";
 
 /** What a form and the validator both need to know about a type of condition. */
-export interface ConditionSpec {
+interface ConditionSpec {
   label: string;
   operators: readonly ConditionOperator[];
   /** The control that suits the value. */

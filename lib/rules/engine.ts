@@ -14,7 +14,7 @@ import { FAR, HOLDS } from "./predicates.ts";
 import type { Rule } from "./rule.ts";
 import { type CompiledRule, RuleSet } from "./rule_set.ts";
 
-export interface EngineOptions<Flight> {
+interface EngineOptions<Flight> {
   /** The time that `date` conditions see. */
   nowMs(flight: Flight): number;
   station: Coordinates | null;

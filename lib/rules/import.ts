@@ -10,7 +10,7 @@ import type { ImportResult } from "./replies.ts";
 import { checkRule } from "./rule.ts";
 import { RuleStore } from "./store.ts";
 
-export interface LoadOptions {
+interface LoadOptions {
   /** Also removes what the file does not hold. */
   replace?: boolean;
   /** Where the backups are kept. */

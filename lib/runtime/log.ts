@@ -1,5 +1,5 @@
 export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
+type LogLevel = (typeof LOG_LEVELS)[number];
 
 const REPEAT_AFTER_MS = 60_000;
 const MAX_REMEMBERED_LINES = 500;

@@ -16,7 +16,7 @@ export class Backoff {
   }
 }
 
-export interface LoopOptions {
+interface LoopOptions {
   signal: AbortSignal;
   /** Hears every failure. */
   onError(error: unknown): void;

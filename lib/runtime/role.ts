@@ -20,7 +20,7 @@ export interface RoleIdentity {
 }
 
 /** A part that Process.Suspend and Process.Wake act on. */
-export interface Suspendable {
+interface Suspendable {
   suspend(): Promise<void> | void;
   wake(): Promise<void> | void;
 }

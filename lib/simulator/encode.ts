@@ -15,7 +15,7 @@ import {
 export { uatDownlink, type UatReport } from "./encode_uat.ts";
 
 /** A 24-bit address, sent as DF17; or with a control field, as DF18. */
-export type Sender = number | { address: number; controlField: number };
+type Sender = number | { address: number; controlField: number };
 
 const CAPABILITY_ON_GROUND = 4;
 const CAPABILITY_AIRBORNE = 5;
@@ -29,7 +29,7 @@ export function fromHex(hex: string): Uint8Array {
 }
 
 /** Writes the parity of a Mode S frame, XORed with `overlay`: use it again after changing a frame's bits. */
-export function seal(bytes: Uint8Array, overlay = 0): Uint8Array {
+function seal(bytes: Uint8Array, overlay = 0): Uint8Array {
   const change = crcRemainder(bytes, 0, bytes.length) ^ overlay;
   bytes[bytes.length - 3] ^= change >> 16;
   bytes[bytes.length - 2] ^= change >> 8;
@@ -67,7 +67,7 @@ export function identification(
   return seal(putCallsign(bits, callsign).bytes);
 }
 
-export interface AirbornePosition extends Coordinates {
+interface AirbornePosition extends Coordinates {
   odd: boolean;
   altitudeFt: number | null;
   gillham?: boolean;
@@ -83,7 +83,7 @@ export function airbornePosition(sender: Sender, report: AirbornePosition): Uint
   return putPosition(bits, report, false);
 }
 
-export interface SurfacePosition extends Coordinates {
+interface SurfacePosition extends Coordinates {
   odd: boolean;
   speedKt: number | null;
   trackDeg: number | null;
@@ -97,7 +97,7 @@ export function surfacePosition(sender: Sender, report: SurfacePosition): Uint8A
   return putPosition(bits, report, true);
 }
 
-export interface Velocity {
+interface Velocity {
   speedKt: number | null;
   trackDeg: number;
   verticalFpm: number | null;

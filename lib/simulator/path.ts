@@ -1,7 +1,7 @@
 import type { Coordinates } from "../protocol/frame.ts";
 import { bearingDeg, distanceNm, travel, wrapDeg } from "../protocol/sphere.ts";
 
-export interface Motion extends Coordinates {
+interface Motion extends Coordinates {
   altitudeFt: number;
   speedKt: number;
   trackDeg: number;

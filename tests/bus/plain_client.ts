@@ -3,7 +3,7 @@ import { connect, type Options } from "amqplib";
 import { until } from "../support/wait.ts";
 
 // deno-lint-ignore no-explicit-any
-export type Heard = { key: string; body: any };
+type Heard = { key: string; body: any };
 
 /** What any AMQP program can do, with none of SkyFollower's code. */
 export async function plainClient(url: string) {

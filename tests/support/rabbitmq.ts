@@ -11,7 +11,7 @@ const PASSWORD = "rabbit-secret";
 const THRIFTY = "+S 1:1 +SDcpu 1:1 +sbwt none +sbwtdcpu none +sbwtdio none";
 const LOOPBACK_ONLY = "-kernel inet_dist_use_interface {127,0,0,1}";
 
-export interface RabbitMqAccount {
+interface RabbitMqAccount {
   name: string;
   password: string;
   /** Regular expressions, as for `rabbitmqctl set_permissions`; they hold in every virtual host. */
@@ -20,7 +20,7 @@ export interface RabbitMqAccount {
   read: string;
 }
 
-export interface RabbitMqOptions {
+interface RabbitMqOptions {
   /** False leaves out the consistent-hash exchange. */
   plugin?: boolean;
   /** Also listens for amqps on `tlsPort`. */

@@ -4,7 +4,7 @@ import { type RoleProcess, startRole } from "./process.ts";
 
 export const QUICK_POOL: Env = { RELAY_POLL_SECONDS: 0.2, RELAY_SYNC_SECONDS: 0.2 };
 
-export interface Listed {
+interface Listed {
   instance_id: string;
   index: string;
   topic: string;

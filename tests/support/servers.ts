@@ -7,7 +7,7 @@ import { Server } from "./server.ts";
 
 export { RabbitMq, startRabbitMq } from "./rabbitmq.ts";
 
-export interface RedisOptions {
+interface RedisOptions {
   /** False makes it come back empty from a restart. */
   persistent?: boolean;
   /** Also listens for rediss on `tlsPort`. */
@@ -116,7 +116,7 @@ export class Minio extends Server {
 }
 
 /** An MQTT broker. Anyone may connect, unless `config` (lines of mosquitto.conf) says otherwise. */
-export class Mosquitto extends Server {
+class Mosquitto extends Server {
   readonly url: string = `mqtt://127.0.0.1:${this.port}`;
   /** Settings for a role. */
   readonly env = { MQTT_HOST: "127.0.0.1", MQTT_PORT: String(this.port) };
@@ -138,7 +138,7 @@ export class Mosquitto extends Server {
 }
 
 /** A real decoder with no radio. Its `port` serves Beast. */
-export class Dump1090 extends Server {
+class Dump1090 extends Server {
   readonly ports = {
     beastOut: this.port,
     beastIn: freePort(),

@@ -4,7 +4,7 @@ import { sleep } from "../../lib/runtime/wait.ts";
 /** Long enough for a heavily loaded machine. A passing test never waits it out. */
 const DEFAULT_TIMEOUT_MS = 90_000;
 
-export interface UntilOptions {
+interface UntilOptions {
   timeoutMs?: number;
   intervalMs?: number;
   /** More for the failure's message, such as a log. */

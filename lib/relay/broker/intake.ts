@@ -26,7 +26,7 @@ interface Ticket {
   done: PromiseWithResolvers<void>;
 }
 
-export interface IntakeParts {
+interface IntakeParts {
   pipe: LinePipe;
   queue: ReferenceQueue;
   dispatcher: Dispatcher;

@@ -7,7 +7,7 @@ import { type SettingName, SETTINGS, type Settings } from "./table.ts";
 
 type Texts = Readonly<Record<string, string | undefined>>;
 
-export interface SettingSources {
+interface SettingSources {
   flags?: Texts;
   environment?: Texts;
   envFile?: string;

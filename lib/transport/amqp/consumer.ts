@@ -13,7 +13,7 @@ const POLL_MS = 500;
 /** An older count says nothing: the connection may be dead without anyone knowing yet. */
 const FRESH_FOR_MS = 2_000;
 
-export interface ConsumerOptions extends Pick<LinkOptions, "stopping"> {
+interface ConsumerOptions extends Pick<LinkOptions, "stopping"> {
   queue: string;
   prefetch: number;
   /** Whether to wait quietly while another instance has the queue. If not, that is reported as a fault. */

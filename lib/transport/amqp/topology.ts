@@ -12,7 +12,7 @@ import {
 } from "./address.ts";
 import type { Session } from "./session.ts";
 
-export type QueueType = Settings["RABBITMQ_QUEUE_TYPE"];
+type QueueType = Settings["RABBITMQ_QUEUE_TYPE"];
 
 /** The binding key of a consistent-hash exchange is the queue's weight. */
 const WEIGHT = "1";
@@ -104,7 +104,7 @@ export async function deleteQueue(session: Session, queue: string): Promise<void
   await session.ask((channel) => channel.deleteQueue(queue));
 }
 
-export interface QueueCounts {
+interface QueueCounts {
   /** Messages that wait; those delivered and not yet acknowledged are not among them. */
   messageCount: number;
   consumerCount: number;

@@ -1,7 +1,7 @@
 import mqtt from "mqtt";
 import { until } from "../../support/wait.ts";
 
-export interface Heard {
+interface Heard {
   topic: string;
   text: string;
   retain: boolean;

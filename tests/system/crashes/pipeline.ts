@@ -31,7 +31,7 @@ const POLL_MS = 250;
 type StageName = "receiver" | "processor" | "archiver";
 
 /** Decides whether a stage dies after a step, which is named like "archiver: put". */
-export type Reaper = (step: string) => boolean;
+type Reaper = (step: string) => boolean;
 
 /** Calls that change a server, as steps. */
 const SERVER_STEPS: Record<string, string> = {

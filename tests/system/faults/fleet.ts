@@ -18,7 +18,7 @@ import { STATION } from "../../support/stations.ts";
 import { until } from "../../support/wait.ts";
 
 /** Shorter than most outages, so that they cut flights into segments which must be stitched. */
-export const TTL_SECONDS = 3;
+const TTL_SECONDS = 3;
 const QUIET_ROUNDS = 3;
 
 export interface Servers extends AsyncDisposable {
@@ -45,7 +45,7 @@ export interface Member {
   link: FaultProxy;
 }
 
-export class Station implements Member {
+class Station implements Member {
   #turn: Promise<void> = Promise.resolve();
 
   constructor(readonly role: RoleProcess, readonly link: FaultProxy, private readonly feed: TestFeed) {}

@@ -13,7 +13,7 @@ import { Fleet, type Member, type Servers } from "./fleet.ts";
 const PIECES_PER_STRETCH = 6;
 const PIECE_EVERY_MS = 80;
 
-export type Sky = readonly (readonly Frame[])[];
+type Sky = readonly (readonly Frame[])[];
 
 interface Scene {
   fleet: Fleet;
