@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { Feed } from "../../lib/feeds/feed.ts";
-import { toHex } from "../../lib/simulator/encode.ts";
-import { startDemoFeed } from "../../lib/simulator/demo.ts";
-import { simulateTraffic } from "../../lib/simulator/traffic.ts";
-import { runCommand, spawnCommand } from "../support/process.ts";
-import { tempFolder } from "../support/temp.ts";
-import { until } from "../support/wait.ts";
+import { Feed } from "../../../lib/feeds/feed.ts";
+import { toHex } from "../../../lib/simulator/encode.ts";
+import { startDemoFeed } from "../../../lib/simulator/demo.ts";
+import { simulateTraffic } from "../../../lib/simulator/traffic.ts";
+import { runCommand, spawnCommand } from "../../support/process.ts";
+import { tempFolder } from "../../support/temp.ts";
+import { until } from "../../support/wait.ts";
 
 const line = ({ timeUs, bytes, start, length }) =>
   `${timeUs} ${toHex(bytes.subarray(start, start + length))}`;

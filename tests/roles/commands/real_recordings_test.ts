@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
-import { parseTime } from "../../lib/protocol/time.ts";
-import { roughDistanceM } from "../../lib/tracking/distance.ts";
-import { archivedFlights, archivedObjects } from "../support/archive.ts";
-import { runCommand } from "../support/process.ts";
-import { recordingPath } from "../support/recordings.ts";
-import { tempFolder } from "../support/temp.ts";
-import { testWith } from "../support/test.ts";
+import { parseTime } from "../../../lib/protocol/time.ts";
+import { roughDistanceM } from "../../../lib/tracking/distance.ts";
+import { archivedFlights, archivedObjects } from "../../support/archive.ts";
+import { runCommand } from "../../support/process.ts";
+import { recordingPath } from "../../support/recordings.ts";
+import { tempFolder } from "../../support/temp.ts";
+import { testWith } from "../../support/test.ts";
 
 const TOULOUSE = { LATITUDE: 43.63, LONGITUDE: 1.37 };
 const TAMPA = { LATITUDE: 27.98, LONGITUDE: -82.53 };

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
-import { crcRemainder } from "../../lib/decode/crc.ts";
-import * as encode from "../../lib/simulator/encode.ts";
-import { altitudeField, movementField } from "../../lib/simulator/fields.ts";
-import { recordingPath } from "../support/recordings.ts";
-import { testWith } from "../support/test.ts";
+import { crcRemainder } from "../../../lib/decode/crc.ts";
+import * as encode from "../../../lib/simulator/encode.ts";
+import { altitudeField, movementField } from "../../../lib/simulator/fields.ts";
+import { recordingPath } from "../../support/recordings.ts";
+import { testWith } from "../../support/test.ts";
 
 const { toHex, fromHex } = encode;
 

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { crcRemainder } from "../../lib/decode/crc.ts";
-import { Airspace, FLIGHT_KINDS, RANGE_NM } from "../../lib/simulator/airspace.ts";
-import { emergencyStatus, toHex } from "../../lib/simulator/encode.ts";
-import { identityOf } from "../../lib/simulator/identity.ts";
-import { Random } from "../../lib/simulator/random.ts";
-import { bearingDeg, distanceNm, wrapDeg } from "../../lib/protocol/sphere.ts";
-import { DEFAULT_START_US, simulateTraffic, Traffic } from "../../lib/simulator/traffic.ts";
+import { crcRemainder } from "../../../lib/decode/crc.ts";
+import { Airspace, FLIGHT_KINDS, RANGE_NM } from "../../../lib/simulator/airspace.ts";
+import { emergencyStatus, toHex } from "../../../lib/simulator/encode.ts";
+import { identityOf } from "../../../lib/simulator/identity.ts";
+import { Random } from "../../../lib/simulator/random.ts";
+import { bearingDeg, distanceNm, wrapDeg } from "../../../lib/protocol/sphere.ts";
+import { DEFAULT_START_US, simulateTraffic, Traffic } from "../../../lib/simulator/traffic.ts";
 
 const sky = simulateTraffic({ aircraft: 20, durationSeconds: 200, maxFlightSeconds: 60, seed: 7 });
 const lines = (frames) => frames.map((frame) => `${frame.timeUs} ${toHex(frame.bytes)}`);
