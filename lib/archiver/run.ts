@@ -6,7 +6,7 @@ import type { ObjectStore } from "../objects/object_store.ts";
 import { packFlight } from "../protocol/tracks.ts";
 import { enrichedLate } from "../reference/enrichment.ts";
 import { Reference } from "../reference/lookup.ts";
-import { mountDryRun } from "../rules/attach.ts";
+import { mountDryRun } from "../rules/dry_run.ts";
 import { messageOf, Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";

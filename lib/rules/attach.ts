@@ -12,10 +12,6 @@ import type { FlightHost, FlightObserver, ObservedFlight } from "../tracking/obs
 import { RuleEngine } from "./engine.ts";
 import { RuleStore } from "./store.ts";
 
-export { mountDryRun } from "./dry_run.ts";
-export { describeImport, loadRulesFile } from "./import.ts";
-export { mountRules } from "./routes.ts";
-
 const MAX_PROBLEMS_SHOWN = 20;
 
 /** Where the processor commits the alerts that `FlightHost.queueAlert` is given. */

@@ -3,7 +3,7 @@ import { roleSettings } from "../../lib/fleet/help.ts";
 import { followOtherArchivers } from "../../lib/fleet/standby.ts";
 import { reportFleet } from "../../lib/fleet/view.ts";
 import { openObjectStore } from "../../lib/objects/open.ts";
-import { mountRules } from "../../lib/rules/attach.ts";
+import { mountRules } from "../../lib/rules/routes.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";

@@ -2,7 +2,7 @@ import { ALERT_PREFIXES, roleSettings } from "../../lib/fleet/help.ts";
 import { joinFleet } from "../../lib/fleet/member.ts";
 import { runProcessor } from "../../lib/processor/run.ts";
 import { processorName } from "../../lib/protocol/names.ts";
-import { mountRules } from "../../lib/rules/attach.ts";
+import { mountRules } from "../../lib/rules/routes.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { UsageError } from "../../lib/runtime/errors.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";

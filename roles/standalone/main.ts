@@ -2,7 +2,7 @@ import { runArchiver } from "../../lib/archiver/run.ts";
 import { openObjectStore } from "../../lib/objects/open.ts";
 import { runProcessor } from "../../lib/processor/run.ts";
 import { runReceiver } from "../../lib/receiver/run.ts";
-import { mountRules } from "../../lib/rules/attach.ts";
+import { mountRules } from "../../lib/rules/routes.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { runRole } from "../../lib/runtime/run_role.ts";
 import { dataDirOf, receiverNameOf, stationOf } from "../../lib/runtime/settings/load.ts";

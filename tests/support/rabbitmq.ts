@@ -28,8 +28,6 @@ interface RabbitMqOptions {
   /** How many empty virtual hosts `freshVhost` can hand out. */
   vhosts?: number;
   accounts?: RabbitMqAccount[];
-  /** More lines for rabbitmq.conf. */
-  config?: string[];
 }
 
 export class RabbitMq extends Server {
@@ -42,7 +40,7 @@ export class RabbitMq extends Server {
 
   constructor(private readonly options: RabbitMqOptions = {}) {
     super();
-    const { plugin = true, tls, vhosts = 0, accounts = [], config = [] } = options;
+    const { plugin = true, tls, vhosts = 0, accounts = [] } = options;
     const hosts = ["/", ...Array.from({ length: vhosts }, (_, index) => `v${index + 1}`)];
     const users = [
       { name: USERNAME, password: PASSWORD, configure: ".*", write: ".*", read: ".*" },
@@ -68,7 +66,6 @@ export class RabbitMq extends Server {
           "ssl_options.verify = verify_none",
         ]
         : [],
-      ...config,
     ];
     Deno.writeTextFileSync(join(this.folder, "definitions.json"), JSON.stringify(definitions));
     Deno.writeTextFileSync(join(this.folder, "rabbitmq.conf"), `${lines.join("\n")}\n`);
