@@ -1,3 +1,4 @@
+import { grouped } from "../runtime/text.ts";
 import type { Alert, RuleAlert } from "./alert.ts";
 
 const MAX_TITLE_LENGTH = 150;
@@ -23,7 +24,7 @@ function joined(parts: (string | false | null | undefined)[], separator: string)
 }
 
 function amount(value: number | null, unit: string): string | null {
-  return value === null ? null : `${Math.round(value).toLocaleString("en-US")}${unit}`;
+  return value === null ? null : `${grouped(Math.round(value))}${unit}`;
 }
 
 function describeFlight(alert: RuleAlert): string[] {

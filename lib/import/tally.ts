@@ -1,3 +1,5 @@
+import { grouped } from "../runtime/text.ts";
+
 export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -6,9 +8,4 @@ export function counted(count: number, noun: string): string {
 export function describeReasons(counts: Record<string, number>): string {
   return Object.entries(counts).sort((a, b) => b[1] - a[1])
     .map(([reason, count]) => `${grouped(count)} ${reason}`).join(", ");
-}
-
-/** By hand, since `toLocaleString` loads megabytes of locale data. */
-function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }

@@ -5,3 +5,8 @@ export function decodeText(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes);
   return text.includes("\uFFFD") ? new TextDecoder("windows-1252").decode(bytes) : text;
 }
+
+/** "12,345", for a whole number. By hand, since `toLocaleString` loads megabytes of locale data. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
