@@ -103,6 +103,17 @@ Deno.test("velocities survive a round trip", () =>
     },
   ));
 
+Deno.test("a supersonic velocity comes in steps of 4 kt", () => {
+  const report = read(encode.velocity(1, { speedKt: 1_400, trackDeg: 90, verticalFpm: 0, supersonic: true }));
+  assert.deepEqual([report.speedKt, report.trackDeg], [1_400, 90]);
+});
+
+Deno.test("a UAT frame's GNSS height is not taken for its barometric altitude", () => {
+  const altitudeOf = (geometric) =>
+    read(encode.uatDownlink({ address: 1, altitudeFt: 5_000, geometric })).altitudeFt;
+  assert.deepEqual([altitudeOf(false), altitudeOf(true)], [5_000, NaN]);
+});
+
 Deno.test("GNSS height, airspeed and heading are not taken for barometric and ground values", () => {
   const height = { latitude: 50, longitude: 5, odd: false, altitudeFt: 5_000, typeCode: 20 };
   assert.equal(read(encode.airbornePosition(1, height)).altitudeFt, NaN);
