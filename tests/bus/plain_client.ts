@@ -50,6 +50,7 @@ export async function plainClient(url: string) {
   }
 
   return {
+    channel,
     subscribe,
     publish,
     status,

@@ -266,6 +266,20 @@ testWith(
   },
 );
 
+testWith(["rabbitmq"], "a report that one listener's queue refuses still counts as sent", async () => {
+  const { env, url } = (await broker()).freshVhost();
+  await using client = await plainClient(url);
+  const full = { "x-max-length": 0, "x-overflow": "reject-publish" };
+  const { queue } = await client.channel.assertQueue("", { exclusive: true, arguments: full });
+  for (const exchange of ["Status", "Messages"]) await client.channel.bindQueue(queue, exchange, "#");
+
+  const report = await runCommand(["send", "Status", "Process.Running.SYS.visitor"], { env });
+  assert.equal(report.code, 0, report.stderr);
+  await client.status.next("Process.Running.SYS.visitor");
+  // A message is kept for each console, so its sender has to learn of a refusal.
+  assert.equal((await runCommand(["send", "Messages", "Standard.SYS.ALL", "Hello"], { env })).code, 1);
+});
+
 testWith(["rabbitmq"], "send exits by the outcome, and watch selects by pattern", async () => {
   const { env, url } = (await broker()).freshVhost();
   await using client = await plainClient(url);

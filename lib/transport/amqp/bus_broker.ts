@@ -52,7 +52,12 @@ export async function listen(session: Session, wanted: Subscription[], onPacket:
 export function publishOn(session: Session, channel: ConfirmChannel, packet: Packet): Promise<void> {
   return session.answer(
     new Promise((resolve, reject) => {
-      channel.publish(...publication(packet), (error) => error ? reject(error) : resolve());
+      channel.publish(...publication(packet), (error) => {
+        // One listener's queue went with its connection, or is full. The others have the report.
+        const missedOne = error?.message.includes("nack") && !isKept(packet.exchange);
+        if (error && !missedOne) reject(error);
+        else resolve();
+      });
     }),
   );
 }
@@ -158,9 +163,14 @@ export class BusBroker implements Broker {
   }
 }
 
+/** Whether it waits for an instance that is away. The rest reaches only those that listen now. */
+function isKept(exchange: Exchange): boolean {
+  return exchange in UNUSED_LIFE_MS;
+}
+
 function publication({ exchange, key, text, id }: Packet): [string, string, Buffer, Options.Publish] {
   // Heartbeats go only to queues in memory, so they never reach the broker's disk.
-  const persistent = exchange === "Commands" || exchange === "Messages";
+  const persistent = isKept(exchange);
   return [exchange, key, Buffer.from(text), { contentType: "application/json", messageId: id, persistent }];
 }
 
