@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { FeedServer } from "../../lib/feeds/server.ts";
-import { createWriter } from "../../lib/feeds/writers.ts";
-import { Frame } from "../../lib/protocol/frame.ts";
 import { toHex } from "../../lib/simulator/encode.ts";
 import { DEFAULT_CENTRE, simulateTraffic } from "../../lib/simulator/traffic.ts";
-import { flying, START_US } from "../lib/tracking/sky.ts";
+import { asFrames, flying, START_US } from "../lib/tracking/sky.ts";
 import { archivedFlights } from "../support/archive.ts";
+import { TestFeed } from "../support/fleet.ts";
 import { freePort } from "../support/ports.ts";
 import { runCommand, startRole } from "../support/process.ts";
 import { startDump1090, startMinio } from "../support/servers.ts";
@@ -16,50 +14,26 @@ import { until } from "../support/wait.ts";
 
 const OTHER = 0x3c6444;
 
-/** A Beast feed with time records. */
-function openFeed() {
-  const server = new FeedServer(0);
-  const writer = createWriter("beast", { timeRecords: true });
-  return {
-    env: { RECEIVER_SOURCES: `127.0.0.1:${server.port}:1090`, RECEIVER_CLOCK: "feed", BATCH_LINGER_MS: 100 },
-    async send(frames) {
-      for (const [second, bytes] of frames) {
-        writer.write(
-          Object.assign(new Frame(), {
-            bytes,
-            length: bytes.length,
-            timeUs: START_US + Math.round(second * 1e6),
-          }),
-        );
-      }
-      await server.waitForClient();
-      await server.send(writer.take());
-    },
-    left: () => until("the client to leave", () => server.clients === 0),
-    [Symbol.asyncDispose]: () => server.close(),
-  };
-}
-
 const counted = (role, name, count) => role.untilStatus(name, ({ counters }) => counters[name] === count);
 
 testWith([], "a flight survives SIGKILL and SIGTERM as one flight, and is found and exported", async () => {
-  await using feed = openFeed();
+  await using feed = new TestFeed();
   const frames = flying(0, 90, { ident: "EIN1" });
   const third = frames.length / 3;
   await using role = await startRole("start", feed.env);
-  await feed.send(frames.slice(0, third));
+  await feed.send(role, asFrames(frames.slice(0, third)));
   await counted(role, "frames_published", third);
   await role.kill();
-  await feed.left();
   await role.restart();
   assert.equal((await role.json("/api/aircraft/live")).aircraft[0].total_messages, third);
 
-  await feed.send(frames.slice(third, 2 * third));
-  await counted(role, "frames_received", third);
+  await feed.send(role, asFrames(frames.slice(third, 2 * third)));
   assert.equal((await role.stop()).code, 0);
-  await feed.left();
   await role.restart();
-  await feed.send([...frames.slice(2 * third), ...flying(86_400, 86_402, { address: OTHER })]);
+  await feed.send(
+    role,
+    asFrames([...frames.slice(2 * third), ...flying(86_400, 86_402, { address: OTHER })]),
+  );
   await counted(role, "flights_archived", 1);
 
   const env = { DATA_DIR: role.dataDir };
@@ -73,9 +47,9 @@ testWith([], "a flight survives SIGKILL and SIGTERM as one flight, and is found 
 });
 
 testWith([], "a quiet sky archives its last flight, and import works beside start", async () => {
-  await using feed = openFeed();
+  await using feed = new TestFeed();
   await using role = await startRole("start", { ...feed.env, FLIGHT_TTL_SECONDS: 2 });
-  await feed.send(flying(0, 10));
+  await feed.send(role, asFrames(flying(0, 10)));
   const lines = flying(0, 10, { address: OTHER }).map(([second, bytes]) =>
     `${START_US / 1e6 + second},${toHex(bytes)}`
   );
@@ -135,7 +109,7 @@ testWith(
 
 testWith(["minio"], "start archives to S3, and keeps flights in s3.db while it is away", async () => {
   await using minio = await startMinio();
-  await using feed = openFeed();
+  await using feed = new TestFeed();
   await using role = await startRole("start", {
     ...feed.env,
     ...await minio.freshBucket(),
@@ -143,7 +117,7 @@ testWith(["minio"], "start archives to S3, and keeps flights in s3.db while it i
   });
   await role.ready();
   await minio.kill();
-  await feed.send(flying(0, 10));
+  await feed.send(role, asFrames(flying(0, 10)));
   await role.untilStatus("s3.db", ({ spools }) => spools.find(({ name }) => name === "s3.db").depth === 1);
   await minio.start();
   await counted(role, "flights_archived", 1);

@@ -41,6 +41,13 @@ export const taxiing = (from, to, options = {}) =>
   flying(from, to, { speedKt: 15, ...options, altitudeFt: null });
 export const inOrder = (...lists) => lists.flat().sort((a, b) => a[0] - b[0]);
 
+export const asFrames = (frames, source = 0) =>
+  frames.map(([second, frame]) => {
+    const bytes = typeof frame === "string" ? encode.fromHex(frame) : frame;
+    const timeUs = START_US + Math.round(second * 1e6);
+    return Object.assign(new Frame(), { bytes, length: bytes.length, timeUs, source });
+  });
+
 export class Sky {
   path = join(tempFolder(), "active_flights.db");
   counters = { received: 0, rejected: {} };
@@ -72,11 +79,7 @@ export class Sky {
       },
     });
     this.#batchers.set(receiver, batcher);
-    for (const [second, frame] of frames) {
-      const bytes = typeof frame === "string" ? encode.fromHex(frame) : frame;
-      const timeUs = START_US + Math.round(second * 1e6);
-      batcher.frame(Object.assign(new Frame(), { bytes, length: bytes.length, timeUs, source }));
-    }
+    for (const frame of asFrames(frames, source)) batcher.frame(frame);
     batcher.cut();
     return this;
   }
