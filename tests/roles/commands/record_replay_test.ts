@@ -78,6 +78,7 @@ Deno.test("record never overwrites silently, and appends only to its own kind", 
     await using record = spawnCommand([...call, "--append"]);
     await server.waitForClient();
     await server.send(bytesOf(beast(SHORT)));
+    await until("the frame to be saved", async () => (await read(path)).hex.length === 2);
     assert.equal((await record.stop()).code, 0);
     assert.deepEqual((await read(path)).hex, [LONG, SHORT]);
   } finally {
