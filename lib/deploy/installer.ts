@@ -13,7 +13,7 @@ import { Cancelled, type Dialog } from "./dialog.ts";
 import { Draft } from "./draft.ts";
 import { type PlannedRole, planRole } from "./instances.ts";
 import type { InstallOptions, Job, Runner } from "./job.ts";
-import { nextSteps, restartSteps } from "./next_steps.ts";
+import { nextSteps, restartSteps, type Running } from "./next_steps.ts";
 import { planProgram } from "./program.ts";
 import { type InstallRole, ROLE_CHOICES } from "./roles.ts";
 import { planUnit } from "./systemd.ts";
@@ -57,11 +57,21 @@ async function askRoles({ options, dialog, draft }: Job): Promise<InstallRole[]>
   return ROLE_CHOICES.map(({ value }) => value).filter((role) => roles.includes(role));
 }
 
+function runningOn(draft: Draft): Running | undefined {
+  const instances = draft.instances.map(({ instance }) => instance);
+  if (draft.has(draft.path(INSTANCES_FILE))) return { runner: "compose", instances };
+  return instances.length > 0 ? { runner: "systemd", instances } : undefined;
+}
+
 /** A node keeps its way of running until --run-with changes it. */
-async function askRunner({ options, dialog, draft }: Job, addsInstances: boolean): Promise<Runner> {
-  if (options.runWith) return options.runWith;
-  if (draft.has(draft.path(INSTANCES_FILE))) return "compose";
-  if (draft.instances.length > 0 || !addsInstances) return "systemd";
+async function askRunner(
+  { options, dialog }: Job,
+  addsInstances: boolean,
+  earlier?: Runner,
+): Promise<Runner> {
+  const settled = options.runWith ?? earlier;
+  if (settled) return settled;
+  if (!addsInstances) return "systemd";
   return await dialog.choose({
     message: "How should it run?",
     flag: "--run-with",
@@ -116,7 +126,8 @@ export async function install(options: InstallOptions, given: Texts, dialog: Dia
   const hasCore = exists(draft.path("core", "accounts"));
   const roles = options.upgrade ? hasCore ? ["core" as const] : [] : await askRoles(job);
   const instanceRoles = roles.filter((role) => role !== "core");
-  const runner = await askRunner(job, instanceRoles.length > 0);
+  const before = runningOn(draft);
+  const runner = await askRunner(job, instanceRoles.length > 0, before?.runner);
   const inContainers = runner === "compose" && instanceRoles.length + draft.instances.length > 0;
   const address = inContainers || roles.includes("core") ? await askAddress(job) : null;
   if (options.agentPort !== undefined) draft.set(layout.agentEnvFile, { HTTP_PORT: `${options.agentPort}` });
@@ -146,7 +157,11 @@ export async function install(options: InstallOptions, given: Texts, dialog: Dia
   await draft.commit(async () => {
     for (const { run } of preparations) await run();
   });
-  if (options.upgrade) return dialog.show("Done. Next:", restartSteps(draft, runner));
+  const superseded = before?.instances.length && before.runner !== runner ? before : undefined;
+  if (options.upgrade || superseded) {
+    return dialog.show("Done. Next:", restartSteps(draft, runner, superseded));
+  }
   const specs = planned.flatMap(({ specs }) => specs);
-  dialog.show("Done. Next:", nextSteps(draft, { runner, address, servers, specs, edited }));
+  const outcome = { runner, address, servers, specs, edited, checkout: program?.checkout };
+  dialog.show("Done. Next:", nextSteps(draft, outcome));
 }

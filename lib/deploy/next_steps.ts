@@ -6,6 +6,8 @@ import { portOf } from "./ports.ts";
 import { UNIT_NAME } from "./systemd.ts";
 
 const COPY_UNIT = `sudo cp ${UNIT_NAME} /etc/systemd/system/ && sudo systemctl daemon-reload`;
+const DENO_FROM_NPX =
+  "# The unit's Deno is in npx's cache, which may be emptied. Install Deno, and run `install --upgrade` with it.";
 
 export interface Outcome {
   runner: Runner;
@@ -15,6 +17,14 @@ export interface Outcome {
   specs: InstanceSpec[];
   /** The env files that were there before and have changed, from the node's folder. */
   edited: string[];
+  /** Where the program runs from, unless it is a bundle or a binary. */
+  checkout?: string | null;
+}
+
+/** How a node's instances ran before this install. */
+export interface Running {
+  runner: Runner;
+  instances: string[];
 }
 
 function shellWord(text: string): string {
@@ -22,7 +32,8 @@ function shellWord(text: string): string {
 }
 
 /** What the user types to start what was written. Services are named, so that running ones stay untouched. */
-export function nextSteps(draft: Draft, { runner, address, servers, specs, edited }: Outcome): string[] {
+export function nextSteps(draft: Draft, outcome: Outcome): string[] {
+  const { runner, address, servers, specs, edited, checkout } = outcome;
   const { root, sharedEnvFile } = draft.layout;
   const lines = [`cd ${shellWord(root)}`];
   if (servers.length > 0) {
@@ -42,6 +53,7 @@ export function nextSteps(draft: Draft, { runner, address, servers, specs, edite
       "# An agent that runs already starts new instances by itself.",
     );
     if (Deno.uid() === 0) lines.push("# The unit runs as root. To avoid that, install as an ordinary user.");
+    if (Deno.execPath().includes("/_npx/")) lines.push(DENO_FROM_NPX);
   }
   const settingsFiles = edited.filter((name) => name !== ".env");
   if (settingsFiles.length > 0) {
@@ -55,15 +67,25 @@ export function nextSteps(draft: Draft, { runner, address, servers, specs, edite
     if (port !== 0) lines.push(`# ${spec.instance}: ${listenerUrl(host, port)}`);
   }
   if (ADMIN_TOKEN) lines.push("# The consoles' password is ADMIN_TOKEN in shared.env.");
-  return [...lines, `# To check the node: skyfollower doctor --root ${shellWord(root)}`];
+  const program = checkout ? `deno task --cwd ${shellWord(checkout)}` : "skyfollower";
+  return [...lines, `# To check the node: ${program} doctor --root ${shellWord(root)}`];
 }
 
-/** What brings everything on the node to this version. */
-export function restartSteps(draft: Draft, runner: Runner): string[] {
+/** Instances left running the old way would hold their data folders and ports. */
+function stopSteps({ runner, instances }: Running): string[] {
+  if (runner === "systemd") return [`sudo systemctl disable --now ${UNIT_NAME}`];
+  // Compose no longer has a file that names them.
+  const names = instances.join(" ");
+  return [`docker stop ${names} && docker rm ${names}`];
+}
+
+/** What brings everything on the node to this version, after stopping what it ran in another way. */
+export function restartSteps(draft: Draft, runner: Runner, superseded?: Running): string[] {
   const hasServices = draft.get(draft.path(".env")).COMPOSE_FILE !== undefined;
   const hasAgent = runner === "systemd" && draft.instances.length > 0;
   return [
     `cd ${shellWord(draft.layout.root)}`,
+    ...superseded ? stopSteps(superseded) : [],
     ...hasServices ? ["docker compose up -d --build --remove-orphans"] : [],
     ...hasAgent
       ? [COPY_UNIT, `sudo systemctl enable ${UNIT_NAME} && sudo systemctl restart ${UNIT_NAME}`]

@@ -29,9 +29,10 @@ interface FleetSurvey {
 
 /** Redis knows the IDs unless it was emptied, and the broker knows every queue that it is asked about. */
 async function surveyFleet({ dialog }: Job, settings: Settings, alsoAsk: number[]): Promise<FleetSurvey> {
+  let redisTrouble: string | undefined;
   const stored = hasRedis(settings)
     ? await withRedis(settings, async (state) => parseRoster(await state.get(ROSTER_KEY)))
-      .catch((error) => dialog.tell("warning", `only RabbitMQ can be asked for the IDs: ${messageOf(error)}`))
+      .catch((error) => void (redisTrouble = messageOf(error)))
     : undefined;
   const roster = stored ?? [];
   const taken = new Set(roster.filter(({ state }) => state !== "retired").map(({ id }) => id));
@@ -43,6 +44,7 @@ async function surveyFleet({ dialog }: Job, settings: Settings, alsoAsk: number[
       if (queue?.consumerCount) running.push(id);
     }
   });
+  if (redisTrouble) dialog.tell("warning", `only RabbitMQ can be asked for the IDs: ${redisTrouble}`);
   const retired = roster.filter(({ state }) => state === "retired").map(({ id }) => id);
   return { taken: [...taken], running, retired, canBind: stored !== undefined };
 }
@@ -102,9 +104,9 @@ export async function chooseProcessors(job: Job, settings: Settings): Promise<Pl
   ]);
   const unbound = [...wanted].filter((id) => !fleet.taken.includes(id)).sort((one, other) => one - other);
   if (unbound.length === 0) return { specs };
-  const what = `bind the queues of processors ${
-    unbound.join(", ")
-  } in that order; they fill until these start`;
+  const what = unbound.length === 1
+    ? `bind the queue of processor ${unbound[0]}; it fills until that starts`
+    : `bind the queues of processors ${unbound.join(", ")} in that order; they fill until these start`;
   return { specs, prepare: { what, run: () => bindInOrder(job, settings, unbound) } };
 }
 

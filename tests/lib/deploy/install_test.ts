@@ -146,8 +146,11 @@ testWith(["docker-compose", "systemd-analyze"], "every role at once passes Compo
   assert.equal(code, 0, stderr);
   assert.doesNotMatch(stderr, /skyfollower-agent/);
 
-  await node.install("--upgrade --run-with systemd");
+  const toAgent = await node.install("--upgrade --run-with systemd");
+  assert.match(toAgent.stdout, /docker stop (skyfollower-.*) && docker rm \1\n[^]*systemctl restart/);
   assert.deepEqual(Object.keys(await node.services()), ["minio", "rabbitmq", "valkey"]);
+  const back = await node.install("--upgrade --run-with compose");
+  assert.match(back.stdout, /systemctl disable --now skyfollower-agent.service\n.*docker compose up/);
 });
 
 Deno.test("a station keeps its own lines, takes new answers, and can change to a relay", async () => {
