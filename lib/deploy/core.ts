@@ -83,6 +83,11 @@ export async function planCore({ draft, dialog, options, given }: Job, address: 
   return ["rabbitmq", "valkey", ...withMinio ? ["minio"] : []];
 }
 
+/** The servers whose configuration this run changes. Compose does not notice that, since it is mounted. */
+export function reconfiguredServers(draft: Draft): string[] {
+  return ["rabbitmq", "valkey"].filter((name) => draft.rewritesIn(draft.path("core", name)));
+}
+
 function planServerFiles(draft: Draft, accounts: Account[], valkeyPassword: string): void {
   const files: [string, string][] = [
     ["rabbitmq/rabbitmq.conf", rabbitMqConf],

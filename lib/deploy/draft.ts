@@ -81,6 +81,11 @@ export class Draft {
     return this.#changedEnvFiles().map(([path]) => path).filter(exists);
   }
 
+  /** Whether a file in that folder is there already and gets other content. */
+  rewritesIn(folder: string): boolean {
+    return this.#changedFiles().some((path) => dirname(path) === folder && exists(path));
+  }
+
   /** What `commit` would do, without secrets. Empty when all is in place. */
   describe(): string[] {
     const line = (verb: string, path: string): string => `${verb} ${relative(this.layout.root, path)}`;

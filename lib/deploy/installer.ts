@@ -8,12 +8,12 @@ import { exists } from "../runtime/files.ts";
 import { parsed } from "../runtime/settings/kinds.ts";
 import { generateSecret } from "./answers.ts";
 import { INSTANCES_FILE, planCompose } from "./compose.ts";
-import { planCore } from "./core.ts";
+import { planCore, reconfiguredServers } from "./core.ts";
 import { Cancelled, type Dialog } from "./dialog.ts";
 import { Draft } from "./draft.ts";
 import { type PlannedRole, planRole } from "./instances.ts";
 import type { InstallOptions, Job, Runner } from "./job.ts";
-import { nextSteps, restartSteps, type Running } from "./next_steps.ts";
+import { nextSteps, type Outcome, restartSteps, type Running } from "./next_steps.ts";
 import { planProgram } from "./program.ts";
 import { type InstallRole, ROLE_CHOICES } from "./roles.ts";
 import { planUnit } from "./systemd.ts";
@@ -142,26 +142,30 @@ export async function install(options: InstallOptions, given: Texts, dialog: Dia
 
   const preparations = planned.flatMap(({ prepare }) => prepare ?? []);
   const plan = [...draft.describe(), ...preparations.map(({ what }) => what)];
+  const outcome: Outcome = {
+    runner,
+    address,
+    servers,
+    reconfigured: reconfiguredServers(draft),
+    specs: planned.flatMap(({ specs }) => specs),
+    superseded: before?.instances.length && before.runner !== runner ? before : undefined,
+    edited: draft.editedEnvFiles.map((path) => relative(layout.root, path)),
+    checkout: program?.checkout,
+  };
   if (plan.length === 0) {
     // A checkout's new version changes none of the node's files.
     return dialog.show(
       `Nothing to change in ${layout.root}`,
-      options.upgrade ? restartSteps(draft, runner) : [],
+      options.upgrade ? restartSteps(draft, outcome) : [],
     );
   }
   dialog.show(`In ${layout.root}, this ${options.dryRun ? "would" : "will"}:`, plan);
   if (options.dryRun) return;
   if (!await dialog.confirm("Go ahead?", true)) throw new Cancelled();
 
-  const edited = draft.editedEnvFiles.map((path) => relative(layout.root, path));
   await draft.commit(async () => {
     for (const { run } of preparations) await run();
   });
-  const superseded = before?.instances.length && before.runner !== runner ? before : undefined;
-  if (options.upgrade || superseded) {
-    return dialog.show("Done. Next:", restartSteps(draft, runner, superseded));
-  }
-  const specs = planned.flatMap(({ specs }) => specs);
-  const outcome = { runner, address, servers, specs, edited, checkout: program?.checkout };
-  dialog.show("Done. Next:", nextSteps(draft, outcome));
+  const steps = options.upgrade || outcome.superseded ? restartSteps : nextSteps;
+  dialog.show("Done. Next:", steps(draft, outcome));
 }

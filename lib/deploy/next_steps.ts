@@ -14,7 +14,11 @@ export interface Outcome {
   address: string | null;
   /** The Compose services of the core, if this run set it up. */
   servers: string[];
+  /** Those of them that must restart to read their configuration. */
+  reconfigured: string[];
   specs: InstanceSpec[];
+  /** What ran in the other way until now. */
+  superseded?: Running;
   /** The env files that were there before and have changed, from the node's folder. */
   edited: string[];
   /** Where the program runs from, unless it is a bundle or a binary. */
@@ -31,6 +35,10 @@ function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+function reloadSteps({ reconfigured }: Outcome): string[] {
+  return reconfigured.length > 0 ? [`docker compose restart ${reconfigured.join(" ")}`] : [];
+}
+
 /** What the user types to start what was written. Services are named, so that running ones stay untouched. */
 export function nextSteps(draft: Draft, outcome: Outcome): string[] {
   const { runner, address, servers, specs, edited, checkout } = outcome;
@@ -39,6 +47,7 @@ export function nextSteps(draft: Draft, outcome: Outcome): string[] {
   if (servers.length > 0) {
     lines.push(
       `docker compose up -d --wait ${servers.join(" ")}`,
+      ...reloadSteps(outcome),
       "# Copy a file of core/accounts/ to each other node, and there:",
       "#   skyfollower install --role ROLE --env-file ROLE.env",
     );
@@ -80,13 +89,15 @@ function stopSteps({ runner, instances }: Running): string[] {
 }
 
 /** What brings everything on the node to this version, after stopping what it ran in another way. */
-export function restartSteps(draft: Draft, runner: Runner, superseded?: Running): string[] {
+export function restartSteps(draft: Draft, outcome: Outcome): string[] {
+  const { runner, superseded } = outcome;
   const hasServices = draft.get(draft.path(".env")).COMPOSE_FILE !== undefined;
   const hasAgent = runner === "systemd" && draft.instances.length > 0;
   return [
     `cd ${shellWord(draft.layout.root)}`,
     ...superseded ? stopSteps(superseded) : [],
     ...hasServices ? ["docker compose up -d --build --remove-orphans"] : [],
+    ...reloadSteps(outcome),
     ...hasAgent
       ? [COPY_UNIT, `sudo systemctl enable ${UNIT_NAME} && sudo systemctl restart ${UNIT_NAME}`]
       : [],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { NodeLayout } from "../../../lib/agent/layout.ts";
+import { NodeLayout, updateEnvFile } from "../../../lib/agent/layout.ts";
 import { Draft } from "../../../lib/deploy/draft.ts";
 import { loadSettings } from "../../../lib/runtime/settings/load.ts";
 import { sleep } from "../../../lib/runtime/wait.ts";
@@ -146,9 +146,13 @@ testWith(["docker-compose", "systemd-analyze"], "every role at once passes Compo
   assert.equal(code, 0, stderr);
   assert.doesNotMatch(stderr, /skyfollower-agent/);
 
+  updateEnvFile(node.path("core/accounts/receiver.env"), { RABBITMQ_PASSWORD: "" });
+  assert.match((await node.install("--upgrade")).stdout, /docker compose restart rabbitmq\n/);
+
   const toAgent = await node.install("--upgrade --run-with systemd");
   assert.match(toAgent.stdout, /docker stop (skyfollower-.*) && docker rm \1\n[^]*systemctl restart/);
   assert.deepEqual(Object.keys(await node.services()), ["minio", "rabbitmq", "valkey"]);
+  assert.doesNotMatch(toAgent.stdout, /compose restart/);
   const back = await node.install("--upgrade --run-with compose");
   assert.match(back.stdout, /systemctl disable --now skyfollower-agent.service\n.*docker compose up/);
 });
