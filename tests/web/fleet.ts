@@ -32,6 +32,12 @@ export async function startFleet() {
     stack.use(new RoleProcess(role, { ...common, ...env }, args));
   const relay = run("relay");
   const roles = {
+    relay,
+    store: run("store", { RELAY_URLS: relay.url }),
+    bridge: run("bridge", { RELAY_URLS: relay.url }),
+    archiver: run("archiver"),
+    agent: run("agent", { HW_UPGRADE_PROGRAM: "/usr/bin/true" }, ["--root", tempFolder()]),
+    // The first must be bound before the second starts, or their order would be left to chance.
     processor: await run("processor", { MESSAGE_PROCESSOR_ID: 1 }).ready(),
     secondProcessor: run("processor", { MESSAGE_PROCESSOR_ID: 2 }),
     receiver: run("receiver", {
@@ -39,11 +45,6 @@ export async function startFleet() {
       RECEIVER_NAME: "roof",
       RECEIVER_SOURCES: `${source.host}:${source.port}:1090`,
     }),
-    archiver: run("archiver"),
-    agent: run("agent", {}, ["--root", tempFolder()]),
-    relay,
-    store: run("store", { RELAY_URLS: relay.url }),
-    bridge: run("bridge", { RELAY_URLS: relay.url }),
   };
   const all = Object.values(roles);
   for (const role of all) {

@@ -20,7 +20,7 @@ testWith(
   NEEDS,
   "every role's overview shows queue, backlog, broker, processors and its own detail",
   async () => {
-    const roles = await fleet();
+    const [roles] = await Promise.all([fleet(), browser()]);
     const details = {
       receiver: ["Feeds", "1090 Beast"],
       processor: ["Spools", "completed_flights.db"],
@@ -71,27 +71,38 @@ testWith(NEEDS, "a receiver's console has the aircraft, rules, alerts and histor
   tab.assertClean();
 });
 
-testWith(NEEDS, "a processor is suspended and woken from another console", async () => {
-  const { archiver, secondProcessor } = await fleet();
-  await using tab = await open(archiver, "fleet");
-  await tab.sees("Next to retire: retire 2", "Processors");
-  for (const [verb, state] of [["Suspend", "suspended"], ["Wake", "running"]]) {
-    const before = (await secondProcessor.status()).state;
-    await tab.press(`${verb} processor-2`);
-    assert.equal((await secondProcessor.status()).state, before, "nothing is sent before it is confirmed");
-    await tab.press(verb);
+testWith(
+  NEEDS,
+  "a processor is suspended and woken, and a machine upgraded, from another console",
+  async () => {
+    const { archiver, secondProcessor } = await fleet();
+    await using tab = await open(archiver, "fleet");
+    await tab.sees("Next to retire: retire 2", "Processors");
+    for (const [verb, state] of [["Suspend", "suspended"], ["Wake", "running"]]) {
+      const before = (await secondProcessor.status()).state;
+      await tab.press(`${verb} processor-2`);
+      assert.equal((await secondProcessor.status()).state, before, "nothing is sent before it is confirmed");
+      await tab.press(verb);
+      await tab.page.getByRole("dialog").getByText("Done", { exact: true }).waitFor();
+      assert.equal((await secondProcessor.status()).state, state);
+      await tab.press("Close");
+    }
+    await tab.press("Upgrade the machine attic");
+    await tab.press("Upgrade");
     await tab.page.getByRole("dialog").getByText("Done", { exact: true }).waitFor();
-    assert.equal((await secondProcessor.status()).state, state);
     await tab.press("Close");
-  }
-  await tab.sees(/Process\.Suspend\..*processor-2/, "Audit");
-  tab.assertClean();
-});
+    await tab.sees(/HW\.Upgrade\..*attic/, "Audit");
+    await tab.sees(/Process\.Suspend\..*processor-2/, "Audit");
+    tab.assertClean();
+  },
+);
 
 testWith(NEEDS, "an unusable message is shown with its reason, retried and discarded", async () => {
-  const { broker, archiver } = await fleet();
+  const { broker, archiver, receiver } = await fleet();
   await using client = await plainClient(broker.url);
   await client.publish("", "archive", "not a flight");
+  await using elsewhere = await open(receiver, "history");
+  await elsewhere.page.getByRole("banner").getByText(/\d problem/).waitFor();
   await using tab = await open(archiver);
   await tab.sees("1 message set aside", "Problems");
   await tab.press("Retry");
@@ -102,28 +113,11 @@ testWith(NEEDS, "an unusable message is shown with its reason, retried and disca
   tab.assertClean();
 });
 
-testWith(NEEDS, "the backlog appears when the broker is killed, and drains when it is back", async () => {
-  const { broker, receiver } = await fleet();
-  await using tab = await open(receiver);
-  await tab.sees("Clear", "Backlog");
-  await broker.kill();
-  await tab.sees(/RabbitMQ unreachable for \d+ \w+; [\d,]+ frames safe on disk; room for /, "Problems");
-  await tab.sees("Backlogged", "Backlog");
-  await tab.sees("Unavailable", "Broker");
-  await tab.page.locator(".hop-bad", { hasText: "RabbitMQ" }).getByText("Unreachable").waitFor();
-  await broker.start();
-  await tab.sees("Clear", "Backlog");
-  await tab.sees("Nothing waits on disk", "Backlog");
-  await tab.sees(/^Available$/, "Broker");
-  tab.assertClean();
-});
-
 testWith(
   NEEDS,
   "the map names a processor that it cannot reach, and shows the other's aircraft",
   async () => {
     const { receiver, secondProcessor } = await fleet();
-    await receiver.ready();
     await secondProcessor.kill();
     await using tab = await open(receiver, "map");
     await tab.sees("The aircraft of processor-2 are missing");
@@ -134,3 +128,24 @@ testWith(
     tab.assertClean();
   },
 );
+
+// Last, so that no other test has to wait for every role to reconnect.
+testWith(NEEDS, "the backlog appears when the broker is killed, and drains when it is back", async () => {
+  const { broker, receiver } = await fleet();
+  await using tab = await open(receiver);
+  await tab.sees("Clear", "Backlog");
+  await broker.kill();
+  await tab.sees(/RabbitMQ unreachable for \d+ \w+; [\d,]+ frames safe on disk; room for /, "Problems");
+  await tab.sees("Backlogged", "Backlog");
+  await tab.sees("Unavailable", "Broker");
+  await tab.page.locator(".hop-bad", { hasText: "RabbitMQ" }).getByText("Unreachable").waitFor();
+  await tab.follow(/^Fleet/);
+  await tab.page.getByRole("button", { name: "Suspend archiver", disabled: true }).waitFor();
+  await tab.page.getByRole("button", { name: "Suspend receiver-roof", disabled: false }).waitFor();
+  await tab.follow("Overview");
+  await broker.start();
+  await tab.sees("Clear", "Backlog");
+  await tab.sees("Nothing waits on disk", "Backlog");
+  await tab.sees(/^Available$/, "Broker");
+  tab.assertClean();
+});

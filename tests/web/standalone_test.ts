@@ -33,7 +33,8 @@ const demo = shared(async () => {
 });
 
 async function open(place: string, options = {}) {
-  return visit(await browser(), `${(await demo()).url}/#/${place}`, options);
+  const [chromium, { url }] = await Promise.all([browser(), demo()]);
+  return visit(chromium, `${url}/#/${place}`, options);
 }
 
 testWith(["chromium"], "the overview is live, and loads under 100 KB without the map's code", async () => {

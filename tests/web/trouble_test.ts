@@ -58,6 +58,22 @@ Deno.test("the troubled hop is the broker's, and what lies beyond it is unknown"
   ]);
 });
 
+Deno.test("with S3 away an archiver tells what is safe, and marks the last hop", () => {
+  const status = receiver(true, {
+    role: "archiver",
+    spools: [{ ...spool, name: "s3.db", unit: "flights", depth: 12 }],
+    dependencies: [{
+      name: "S3",
+      available: false,
+      since: FOUR_MINUTES_AGO,
+      detail: "it refuses connections",
+    }],
+  });
+  assert.match(troublesOf(status)[0].title, /^S3 unreachable for 4 min; 12 flights safe on disk; room for/);
+  const hops = pathsOf(status, null)[0].slice(-2).map(({ name, state }) => `${name}: ${state}`);
+  assert.deepEqual(hops, ["Archiver: Spooling", "S3: Unreachable"]);
+});
+
 Deno.test("a backlog that falls gets a time to drain, counted from its peak", () => {
   const [{ title }] = troublesOf(receiver(true), historyOf(300_000, 320_000, 310_000));
   assert.equal(title, "Catching up: 310,000 frames safe on disk; about 5 min to go");

@@ -10,7 +10,7 @@ import { L, textElement } from "./leaflet.ts";
 
 const RANGE_RINGS_NM = [50, 100, 150];
 const METRES_PER_NM = 1_852;
-const STATION_ZOOM = 7;
+export const STATION_ZOOM = 7;
 const RING_LABEL_ZOOM = 6;
 const LEGEND_MARKS_FT = [0, 2_000, 10_000, 20_000, TOP_OF_SCALE_FT];
 

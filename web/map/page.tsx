@@ -14,7 +14,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { useAreaShapes } from "./area_shapes.ts";
 import { worldX, worldY } from "./geometry.ts";
 import type { L } from "./leaflet.ts";
-import { AltitudeLegend, fitTo, MapView } from "./map_view.tsx";
+import { AltitudeLegend, fitTo, MapView, STATION_ZOOM } from "./map_view.tsx";
 import { placesOf, type Plane, planeOf } from "./plane.ts";
 import { PlanePanel } from "./plane_panel.tsx";
 import { PlaneTable } from "./plane_table.tsx";
@@ -103,7 +103,9 @@ export function MapPage({ route }: { route: Route }): VNode {
   useEffect(() => {
     if (!view || fitted.current || placesOf(all).length === 0) return;
     fitted.current = true;
-    fitTo(view.map, placesOf(all), FIT_ZOOM);
+    // Just after a start few aircraft have a position, and the rest would appear outside a close view of them.
+    const places = placesOf(all);
+    fitTo(view.map, places, places.length < all.length / 2 ? STATION_ZOOM : FIT_ZOOM);
   }, [view, all]);
   useEffect(() => {
     const [place] = placesOf(plane ? [plane] : []);
