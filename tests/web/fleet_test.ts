@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Sky } from "../../lib/protocol/console.ts";
-import { plainClient } from "../bus/plain_client.ts";
+import { plainClient } from "../support/plain_client.ts";
 import type { RoleProcess } from "../support/process.ts";
 import { type Need, shared, testWith } from "../support/test.ts";
 import { startBrowser, type Visit, visit } from "./browser.ts";

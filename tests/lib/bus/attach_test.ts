@@ -6,7 +6,7 @@ import type { AuditEntry, Fleet, InboxReply } from "../../../lib/bus/types.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { testWith } from "../../support/test.ts";
 import { until } from "../../support/wait.ts";
-import { order, startMember } from "../../bus/member.ts";
+import { order, startMember } from "../../support/bus_member.ts";
 
 testWith([], "with no broker the same bus runs in process", async () => {
   const calls: string[] = [];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseKey } from "../../../lib/bus/key.ts";
 import { Roster } from "../../../lib/bus/roster.ts";
-import { nodeReport } from "../../bus/member.ts";
+import { nodeReport } from "../../support/bus_member.ts";
 
 function fleet(self = "a") {
   const roster = new Roster({ instance: self, node: "n1" });

@@ -2,9 +2,9 @@ import { attachBus } from "../../lib/bus/attach.ts";
 import type { CommandProgress, CommandRequest } from "../../lib/bus/types.ts";
 import { Api } from "../../lib/http/api.ts";
 import { Role } from "../../lib/runtime/role.ts";
-import type { Env } from "../support/child.ts";
-import { settingsFrom } from "../support/settings.ts";
-import { tempFolder } from "../support/temp.ts";
+import type { Env } from "./child.ts";
+import { settingsFrom } from "./settings.ts";
+import { tempFolder } from "./temp.ts";
 
 export interface Console {
   json<Reply>(path: string, method?: string, body?: unknown): Promise<Reply>;

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { connect, type Options } from "amqplib";
-import { until } from "../support/wait.ts";
+import { until } from "./wait.ts";
 
 // deno-lint-ignore no-explicit-any
 type Heard = { key: string; body: any };
