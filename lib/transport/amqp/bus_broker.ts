@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import type { Broker, Subscription } from "../../bus/bus.ts";
 import { type Exchange, EXCHANGES } from "../../bus/key.ts";
 import { MAX_BODY_BYTES, type Packet, type Sender } from "../../bus/packet.ts";
+import { MS_PER_DAY } from "../../protocol/time.ts";
 import { Failure } from "../../runtime/errors.ts";
 import type { Health } from "../../runtime/health.ts";
 import type { Settings } from "../../runtime/settings/table.ts";
@@ -10,10 +11,9 @@ import { ACCESS_REFUSED, explain, replyCode } from "./address.ts";
 import { AmqpLink, type ConfirmChannel, type ConsumeMessage, type Options, type Session } from "./link.ts";
 
 /** Every queue of the bus starts with this, so that one pattern grants an account all that it needs. */
-export const BUS_QUEUE_PREFIX = "skyfollower-bus.";
-const DAY_MS = 86_400_000;
+const BUS_QUEUE_PREFIX = "skyfollower-bus.";
 /** The broker removes an instance's queue when that instance has been gone for this long. */
-const UNUSED_LIFE_MS = { Commands: DAY_MS, Messages: 30 * DAY_MS };
+const UNUSED_LIFE_MS = { Commands: MS_PER_DAY, Messages: 30 * MS_PER_DAY };
 const QUEUE_ARGUMENTS = { "x-queue-type": "classic", "x-max-length": 1_000 };
 const PREFETCH = 50;
 const FIRST_ATTEMPT_MS = 3_000;
