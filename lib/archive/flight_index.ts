@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseTime } from "../protocol/time.ts";
-import { Database, type DatabaseFormat } from "../runtime/database.ts";
+import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { nextNumber, sealBlock } from "./blocks.ts";
 import { BLOCK_ROWS } from "./columns.ts";
@@ -73,7 +73,7 @@ export class FlightIndex {
   #inode: number | null | undefined;
   #depth = 0;
 
-  constructor(dataDir: string) {
+  constructor(dataDir: string, private readonly options?: DatabaseOptions) {
     this.path = indexPath(dataDir);
     this.#use(() => {});
   }
@@ -205,7 +205,7 @@ export class FlightIndex {
     if (this.#db && inodeOf(this.path) === this.#inode) return;
     this.#db?.close();
     this.#db = null;
-    this.#db = new Database(this.path, FORMAT);
+    this.#db = new Database(this.path, FORMAT, this.options);
     this.#inode = inodeOf(this.path);
   }
 

@@ -11,6 +11,10 @@ import { areOneFlight, spanOf, stitch, ttlUsOf } from "./stitch.ts";
 
 export type Outcome = "new" | "stitched" | "unchanged" | "unmerged" | "skipped";
 
+export function noOutcomes(): Record<Outcome, number> {
+  return { new: 0, stitched: 0, unchanged: 0, unmerged: 0, skipped: 0 };
+}
+
 /** Adds what could not be looked up earlier. It returns the same object when there is nothing to add. */
 type Completion = (flight: PackedFlight) => Promise<PackedFlight>;
 

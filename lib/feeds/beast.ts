@@ -24,6 +24,8 @@ BODY_BYTES[0x34] = BODY_BYTES[0x35] = HEADER_BYTES + MODE_S_LONG_BYTES;
 BODY_BYTES[0xe3] = 8;
 BODY_BYTES[0xe4] = 36;
 
+const LONGEST_FRAME_RECORD = 2 + BODY_BYTES[MODE_S_LONG];
+
 const BETWEEN_RECORDS = 0;
 const AT_TYPE = 1;
 const IN_BODY = 2;
@@ -40,10 +42,34 @@ export class BeastParser extends Parser {
   #stampUs = ABSENT;
 
   push(chunk: Uint8Array): void {
+    for (let at = 0; at < chunk.length;) {
+      if (this.#state === BETWEEN_RECORDS) at = this.#takePlainRecords(chunk, at);
+      at = this.#takeAnyRecord(chunk, at);
+    }
+  }
+
+  /** Nearly every record is whole and has nothing escaped, and so can be read where it lies. */
+  #takePlainRecords(chunk: Uint8Array, at: number): number {
+    while (at < chunk.length - LONGEST_FRAME_RECORD && chunk[at] === ESCAPE) {
+      const type = chunk[at + 1];
+      const start = at + 2;
+      const end = start + BODY_BYTES[type];
+      if (type === TIME_RECORD) {
+        if (chunk[end] !== ESCAPE || !this.#takeTime(chunk, start)) break;
+      } else if (type === MODE_S_LONG || type === MODE_S_SHORT) {
+        for (let index = start; index < end; index++) if (chunk[index] === ESCAPE) return at;
+        this.#takeRecord(type, chunk, start);
+      } else break;
+      at = end;
+    }
+    return at;
+  }
+
+  /** Byte by byte, to the end of one record or of the chunk. */
+  #takeAnyRecord(chunk: Uint8Array, at: number): number {
     const body = this.#body;
     const end = chunk.length;
     let state = this.#state, type = this.#type, filled = this.#filled;
-    let at = 0;
     while (at < end) {
       if (state === BETWEEN_RECORDS) {
         if (chunk[at++] === ESCAPE) state = AT_TYPE;
@@ -62,7 +88,7 @@ export class BeastParser extends Parser {
         // Nothing in it is escaped, so only the start of the next record shows that it was whole.
         if (at === end) break;
         state = BETWEEN_RECORDS;
-        if (chunk[at] === ESCAPE && this.#takeTime()) continue;
+        if (chunk[at] === ESCAPE && this.#takeTime(body, 0)) break;
         // It was cut off, and has swallowed the start of the next record.
         this.sink.reject("bad_time");
         this.#inNoise = true;
@@ -91,11 +117,13 @@ export class BeastParser extends Parser {
         }
         if (filled === length) {
           state = BETWEEN_RECORDS;
-          this.#takeRecord(type, length);
+          this.#takeRecord(type, body, 0);
+          break;
         }
       }
     }
     this.#state = state, this.#type = type, this.#filled = filled;
+    return at;
   }
 
   end(): void {
@@ -104,23 +132,22 @@ export class BeastParser extends Parser {
     this.#state = BETWEEN_RECORDS;
   }
 
-  #takeRecord(type: number, length: number): void {
+  #takeRecord(type: number, bytes: Uint8Array, start: number): void {
     this.#inNoise = false;
     if (type !== MODE_S_LONG && type !== MODE_S_SHORT) {
       this.signsOfLife++;
       return;
     }
-    this.frame.bytes = this.#body;
-    this.frame.start = HEADER_BYTES;
-    this.emit(length - HEADER_BYTES, this.#stampUs, readTicks(this.#body));
+    this.frame.bytes = bytes;
+    this.frame.start = start + HEADER_BYTES;
+    this.emit(BODY_BYTES[type] - HEADER_BYTES, this.#stampUs, readTicks(bytes, start));
   }
 
-  #takeTime(): boolean {
-    const body = this.#body;
+  #takeTime(bytes: Uint8Array, at: number): boolean {
     // 43 bits of milliseconds reach the year 2248, and are still exact in microseconds.
-    if (body[7] !== 0 || body[6] !== 0 || body[5] > 7) return false;
-    const high = body[5] << 16 | body[4] << 8 | body[3];
-    this.#stampUs = (high * 0x1000000 + (body[2] << 16 | body[1] << 8 | body[0])) * US_PER_MS;
+    if (bytes[at + 7] !== 0 || bytes[at + 6] !== 0 || bytes[at + 5] > 7) return false;
+    const high = bytes[at + 5] << 16 | bytes[at + 4] << 8 | bytes[at + 3];
+    this.#stampUs = (high * 0x1000000 + (bytes[at + 2] << 16 | bytes[at + 1] << 8 | bytes[at])) * US_PER_MS;
     this.#inNoise = false;
     return true;
   }

@@ -66,7 +66,7 @@ export abstract class Parser {
 }
 
 /** The big-endian 48-bit counter at the start of `bytes`. */
-export function readTicks(bytes: Uint8Array): number {
-  return (bytes[0] << 16 | bytes[1] << 8 | bytes[2]) * 0x1000000 +
-    (bytes[3] << 16 | bytes[4] << 8 | bytes[5]);
+export function readTicks(bytes: Uint8Array, at = 0): number {
+  return (bytes[at] << 16 | bytes[at + 1] << 8 | bytes[at + 2]) * 0x1000000 +
+    (bytes[at + 3] << 16 | bytes[at + 4] << 8 | bytes[at + 5]);
 }

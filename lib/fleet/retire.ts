@@ -100,7 +100,8 @@ function costOfRetiring(roster: Roster, id: number, aircraft: number): string | 
   return `Retiring processor ${id} would move about ${
     Math.round(100 * share)
   }% of the aircraft${now} to another ` +
-    `processor; the last-bound, ${ids.at(-1)}, would move ${Math.round(100 / ids.length)}%.`;
+    `processor; the last-bound, ${ids.at(-1)}, would move only its own ${Math.round(100 / ids.length)}%, ` +
+    "and leave no gap in the IDs.";
 }
 
 class Retirement {

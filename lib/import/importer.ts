@@ -1,4 +1,4 @@
-import type { Archiver, Outcome } from "../archiver/archiver.ts";
+import { type Archiver, noOutcomes, type Outcome } from "../archiver/archiver.ts";
 import { AircraftBusy } from "../archiver/pointers.ts";
 import { closedFlight } from "../processor/outbox.ts";
 import type { Processor } from "../processor/processor.ts";
@@ -19,7 +19,7 @@ const NOTICEABLE_LEAP_US = 86_400e6;
 /** Runs recordings through the receiver's, the processor's and the archiver's code, on the recordings' clock. */
 export class Importer {
   readonly frames: IntakeCounters = { received: 0, rejected: {} };
-  readonly flights: Record<Outcome, number> = { new: 0, stitched: 0, unchanged: 0, unmerged: 0, skipped: 0 };
+  readonly flights: Record<Outcome, number> = noOutcomes();
   readonly #windows: Batch[][] = [];
 
   constructor(

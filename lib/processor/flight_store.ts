@@ -102,7 +102,7 @@ export class FlightStore {
 
   *journal(): Generator<{ id: number; batches: Batch[] }> {
     const sql = "SELECT id, batches FROM journal WHERE id > ? ORDER BY id LIMIT 1";
-    const after = (id: number) => this.#db.get<{ id: number; batches: Uint8Array }>(sql, id);
+    const after = (id: number): { id: number; batches: Uint8Array } | undefined => this.#db.get(sql, id);
     for (let row = after(0); row; row = after(row.id)) {
       const { id, batches } = row;
       yield { id, batches: this.#read(() => splitBatches(batches)) };

@@ -4,6 +4,7 @@ import { attachRules } from "../rules/attach.ts";
 import type { Role } from "../runtime/role.ts";
 import { stationOf } from "../runtime/settings/load.ts";
 import { sleep, yieldToEventLoop } from "../runtime/wait.ts";
+import { reportBacklog } from "../spool/report.ts";
 import { SetAside } from "../spool/set_aside.ts";
 import { Spool } from "../spool/spool.ts";
 import { flightTtlSeconds, followFlightTtl } from "../state/flight_ttl.ts";
@@ -90,13 +91,9 @@ export async function runProcessor(role: Role, parts: ProcessorParts): Promise<R
 
   for (const { health } of [consumer, publisher, state]) role.dependsOn(health);
   role.report((status) => {
-    const backlog = completed.status();
-    const { depth, bytes, oldest_at } = backlog;
+    reportBacklog(status, completed, completed.depth > 0, intake.disk);
     status.queue.depth = consumer.depth;
-    status.backlog = { backlogged: depth > 0, depth, bytes, oldest_at };
     status.broker.available = consumer.health.available && publisher.health.available;
-    status.spools.unshift(backlog);
-    if (!intake.disk.available) status.dependencies.push(intake.disk.status());
     status.gauges.active_flights = processor.liveFlights().length;
     status.gauges.outbox_flights = store.outbox.depth;
     Object.assign(status.rejected, pythonFrames.rejected);

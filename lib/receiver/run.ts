@@ -4,6 +4,7 @@ import { splitBatches } from "../protocol/batch.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
 import { receiverNameOf, stationOf } from "../runtime/settings/load.ts";
+import { reportBacklog } from "../spool/report.ts";
 import { SetAside } from "../spool/set_aside.ts";
 import { Spool } from "../spool/spool.ts";
 import type { Publisher } from "../transport/transport.ts";
@@ -72,17 +73,13 @@ export function runReceiver(role: Role, publisher: Publisher): void {
   role.suspendables.push(forwarder);
   role.dependsOn(publisher.health);
   role.report((status) => {
-    const backlog = spool.status();
-    const { depth, bytes, oldest_at } = backlog;
+    reportBacklog(status, spool, forwarder.backlogged, forwarder.disk);
     status.queue.depth = batchers.reduce(
       (sum, batcher) => sum + batcher.waitingFrames,
       forwarder.framesInMemory,
     );
-    status.backlog = { backlogged: forwarder.backlogged, depth, bytes, oldest_at };
     status.broker.available = publisher.health.available;
-    status.spools.unshift(backlog);
     status.feeds = feeds.map((feed) => feed.status());
-    if (!forwarder.disk.available) status.dependencies.push(forwarder.disk.status());
     Object.assign(status.rejected, counters.rejected);
     Object.assign(status.counters, forwarder.counters, {
       frames_received: counters.received,

@@ -35,24 +35,3 @@ export function attachEnrichment(role: Role, state: SharedState, host: FlightHos
   });
   return { observe: enrichment.observe, finish: (record) => enrichment.finish(record).catch(onError) };
 }
-
-/**
- * Enrichment for `import`. Flights are looked up only within `settled`, so the result never depends on
- * timing. For the same reason, `settled` and `finish` reject when the data is out of reach.
- */
-export async function openEnrichment(
-  state: SharedState,
-  host: FlightHost,
-  signal?: AbortSignal,
-): Promise<FlightObserver> {
-  const reference = new Reference(state);
-  await reference.current();
-  const enrichment = new Enrichment(reference, host);
-  return {
-    observe: enrichment.observe,
-    finish: (record) => enrichment.finish(record),
-    async settled(): Promise<void> {
-      while (enrichment.waiting > 0 && !signal?.aborted) await enrichment.lookUpWaiting();
-    },
-  };
-}

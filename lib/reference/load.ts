@@ -1,6 +1,7 @@
 import { basename, resolve } from "node:path";
 import { Failure, messageOf, UsageError } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
+import { heapTrimmer } from "../runtime/small_heap.ts";
 import { yieldToEventLoop } from "../runtime/wait.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { type Dataset, isUrl, type ReferenceKind, shownLocation, updateDatasets } from "./datasets.ts";
@@ -9,7 +10,6 @@ import { removeUnusedGenerations, Staging } from "./generation.ts";
 import { filesAt } from "./input.ts";
 import { RegistrationBuckets } from "./registrations.ts";
 import { csvRows, jsonRows } from "./rows.ts";
-import { heapTrimmer } from "./small_heap.ts";
 import { decodeChunks, peek } from "./streams.ts";
 import { type InputFile, unpack } from "./unpack.ts";
 

@@ -4,15 +4,13 @@ import { US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import { messageOf } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
-import { dataDirOf, stationOf } from "../runtime/settings/load.ts";
-import type { Settings } from "../runtime/settings/table.ts";
+import { stationOf } from "../runtime/settings/load.ts";
 import type { Spool } from "../spool/spool.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import type { FlightHost, FlightObserver, ObservedFlight } from "../tracking/observer.ts";
+import { adopt, MAX_PROBLEMS_SHOWN } from "./adopt.ts";
 import { RuleEngine } from "./engine.ts";
 import { RuleStore } from "./store.ts";
-
-const MAX_PROBLEMS_SHOWN = 20;
 
 /** Where the processor commits the alerts that `FlightHost.queueAlert` is given. */
 interface CommittedAlerts {
@@ -56,30 +54,4 @@ export async function attachRules(
     status.detail.rules = { problems: [...unreadable, ...problems.slice(0, MAX_PROBLEMS_SHOWN)] };
   });
   return engine;
-}
-
-/** The stored rules for a recording: they run on its clock, and their matches are recorded and not sent. */
-export async function openRules(
-  state: SharedState,
-  settings: Settings,
-  host: FlightHost,
-): Promise<FlightObserver> {
-  const engine = new RuleEngine<ObservedFlight>({
-    station: stationOf(settings),
-    nowMs: (flight) => Math.floor(flight.lastUs / US_PER_MS),
-    onMatch: (flight, rule) => void host.recordMatch(flight, rule.identifier, rule.force_archive),
-  });
-  const store = new RuleStore(state, dataDirOf(settings));
-  await store.refreshOrKeep("rules");
-  adopt(engine, store);
-  return engine;
-}
-
-function adopt(engine: RuleEngine<ObservedFlight>, { ruleSet }: RuleStore): void {
-  if (engine.ruleSet === ruleSet) return;
-  const before = engine.ruleSet;
-  engine.ruleSet = ruleSet;
-  if (ruleSet.rules.length + before.rules.length > 0) log.info(`rules in use: ${ruleSet.rules.length}`);
-  const fresh = ruleSet.problems.filter((problem) => !before.problems.includes(problem));
-  for (const problem of fresh.slice(0, MAX_PROBLEMS_SHOWN)) log.warn(problem);
 }

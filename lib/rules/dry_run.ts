@@ -39,12 +39,11 @@ export function mountDryRun(role: Role, state: SharedState, index: FlightIndex, 
     path: "/api/rules/dry-run",
     summary: "Which archived flights a rule would have matched, newest first",
     body: REQUEST,
-  }, async ({ body, context }): Promise<DryRunResult> => {
+  }, async ({ body }): Promise<DryRunResult> => {
     await store.refreshOrKeep("areas");
     const draft = { ...body.rule, identifier: body.rule.identifier || "dry-run", enabled: true };
     const ruleSet = new RuleSet([accepted(checkRule(draft, { areas: store.shapes }))], store.shapes);
     const result: DryRunResult = { matches: [], examined: 0, unreadable: 0, next: body.cursor ?? null };
-    const over = AbortSignal.any([role.signal, context.req.raw.signal]);
     const deadlineMs = performance.now() + TIME_LIMIT_MS;
     do {
       const limit = Math.min(PAGE_FLIGHTS, body.limit - result.examined);
@@ -66,7 +65,8 @@ export function mountDryRun(role: Role, state: SharedState, index: FlightIndex, 
       result.examined += page.flights.length;
       result.next = page.next;
     } while (
-      result.next !== null && result.examined < body.limit && performance.now() < deadlineMs && !over.aborted
+      result.next !== null && result.examined < body.limit && performance.now() < deadlineMs &&
+      !role.signal.aborted
     );
     return result;
   });

@@ -9,8 +9,10 @@ import { lockDataFolder } from "./lock.ts";
 import { log } from "./log.ts";
 import { Role, type RoleIdentity } from "./role.ts";
 import type { Settings } from "./settings/table.ts";
+import { heapTrimmer } from "./small_heap.ts";
 import { VERSION } from "./version.ts";
 
+const TRIM_EVERY_MS = 250;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
 /**
@@ -31,6 +33,7 @@ export async function runRole(
     attachTelemetry(role);
     await wire(role);
     await attachBus(role);
+    role.every(TRIM_EVERY_MS, "trimming the heap", heapTrimmer());
     log.info(`SkyFollower ${VERSION} runs as ${role.instance}, with its data in ${spec.dataDir}`);
     shell.open();
     const exitCode = await role.stopRequested;

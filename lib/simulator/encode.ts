@@ -29,7 +29,7 @@ export function fromHex(hex: string): Uint8Array {
 }
 
 /** Writes the parity of a Mode S frame, XORed with `overlay`: use it again after changing a frame's bits. */
-function seal(bytes: Uint8Array, overlay = 0): Uint8Array {
+export function seal(bytes: Uint8Array, overlay = 0): Uint8Array {
   const change = crcRemainder(bytes, 0, bytes.length) ^ overlay;
   bytes[bytes.length - 3] ^= change >> 16;
   bytes[bytes.length - 2] ^= change >> 8;

@@ -25,7 +25,6 @@ export interface SpooledItem {
   body: Uint8Array;
   units: number;
   key: string | null;
-  addedAtMs: number;
 }
 
 export class SpoolFull extends Failure {
@@ -120,7 +119,7 @@ export class Spool {
     const items: SpooledItem[] = [];
     for (let bytes = 0; items.length < maxItems && bytes < maxBytes;) {
       const item = this.db.get<SpooledItem>(
-        `SELECT id, body, units, key, added_at_ms AS addedAtMs FROM ${this.#table} WHERE id > ? ORDER BY id LIMIT 1`,
+        `SELECT id, body, units, key FROM ${this.#table} WHERE id > ? ORDER BY id LIMIT 1`,
         items.at(-1)?.id ?? afterId,
       );
       if (!item) break;

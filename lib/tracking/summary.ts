@@ -1,5 +1,4 @@
 /** A flight in progress, in the public formats. */
-import { createHash } from "node:crypto";
 import { formatSquawk } from "../decode/report.ts";
 import {
   EMERGENCIES,
@@ -12,11 +11,12 @@ import {
 import { SOURCE_TAGS } from "../protocol/frame.ts";
 import { formatTime } from "../protocol/time.ts";
 import { rounded } from "../protocol/tracks.ts";
+import { sha256Hex } from "../runtime/hash.ts";
 import type { Flight } from "./flight.ts";
 
 /** A version 7 UUID whose random bits are a hash, so that the same content always gets the same ID. */
 function uuidOf(timeUs: number, content: unknown): string {
-  const hash = createHash("sha256").update(JSON.stringify(content)).digest("hex");
+  const hash = sha256Hex(JSON.stringify(content));
   const time = Math.floor(timeUs / 1000).toString(16).padStart(12, "0");
   const variant = "89ab"[parseInt(hash[3], 16) & 3];
   return `${time.slice(0, 8)}-${time.slice(8)}-7${hash.slice(0, 3)}-${variant}${hash.slice(4, 7)}-${

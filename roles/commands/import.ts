@@ -8,8 +8,8 @@ import { openObjectStore } from "../../lib/objects/open.ts";
 import { FlightStore } from "../../lib/processor/flight_store.ts";
 import { Processor } from "../../lib/processor/processor.ts";
 import { openRecording, type Recording } from "../../lib/recordings/recording.ts";
-import { openEnrichment } from "../../lib/reference/attach.ts";
-import { openRules } from "../../lib/rules/attach.ts";
+import { openEnrichment } from "../../lib/reference/for_import.ts";
+import { openRules } from "../../lib/rules/for_import.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { reading, time } from "../../lib/runtime/flags.ts";
 import { log } from "../../lib/runtime/log.ts";
@@ -63,7 +63,8 @@ async function openImporter(settings: Settings, stack: AsyncDisposableStack): Pr
   const objects = closed(await openObjectStore(settings, dataDir));
   await objects.check();
   const state = closed(await openSharedState(settings, dataDir));
-  const index = closed(new FlightIndex(dataDir));
+  // After a power cut, the same import puts back what the index has lost.
+  const index = closed(new FlightIndex(dataDir, { durable: false }));
   const ttlSeconds = await flightTtlSeconds(settings, state);
   // A recording can be read again, so its flights in progress need no lasting place. The open files outlive
   // their names, and so nothing is left behind however the command ends.

@@ -4,7 +4,7 @@ import { print } from "../../lib/runtime/output.ts";
 import type { Figure, Measure } from "./measure.ts";
 import { aggregator, aggregatorFleet } from "./measures/aggregator.ts";
 import { drain } from "./measures/drain.ts";
-import { importing } from "./measures/import.ts";
+import { importing, importingReal } from "./measures/import.ts";
 import { latency } from "./measures/latency.ts";
 import { reference, referenceFleet } from "./measures/reference.ts";
 import { relay } from "./measures/relay.ts";
@@ -19,6 +19,7 @@ import { Servers } from "./rig/servers.ts";
 /** Those that need no server come first, so that they have the machine to themselves. */
 const MEASURES: Record<string, Measure> = {
   import: importing,
+  "import-real": importingReal,
   scale,
   rules,
   search,

@@ -3,7 +3,7 @@ import { Child } from "../../support/child.ts";
 import { freePort, isListening } from "../../support/ports.ts";
 import { onPath, programPath } from "../../support/programs.ts";
 import { STATION } from "./radio.ts";
-import { Tape } from "./tape.ts";
+import type { Playable } from "./tape.ts";
 import { cpuSeconds } from "./usage.ts";
 import { checkPositions } from "./verify.ts";
 
@@ -13,9 +13,9 @@ export class Peer {
   readonly name = this.#readsb ? "readsb" : "dump1090-mutability";
   readonly #bytes: Uint8Array;
 
-  constructor(private readonly tape: Tape) {
+  constructor(private readonly tape: Playable) {
     // dump1090 knows no time records: it gets the same frames as a burst.
-    this.#bytes = (this.#readsb ? tape : new Tape({ ...tape.options, timed: false })).toBytes();
+    this.#bytes = tape.toBytes(this.#readsb !== null);
   }
 
   /** Sends it the tape, and checks in its own statistics that it did the work. */
@@ -35,7 +35,8 @@ export class Peer {
     assert.equal(statistic("Mode S messages received"), this.tape.frames, `${this.name} missed frames`);
     const positions = statistic("global CPR attempts with valid") +
       statistic("local CPR attempts with valid");
-    if (this.#readsb) checkPositions(positions, [this.tape]);
+    // It also counts a position that a real transponder sent twice.
+    if (this.#readsb) checkPositions(Math.min(positions, this.tape.positions), [this.tape]);
     return { cpuSeconds: seconds, positions };
   }
 

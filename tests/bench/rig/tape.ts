@@ -21,13 +21,22 @@ export interface TapeOptions extends TrafficOptions {
   timed: boolean;
 }
 
+/** Beast traffic, and the truth about it. */
+export interface Playable {
+  /** With noise. */
+  readonly frames: number;
+  readonly positions: number;
+  readonly flights: readonly { icaoHex: string; frameCount: number }[];
+  /** `timed`: with time records. */
+  toBytes(timed?: boolean): Uint8Array;
+}
+
 /** Simulated Beast traffic, made beforehand so that the simulator takes no CPU from what is measured. */
-export class Tape {
+export class Tape implements Playable {
   readonly chunks: Chunk[] = [];
   readonly flights: TrueFlight[] = [];
   readonly startUs: number;
   readonly endUs: number;
-  /** With noise. */
   readonly frames: number;
   readonly positions: number;
 
@@ -58,7 +67,8 @@ export class Tape {
     return this.chunks.slice(from, to).map((chunk) => chunk.bytes);
   }
 
-  toBytes(): Uint8Array {
+  toBytes(timed = this.options.timed): Uint8Array {
+    if (timed !== this.options.timed) return new Tape({ ...this.options, timed }).toBytes();
     return Buffer.concat(this.between());
   }
 }

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import type { FlightSummary } from "../../../lib/protocol/flight.ts";
 import { sum } from "../measure.ts";
-import type { Tape } from "./tape.ts";
+import type { Playable } from "./tape.ts";
 
 /** A tracker may leave out a flight's first fixes, and the repeats of a parked aircraft. */
 const LEAST_SHARE_OF_POSITIONS = 0.9;
 
 /** Each true flight is there once, with exactly its frames, and there is no other. */
-export function checkFrameCounts(summaries: readonly FlightSummary[], tapes: readonly Tape[]): void {
+export function checkFrameCounts(summaries: readonly FlightSummary[], tapes: readonly Playable[]): void {
   const found = Map.groupBy(summaries, (summary) => summary.aircraft.icao_hex);
   const flights = tapes.flatMap((tape) => tape.flights);
   for (const { icaoHex, frameCount } of flights) {
@@ -20,7 +20,7 @@ export function checkFrameCounts(summaries: readonly FlightSummary[], tapes: rea
   assert.equal(summaries.length, flights.length, "there are flights that never were");
 }
 
-export function checkPositions(kept: number, tapes: readonly Tape[]): void {
+export function checkPositions(kept: number, tapes: readonly Playable[]): void {
   const sent = sum(tapes.map((tape) => tape.positions));
   assert(kept >= sent * LEAST_SHARE_OF_POSITIONS && kept <= sent, `${kept} of ${sent} positions were kept`);
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Composer } from "../../../lib/alerts/composer.ts";
 import { decodeAlert } from "../../../lib/alerts/body.ts";
 import type { RuleAlert } from "../../../lib/alerts/alert.ts";
-import { openEnrichment } from "../../../lib/reference/attach.ts";
+import { openEnrichment } from "../../../lib/reference/for_import.ts";
 import type { Rule } from "../../../lib/rules/rule.ts";
 import { SqliteState } from "../../../lib/state/sqlite_state.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../../../lib/tracking/observer.ts";

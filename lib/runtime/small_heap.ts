@@ -1,0 +1,27 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+const MAX_GROWTH_BYTES = 16 * 1024 * 1024;
+/** A collection takes time in proportion to the heap, so a large one is left to grow by this share of itself. */
+const MAX_GROWTH_SHARE = 0.5;
+
+function heldBytes(): number {
+  const { heapTotal, external } = Deno.memoryUsage();
+  return heapTotal + external;
+}
+
+/**
+ * Left alone, V8 lets the garbage of a backlog or a large load grow the heap by over 100 MB, and the flags that
+ * would stop it work only at launch. Returns a function to call often, which collects that garbage once the heap
+ * has grown by its limit, and gives the memory back.
+ */
+export function heapTrimmer(): () => void {
+  setFlagsFromString("--expose-gc");
+  const collect: (options: object) => void = runInNewContext("gc");
+  let limitBytes = 0;
+  return () => {
+    if (heldBytes() <= limitBytes) return;
+    collect({ type: "major", execution: "sync", flavor: "last-resort" });
+    limitBytes = heldBytes() + Math.max(MAX_GROWTH_BYTES, heldBytes() * MAX_GROWTH_SHARE);
+  };
+}
