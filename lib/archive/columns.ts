@@ -3,6 +3,7 @@
  * page per flight each, and help neither `*3A*` nor a mix of two common values. A column is written once
  * for a whole block, and scanning it for a million flights reads a few megabytes.
  */
+import { Buffer } from "node:buffer";
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseAddress } from "../protocol/frame.ts";
 import { parseTime } from "../protocol/time.ts";
@@ -59,15 +60,24 @@ export function encodeColumn(name: TextFilterName, rows: BlockRows): Uint8Array 
 /** One filter of a search. */
 export class ColumnMatcher {
   readonly #pattern: Uint8Array;
+  /** Its longest part without a wildcard. */
+  readonly #literal: Uint8Array;
   readonly #isWanted = new Uint8Array(BLOCK_ROWS + 1);
   readonly #entryFits = new Uint8Array(BLOCK_ROWS + 1);
 
   constructor(readonly name: TextFilterName, pattern: string) {
-    this.#pattern = encoder.encode(comparable(name, pattern).replace(/\*+/g, "*"));
+    const parts = comparable(name, pattern).split(/\*+/);
+    this.#pattern = encoder.encode(parts.join("*"));
+    this.#literal = encoder.encode(
+      parts.reduce((longest, part) => part.length > longest.length ? part : longest),
+    );
   }
 
-  /** Clears `candidates[row]` where the column does not fit. False when no candidate is left. */
+  /** Clears `candidates[row]` where the column does not fit, or returns false when no candidate would be left. */
   narrow(column: Uint8Array, candidates: Uint8Array): boolean {
+    // A rare value is in few blocks, and a native search rules the others out sooner.
+    const text = Buffer.from(column.buffer, column.byteOffset + CODES_BYTES, column.length - CODES_BYTES);
+    if (!text.includes(this.#literal)) return false;
     const codes = new Uint16Array(column.buffer, column.byteOffset, BLOCK_ROWS);
     const isWanted = this.#isWanted.fill(0);
     for (let row = 0; row < BLOCK_ROWS; row++) isWanted[codes[row]] |= candidates[row];

@@ -12,6 +12,7 @@ import { sleep } from "../runtime/wait.ts";
 import { RecordingBatcher } from "./recording_batcher.ts";
 
 const COMMIT_AT_BYTES = 1024 * 1024;
+const FLIGHTS_AT_ONCE = 16;
 const BUSY_PAUSE_MS = 100;
 /** A shorter leap forwards is a quiet night. */
 const NOTICEABLE_LEAP_US = 86_400e6;
@@ -68,8 +69,18 @@ export class Importer {
     const { processor } = this;
     processor.commit();
     while (processor.store.outbox.depth > 0) {
-      const items = processor.store.outbox.oldest(100);
-      for (const item of items) this.flights[await this.#store(await closedFlight(processor, item))]++;
+      const items = processor.store.outbox.oldest(FLIGHTS_AT_ONCE);
+      // Different aircraft go side by side, which hides a bucket's delay and lets a folder's syncs be shared.
+      const byAircraft = Map.groupBy(items, (item) => processor.store.summaryOf(item).aircraft.icao_hex);
+      const outcomes = await Promise.allSettled(
+        byAircraft.values().map(async (itsItems) => {
+          for (const item of itsItems) {
+            const outcome = await this.#store(await closedFlight(processor, item));
+            this.flights[outcome]++;
+          }
+        }),
+      );
+      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
       processor.store.removeFromOutbox(items);
     }
   }

@@ -37,13 +37,17 @@ export class FolderStore implements ObjectStore {
   /** The last folder whose own place in the tree is known to be on disk. */
   #settled: string | null = null;
 
+  /** By folder: a sync that has not begun yet, and so can cover more changes. */
+  readonly #comingSyncs = new Map<string, Promise<void>>();
+  #lastSync: Promise<void> = Promise.resolve();
+
   constructor(readonly location: string) {}
 
   async put(key: string, gzipped: Uint8Array): Promise<void> {
     const path = this.#pathOf(key);
     await this.#write(dirname(path), gzipped, async (partial) => {
       Deno.renameSync(partial, path);
-      await syncFolder(dirname(path));
+      await this.#syncShared(dirname(path));
     });
   }
 
@@ -101,11 +105,24 @@ export class FolderStore implements ObjectStore {
     }
   }
 
+  #syncShared(folder: string): Promise<void> {
+    let sync = this.#comingSyncs.get(folder);
+    if (!sync) {
+      // An earlier sync's failure is its own callers' to hear.
+      sync = this.#lastSync = Promise.allSettled([this.#lastSync]).then(() => {
+        this.#comingSyncs.delete(folder);
+        return syncFolder(folder);
+      });
+      this.#comingSyncs.set(folder, sync);
+    }
+    return sync;
+  }
+
   async #makeFolder(folder: string): Promise<void> {
     Deno.mkdirSync(folder, { recursive: true });
     if (folder === this.#settled) return;
     const top = dirname(resolve(this.location));
-    for (let path = resolve(folder); path !== top;) await syncFolder(path = dirname(path));
+    for (let path = resolve(folder); path !== top;) await this.#syncShared(path = dirname(path));
     this.#settled = folder;
   }
 

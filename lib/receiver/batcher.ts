@@ -57,6 +57,21 @@ export function randomStream(): string {
   return crypto.getRandomValues(new Uint8Array(8)).toHex();
 }
 
+/** Seven bytes a step, which is half or all of a Mode S frame. `subarray` would allocate. */
+function copyFrame(from: Uint8Array, start: number, length: number, to: Uint8Array, at: number): void {
+  const end = start + length;
+  for (; start + 7 <= end; start += 7, at += 7) {
+    to[at] = from[start];
+    to[at + 1] = from[start + 1];
+    to[at + 2] = from[start + 2];
+    to[at + 3] = from[start + 3];
+    to[at + 4] = from[start + 4];
+    to[at + 5] = from[start + 5];
+    to[at + 6] = from[start + 6];
+  }
+  while (start < end) to[at++] = from[start++];
+}
+
 /** Rejects noise, numbers the other frames and groups them by aircraft. Its frames must share one clock. */
 export class Batcher implements FrameSink {
   /**
@@ -109,7 +124,7 @@ export class Batcher implements FrameSink {
     target[at] = length | frame.source << SOURCE_SHIFT;
     writeOffsetUs(target, at, timeUs - lane.baseUs);
     at += FRAME_PREFIX_BYTES;
-    for (let index = 0; index < length; index++) target[at + index] = bytes[start + index];
+    copyFrame(bytes, start, length, target, at);
     lane.used += size;
     this.#windowBytes += size;
     this.#windowFrames++;

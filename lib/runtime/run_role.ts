@@ -12,7 +12,7 @@ import type { Settings } from "./settings/table.ts";
 import { heapTrimmer } from "./small_heap.ts";
 import { VERSION } from "./version.ts";
 
-const TRIM_EVERY_MS = 250;
+const TRIM_EVERY_MS = 500;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
 /**

@@ -4,7 +4,7 @@ import { print } from "../../lib/runtime/output.ts";
 import type { Figure, Measure } from "./measure.ts";
 import { aggregator, aggregatorFleet } from "./measures/aggregator.ts";
 import { drain } from "./measures/drain.ts";
-import { importing, importingReal } from "./measures/import.ts";
+import { importing, importingLong, importingReal } from "./measures/import.ts";
 import { latency } from "./measures/latency.ts";
 import { reference, referenceFleet } from "./measures/reference.ts";
 import { relay } from "./measures/relay.ts";
@@ -20,6 +20,7 @@ import { Servers } from "./rig/servers.ts";
 const MEASURES: Record<string, Measure> = {
   import: importing,
   "import-real": importingReal,
+  "import-long": importingLong,
   scale,
   rules,
   search,

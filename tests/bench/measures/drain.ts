@@ -42,10 +42,10 @@ async function outage(
 }
 
 export const drain: Measure = {
-  summary: "A fleet drains a station's backlog of two minutes, and one of twenty",
+  summary: "A fleet drains a station's backlog of six minutes, and one of an hour",
 
   prepare({ quick, servers }) {
-    const tape = new Tape({ aircraft: quick ? 10 : 100, durationSeconds: 1_440, timed: true });
+    const tape = new Tape({ aircraft: quick ? 10 : 100, durationSeconds: 4_080, timed: true });
 
     return async () => {
       using cleanup = new DisposableStack();
@@ -61,8 +61,8 @@ export const drain: Measure = {
       // Otherwise the short backlog would pay for compiling the code, and flatter the long one.
       await pipeline.radio.pour(tape.between(0, 120));
       await pipeline.processed(tape.framesWithin(120));
-      const small = await outage(pipeline, link, tape, 120, 240);
-      const large = await outage(pipeline, link, tape, 240, 1_440);
+      const small = await outage(pipeline, link, tape, 120, 480);
+      const large = await outage(pipeline, link, tape, 480, 4_080);
       await pipeline.verify(tape);
       return [
         figure("Receiver + broker + processor", 1e6 / sum(large.costsUs), "frames/CPU-s", {

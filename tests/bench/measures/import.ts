@@ -58,3 +58,9 @@ export const importingReal: Measure = {
   extra: !HAVE_RECORDINGS,
   prepare: async ({ quick }) => prepare(await realTape(quick ? 100_000 : 1_000_000)),
 };
+
+export const importingLong: Measure = {
+  summary: "The same with five million simulated frames, over which starting and compiling weigh less",
+  prepare: ({ quick }) =>
+    prepare(new Tape({ aircraft: 100, durationSeconds: quick ? 200 : 3_335, timed: true })),
+};
