@@ -8,11 +8,14 @@ import type { IntakeCounters } from "../receiver/batcher.ts";
 import { describeLeap } from "../receiver/clock_steps.ts";
 import type { Recording } from "../recordings/recording.ts";
 import { log } from "../runtime/log.ts";
+import { heapTrimmer } from "../runtime/small_heap.ts";
 import { sleep } from "../runtime/wait.ts";
 import { RecordingBatcher } from "./recording_batcher.ts";
 
 const COMMIT_AT_BYTES = 1024 * 1024;
 const FLIGHTS_AT_ONCE = 16;
+/** About a million frames. A shorter recording ends before its garbage matters. */
+const COMMITS_PER_TRIM = 20;
 const BUSY_PAUSE_MS = 100;
 /** A shorter leap forwards is a quiet night. */
 const NOTICEABLE_LEAP_US = 86_400e6;
@@ -22,6 +25,8 @@ export class Importer {
   readonly frames: IntakeCounters = { received: 0, rejected: {} };
   readonly flights: Record<Outcome, number> = noOutcomes();
   readonly #windows: Batch[][] = [];
+  #commits = 0;
+  #trimHeap?: () => void;
 
   constructor(
     private readonly processor: Processor,
@@ -62,6 +67,7 @@ export class Importer {
       if (processor.uncommittedBytes < COMMIT_AT_BYTES) continue;
       processor.closeSilentFlights();
       await this.#commit();
+      if (++this.#commits % COMMITS_PER_TRIM === 0) (this.#trimHeap ??= heapTrimmer())();
     }
   }
 
