@@ -3,6 +3,7 @@ import type { Command, Handler, Plan } from "../bus/dispatcher.ts";
 import { ALL, type Key, sameName, type StatusType } from "../bus/key.ts";
 import { readLines } from "../bus/pipe.ts";
 import type { Notes } from "../bus/store.ts";
+import { setBounded } from "../protocol/bounded_map.ts";
 import { Failure, Unusable } from "../runtime/errors.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
@@ -59,8 +60,7 @@ export class HwCommands implements Handler {
   remember(node: string, typed: string): void {
     const [name, mac] = [node.toLowerCase(), parseMac(typed)];
     if (!mac || this.#macs.get(name) === mac) return;
-    this.#macs.set(name, mac);
-    if (this.#macs.size > MAX_REMEMBERED_MACS) this.#macs.delete(this.#macs.keys().next().value!);
+    setBounded(this.#macs, name, mac, MAX_REMEMBERED_MACS);
     this.notes.set(MACS, [...this.#macs]);
   }
 

@@ -12,7 +12,7 @@ import type { Role } from "../runtime/role.ts";
 import { reportBacklog } from "../spool/report.ts";
 import { SetAside } from "../spool/set_aside.ts";
 import { Spool } from "../spool/spool.ts";
-import { followFlightTtl } from "../state/flight_ttl.ts";
+import { flightTtlSeconds, followFlightTtl } from "../state/flight_ttl.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import type { Consumer } from "../transport/transport.ts";
 import { Archiver } from "./archiver.ts";
@@ -46,8 +46,8 @@ export async function runArchiver(role: Role, { consumer, state, objects }: Arch
   mountDryRun(role, state, index, objects);
 
   const pointers = new StitchPointers(state, `${role.node}:${resolve(dataDir)}`);
-  const archiver = new Archiver(objects, index, pointers, 0);
-  await followFlightTtl(role, state, (seconds) => archiver.ttlSeconds = seconds);
+  const archiver = new Archiver(objects, index, pointers, await flightTtlSeconds(settings, state));
+  followFlightTtl(role, state, archiver.ttlSeconds, (seconds) => archiver.ttlSeconds = seconds);
   const setAside = SetAside.of(role);
   const inbox = new Inbox(consumer, spool);
   setAside.onRetry("flights", (body) => {

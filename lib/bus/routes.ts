@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HttpError } from "../http/api.ts";
+import { setBounded } from "../protocol/bounded_map.ts";
 import { Unusable } from "../runtime/errors.ts";
 import type { Role } from "../runtime/role.ts";
 import { type Audit, AUDIT_LENGTH } from "./audit.ts";
@@ -76,8 +77,7 @@ export function mountCommands({ api, signal }: Role, bus: Bus, roster: Roster, a
     const body = stamp({ args, expires_at: expiry(expires_in_seconds, DEFAULT_COMMAND_LIFE_MS) }, bus.self);
     const packet = packed(bus, "Commands", key as KeyParts<"Commands">, body);
     const following = new Following(packet.key, body);
-    followed.set(body.id, following);
-    if (followed.size > MAX_FOLLOWED) followed.delete(followed.keys().next().value!);
+    setBounded(followed, body.id, following, MAX_FOLLOWED);
     const addressee = key.domain === "Task" ? String(args?.instance) : key.target;
     // A sleeping machine is woken from here, whether or not the broker is up: it may be the broker's.
     await bus.send(packet, roster.isOnThisNode(addressee) || (key.domain === "HW" && key.type === "Wake"));

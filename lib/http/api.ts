@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
+import { describeIssue } from "../protocol/json.ts";
 import { Failure, messageOf } from "../runtime/errors.ts";
 import { log, redact } from "../runtime/log.ts";
 import { limitBody } from "./bounded_body.ts";
@@ -118,6 +119,5 @@ async function readJson(context: Context<HttpEnv>, status: 400 | 422): Promise<u
 function checked<Value>(schema: z.ZodType<Value>, input: unknown, status: 400 | 422): Value {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const { path, message } = result.error.issues[0];
-  throw new HttpError(status, path.length > 0 ? `${path.join(".")}: ${message}` : message);
+  throw new HttpError(status, describeIssue(result.error));
 }

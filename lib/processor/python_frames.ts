@@ -12,6 +12,7 @@ import {
   writeBatchHeader,
 } from "../protocol/batch.ts";
 import { type Coordinates, Frame, SOURCE_TAGS } from "../protocol/frame.ts";
+import { describeIssue } from "../protocol/json.ts";
 import { UPLINK_REASON } from "../receiver/batcher.ts";
 import { Gate, type Passage } from "../receiver/gate.ts";
 import { Unusable } from "../runtime/errors.ts";
@@ -76,6 +77,5 @@ function parse(body: Uint8Array): z.infer<typeof ENVELOPE> {
   }
   const parsed = ENVELOPE.safeParse(value);
   if (parsed.success) return parsed.data;
-  const { path, message } = parsed.error.issues[0];
-  throw new Unusable(`it is not a frame: ${[...path, message].join(": ")}`);
+  throw new Unusable(`it is not a frame: ${describeIssue(parsed.error)}`);
 }

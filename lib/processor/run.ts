@@ -47,11 +47,9 @@ export async function runProcessor(role: Role, parts: ProcessorParts): Promise<R
   role.onStop(() => completed.close());
   const setAside = SetAside.of(role);
 
-  const processor = new Processor(store, {
-    ttlSeconds: await flightTtlSeconds(settings, state),
-    journal: true,
-  });
-  await followFlightTtl(role, state, (seconds) => processor.tracker.ttlUs = seconds * 1e6);
+  const ttlSeconds = await flightTtlSeconds(settings, state);
+  const processor = new Processor(store, { ttlSeconds, journal: true });
+  followFlightTtl(role, state, ttlSeconds, (seconds) => processor.tracker.ttlUs = seconds * 1e6);
   mountLive(role.api, processor);
   const commitListeners: (() => void)[] = [];
   processor.tracker.observers = [

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { setBounded } from "../protocol/bounded_map.ts";
 import type { Aircraft, Operator } from "../protocol/flight.ts";
 import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
@@ -125,10 +126,7 @@ export class Enrichment {
 
   #rememberRoute(ident: string, stops: Airport[]): void {
     this.#recentRoutes.delete(ident);
-    this.#recentRoutes.set(ident, stops);
-    if (this.#recentRoutes.size > MAX_REMEMBERED_ROUTES) {
-      this.#recentRoutes.delete(this.#recentRoutes.keys().next().value!);
-    }
+    setBounded(this.#recentRoutes, ident, stops, MAX_REMEMBERED_ROUTES);
   }
 }
 

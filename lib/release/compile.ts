@@ -1,7 +1,7 @@
 /** `deno task compile [TARGET...]`: binaries of the bundle, for both kinds of Linux and for this machine. */
-import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import { EMBEDDED_BUNDLE, PERMISSIONS } from "../deploy/program.ts";
+import { sha256Hex } from "../runtime/hash.ts";
 import { BUNDLE, bundleMain, DIST, release, runDeno } from "./deno.ts";
 
 const TARGETS = ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu", Deno.build.target];
@@ -26,9 +26,7 @@ await release(async (scratch) => {
     Deno.renameSync(join(scratch, name), join(DIST, name));
     made.push(join(DIST, name));
   }
-  const sums = made.map((path) =>
-    `${createHash("sha256").update(Deno.readFileSync(path)).digest("hex")}  ${basename(path)}\n`
-  );
+  const sums = made.map((path) => `${sha256Hex(Deno.readFileSync(path))}  ${basename(path)}\n`);
   Deno.writeTextFileSync(join(DIST, "SHA256SUMS"), sums.join(""));
   console.log(made.join("\n"));
 });

@@ -27,14 +27,13 @@ export async function flightTtlSeconds(
   }
 }
 
-/** Tells `listener` the value now, and again as the shared one changes. */
-export async function followFlightTtl(
+/** Keeps `listener` told of the shared value, from the `seconds` that `flightTtlSeconds` gave. */
+export function followFlightTtl(
   role: Role,
   state: SharedState,
+  seconds: number,
   listener: (seconds: number) => void,
-): Promise<void> {
-  let seconds = await flightTtlSeconds(role.settings, state);
-  listener(seconds);
+): void {
   if (role.settings.FLIGHT_TTL_SECONDS !== undefined) return;
   role.every(POLL_MS, "reading the flight TTL", async () => {
     listener(seconds = await flightTtlSeconds(role.settings, state, seconds));

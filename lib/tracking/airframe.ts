@@ -1,4 +1,5 @@
 import { type BatchHeader, UNNUMBERED_STREAM } from "../protocol/batch.ts";
+import { setBounded } from "../protocol/bounded_map.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { Flight, type FlightState, NEVER_US, type SavedFlight } from "./flight.ts";
 import type { Ranges } from "./ranges.ts";
@@ -67,8 +68,7 @@ export class Airframe {
     }
     let ranges = this.#seen.get(stream);
     if (!ranges) {
-      this.#seen.set(stream, ranges = []);
-      if (this.#seen.size > MAX_STREAMS) this.#seen.delete(this.#seen.keys().next().value!);
+      setBounded(this.#seen, stream, ranges = [], MAX_STREAMS);
     }
     return ranges;
   }

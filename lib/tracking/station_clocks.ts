@@ -1,4 +1,5 @@
 import type { BatchHeader } from "../protocol/batch.ts";
+import { setBounded } from "../protocol/bounded_map.ts";
 
 /** A stream that starts further back than this comes from a clock that has stepped back. */
 const STEP_BACK_US = 60e6;
@@ -24,10 +25,7 @@ export class StationClock {
     if (offsetUs === undefined) {
       offsetUs = [...this.offsetsUs.values()].at(-1) ?? 0;
       if (lastUs + offsetUs < this.nowUs - STEP_BACK_US) offsetUs = this.nowUs - lastUs;
-      this.offsetsUs.set(stream, offsetUs);
-      if (this.offsetsUs.size > MAX_STREAMS_PER_STATION) {
-        this.offsetsUs.delete(this.offsetsUs.keys().next().value!);
-      }
+      setBounded(this.offsetsUs, stream, offsetUs, MAX_STREAMS_PER_STATION);
     }
     if (lastUs + offsetUs > this.nowUs) this.nowUs = lastUs + offsetUs;
     this.waitedUs = 0;
@@ -45,8 +43,7 @@ export class StationClocks {
   of(receiver: string): StationClock {
     let clock = this.#clocks.get(receiver);
     if (!clock) {
-      this.#clocks.set(receiver, clock = new StationClock());
-      if (this.#clocks.size > MAX_STATIONS) this.#clocks.delete(this.#clocks.keys().next().value!);
+      setBounded(this.#clocks, receiver, clock = new StationClock(), MAX_STATIONS);
     }
     return clock;
   }

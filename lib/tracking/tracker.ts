@@ -136,9 +136,8 @@ export class Tracker {
     for (const observer of this.observers) observer.observe(flight, changed);
   }
 
-  /** Closes the flights that every station that heard them has stopped hearing. Returns how many. */
-  closeSilent(airframe: Airframe): number {
-    let closed = 0;
+  /** Closes the flights that every station that heard them has stopped hearing. */
+  closeSilent(airframe: Airframe): void {
     for (const flight of airframe.open) {
       const isReal = flight.confirmed || airframe.segmentsNextTo(flight, this.ttlUs).length > 0;
       const limitUs = this.ttlUs + (isReal ? 0 : UNCONFIRMED_GRACE_US);
@@ -147,9 +146,7 @@ export class Tracker {
         hearings.some(({ receiver, heardAtUs }) => this.clocks.silentForUs(receiver, heardAtUs) <= limitUs)
       ) continue;
       this.close(airframe, flight, "silence");
-      closed++;
     }
-    return closed;
   }
 
   close(airframe: Airframe, flight: Flight, reason: EndReason): void {
