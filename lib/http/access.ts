@@ -5,7 +5,7 @@ import type { Session, Site } from "../protocol/console.ts";
 import { SESSION } from "../protocol/schemas/console.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
-import { stationOf } from "../runtime/settings/load.ts";
+import { stationOf, timeZoneOf } from "../runtime/settings/load.ts";
 import { isLoopback } from "./address.ts";
 import { DEFAULT_MAX_BODY_BYTES, type HttpEnv, HttpError } from "./api.ts";
 import { peekBody } from "./bounded_body.ts";
@@ -145,6 +145,8 @@ function siteOf({ name, instance, settings }: Role): Site {
     role: name,
     instance,
     station: stationOf(settings),
+    elevation_ft: settings.ELEVATION_FT ?? null,
+    timezone: timeZoneOf(settings),
     tile_url: settings.MAP_TILE_URL ?? null,
     tile_credit: settings.MAP_TILE_CREDIT ?? null,
   };

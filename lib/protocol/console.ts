@@ -16,6 +16,10 @@ export interface Site {
   role: RoleName;
   instance: string;
   station: Coordinates | null;
+  /** The ground at the station. */
+  elevation_ft: number | null;
+  /** An IANA name, such as Europe/London. */
+  timezone: string;
   tile_url: string | null;
   tile_credit: string | null;
 }

@@ -17,7 +17,15 @@ import { runRole } from "../run_role.ts";
 const INSTANCE = "skyfollower-archiver";
 
 export const command: CommandSpec = {
-  settings: roleSettings("FLIGHT_TTL_", "REDIS_", "S3_", "AWS_", "ARCHIVE_", ...ALERT_PREFIXES),
+  settings: roleSettings(
+    ...["LATITUDE", "LONGITUDE", "ELEVATION_", "TIMEZONE"],
+    "FLIGHT_TTL_",
+    "REDIS_",
+    "S3_",
+    "AWS_",
+    "ARCHIVE_",
+    ...ALERT_PREFIXES,
+  ),
 
   run({ settings }) {
     brokerAddress(settings);

@@ -17,7 +17,19 @@ import { demoSettings } from "./demo.ts";
 export const command: CommandSpec<{ demo?: boolean }> = {
   configure: (command) => command.option("--demo", "Use simulated traffic, and a data folder of its own"),
   settings: settingsNamed(
-    ...["DATA_DIR", "RECEIVER_", "LATITUDE", "LONGITUDE", "FLIGHT_", "SPOOL_", "S3_", "AWS_", "ARCHIVE_"],
+    ...[
+      "DATA_DIR",
+      "RECEIVER_",
+      "LATITUDE",
+      "LONGITUDE",
+      "ELEVATION_",
+      "TIMEZONE",
+      "FLIGHT_",
+      "SPOOL_",
+      "S3_",
+      "AWS_",
+      "ARCHIVE_",
+    ],
     ...["HTTP_", "ADMIN_", "CONSOLE_", "MAP_", "CUSTOMER", "MESSAGE_DESTINATIONS"],
     ...["MQTT_", "WEBHOOK_", "NTFY_", "DISCORD_", "RULE_", "ALERT_", "FEED_", "STALL_"],
   ),

@@ -21,6 +21,8 @@ const SITE: z.ZodType<Site> = objectOf("Site", () => ({
   role: ROLE_NAME,
   instance: z.string(),
   station: z.object({ latitude: z.number(), longitude: z.number() }).nullable(),
+  elevation_ft: z.number().nullable(),
+  timezone: z.string(),
   tile_url: z.string().nullable(),
   tile_credit: z.string().nullable(),
 }));

@@ -46,6 +46,14 @@ export const CORE_SETTINGS = {
   ),
   LATITUDE: optional(kind.decimal(-90, 90), "The station's latitude, for surface positions and distances"),
   LONGITUDE: optional(kind.decimal(-180, 180), "The station's longitude"),
+  ELEVATION_FT: optional(
+    kind.decimal(-1_500, 30_000),
+    "The ground at the station in feet above sea level, for heights above the station",
+  ),
+  TIMEZONE: optional(
+    kind.timeZone,
+    "The time zone of days and hours, such as Europe/London (default: the machine's)",
+  ),
   FLIGHT_TTL_SECONDS: optional(
     kind.integer(2, 86_400),
     "The silence that ends a flight (default: config:flight_ttl_seconds in Redis, else 300)",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import "../../protocol/issue_words.ts";
+import { zoneNamed } from "../../protocol/zone.ts";
 
 /** One row of the settings table. Each schema reads the text as the user typed it. */
 export interface Setting<Value> {
@@ -73,6 +74,11 @@ export const yesOrNo: z.ZodType<boolean, string> = parsed("true or false", (type
   if (/^(true|yes|on|1)$/i.test(typed)) return true;
   return /^(false|no|off|0)$/i.test(typed) ? false : undefined;
 });
+
+export const timeZone: z.ZodType<string, string> = parsed(
+  "a time zone such as Europe/London or UTC",
+  zoneNamed,
+);
 
 export const byteSize: z.ZodType<number, string> = parsed(
   "a size such as 1048576, 500MB or 2GiB",

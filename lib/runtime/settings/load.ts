@@ -70,3 +70,7 @@ export function receiverNameOf(settings: Settings): string {
 export function nodeNameOf(settings: Settings): string {
   return settings.NODE_NAME ?? Deno.hostname();
 }
+
+export function timeZoneOf(settings: Settings): string {
+  return settings.TIMEZONE ?? Temporal.Now.timeZoneId();
+}
