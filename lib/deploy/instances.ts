@@ -20,7 +20,7 @@ const INSTANCES_OWN = /^((RECEIVER|RELAY|STORE|S3|AWS|ARCHIVE)_|INSTANCE_ID$|CON
 /** What Process.Add copies to a second instance of a role, which must go on matching the first. */
 const LENT = /^(S3_|AWS_|ARCHIVE_|RABBITMQ_(USERNAME|PASSWORD)$|RELAY_(URLS|TOKEN|POST_TOKEN|CA_FILE)$)/;
 /** Asked once for the whole node. */
-const NODE_WIDE = /^(NODE_NAME|HTTP_HOST|ADMIN_TOKEN|LATITUDE|LONGITUDE|MQTT_\w+)$/;
+const NODE_WIDE = /^(NODE_NAME|HTTP_HOST|ADMIN_TOKEN|LATITUDE|LONGITUDE|ELEVATION_FT|TIMEZONE|MQTT_\w+)$/;
 
 export interface PlannedRole {
   specs: InstanceSpec[];

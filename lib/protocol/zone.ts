@@ -11,10 +11,17 @@ export function zoneNamed(typed: string): string | undefined {
   }
 }
 
+/** A time in which a zone's offset from UTC stays the same. */
+interface Stretch {
+  fromMs: number;
+  untilMs: number;
+  offsetMs: number;
+}
+
 /** Turns times into a zone's wall clock. A wall clock time is in milliseconds since 1970, as if the zone were UTC. */
 export class Zone {
-  /** The stretch with one offset in which the last time lay. */
-  #stretch = { fromMs: NaN, untilMs: NaN, offsetMs: 0 };
+  /** The stretch in which the last time lay. */
+  #stretch: Stretch = { fromMs: NaN, untilMs: NaN, offsetMs: 0 };
 
   constructor(readonly name: string) {}
 
@@ -37,7 +44,7 @@ export class Zone {
       .epochMilliseconds;
   }
 
-  #stretchAt(timeMs: number): { untilMs: number; offsetMs: number } {
+  #stretchAt(timeMs: number): Stretch {
     if (timeMs >= this.#stretch.fromMs && timeMs < this.#stretch.untilMs) return this.#stretch;
     const moment = Temporal.Instant.fromEpochMilliseconds(Math.floor(timeMs)).toZonedDateTimeISO(this.name);
     return this.#stretch = {
