@@ -7,7 +7,7 @@ import { ROOT } from "./support/process.ts";
 const LAYERS = [
   ["base", "protocol", "decode", "tracking", "health"],
   ["runtime", "spool", "state", "objects", "transport", "http"],
-  ["feeds", "recordings", "simulator", "tables", "archive", "reference", "alerts", "rules"],
+  ["feeds", "recordings", "simulator", "tables", "archive", "reference", "alerts", "rules", "history"],
   ["bus", "fleet", "console"],
   ["receiver", "processor", "archiver", "import", "relay", "agent"],
   ["doctor", "deploy", "release"],

@@ -1,9 +1,9 @@
 import type { Alert, HealthAlert, RuleAlert } from "../protocol/alert.ts";
 import { grouped } from "../runtime/text.ts";
+import { isEmergency } from "../protocol/console.ts";
 
 const MAX_TITLE_LENGTH = 150;
 const MAX_LINE_LENGTH = 250;
-const EMERGENCY_SQUAWKS = ["7500", "7600", "7700"];
 
 interface Wording {
   /** One line. */
@@ -68,7 +68,7 @@ export function wordingOf(alert: Alert): Wording {
   switch (alert.kind) {
     case "rule": {
       const who = alert.ident ?? alert.aircraft.registration ?? alert.aircraft.icao_hex;
-      const urgent = alert.emergency !== null || EMERGENCY_SQUAWKS.includes(alert.squawk ?? "");
+      const urgent = isEmergency(alert);
       return wording(`${alert.rule.name || alert.rule.identifier}: ${who}`, describeFlight(alert), urgent);
     }
     case "feed_down":

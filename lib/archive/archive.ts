@@ -6,9 +6,10 @@ import { parseTime } from "../protocol/time.ts";
 import { log } from "../runtime/log.ts";
 import { DamagedTable, dayOf } from "../tables/layout.ts";
 import { Tables } from "../tables/tables.ts";
-import type { FlightIndex } from "./flight_index.ts";
+import type { FlightIndex, IndexRow } from "./flight_index.ts";
 import { decodeRecord } from "./record_codec.ts";
 import type { IndexedFlight } from "./search.ts";
+import { type FlightExtras } from "../protocol/history.ts";
 
 /** A day's files are replaced one after the other, and a read that falls in between finds that they do not fit. */
 const READ_TRIES = 3;
@@ -55,12 +56,18 @@ export class Archive {
     this.tables = new Tables(objects);
   }
 
-  /** The flight with this ID, or the one that it was stitched into. */
-  async read(id: string): Promise<FlightRecord> {
-    const row = this.index.find(id) ?? this.index.find(id.toLowerCase());
+  /** The flight that has this ID, that had it while in progress, or that the ID's flight was stitched into. */
+  rowOf(id: string): IndexRow | null {
+    const { index } = this;
+    return index.find(id) ?? index.find(id.toLowerCase()) ?? index.findByProvisionalId(id.toLowerCase());
+  }
+
+  /** The flight that `rowOf` gives, with its star and its note. */
+  async read(id: string): Promise<FlightRecord & FlightExtras> {
+    const row = this.rowOf(id);
     if (!row) throw new NoSuchFlight(`there is no flight ${id} in the archive`);
     const record = await this.recordOf(row);
-    if (record) return record;
+    if (record) return this.index.notes.annotated(record);
     await this.tables.checkWhole(dayOf(placeOf(row).firstUs));
     throw new NoSuchFlight(
       `flight ${id} is in the index, but ${this.objects.location} has no ${row.key}, and no table with it: ` +

@@ -1,6 +1,17 @@
 import type { Database } from "../runtime/database.ts";
-import { BLOCK_ROWS, type BlockRows, encodeColumn, encodeTimes, TIMES_PER_ROW } from "./columns.ts";
-import { TEXT_FILTER_NAMES, type TextFilterName } from "./filters.ts";
+import { bundleLoosePaths, bundlesWithin } from "./bundles.ts";
+import type { Box } from "./bundling.ts";
+import {
+  BLOCK_ROWS,
+  type BlockRows,
+  encodeColumn,
+  encodeExtents,
+  encodeTimes,
+  EXTENT_WIDTH,
+  TIMES_PER_ROW,
+} from "./columns.ts";
+import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./filters.ts";
+import type { Extent } from "./path.ts";
 import { packSummaries, selectRows } from "./summaries.ts";
 
 /** The span of a block's flights, by which a search skips it. */
@@ -20,6 +31,22 @@ export interface Block {
   removed(): number[];
 }
 
+/** A block with what a search by height or by place needs. */
+export interface SearchBlock extends Block {
+  column(name: ColumnName): Uint8Array;
+  extents(): Float32Array;
+  /** The bundles of paths that reach into the box. */
+  bundles(box: Box): Uint8Array[];
+}
+
+function extentsOf(db: Database, block: number): Float32Array {
+  const first = block * BLOCK_ROWS;
+  const sql = `SELECT number, lowest_ft AS lowestFt, highest_ft AS highestFt, traits FROM flights
+               WHERE number >= ? AND number < ?`;
+  const rows = db.all<Extent & { number: number }>(sql, first, first + BLOCK_ROWS);
+  return encodeExtents(rows.map((row) => [row.number - first, row]));
+}
+
 function rowsOf(db: Database, block: number): BlockRows {
   const first = block * BLOCK_ROWS;
   const rows = Array.from({ length: BLOCK_ROWS }, (): BlockRows[number] => undefined);
@@ -29,18 +56,34 @@ function rowsOf(db: Database, block: number): BlockRows {
   return rows;
 }
 
-/** Writes the columns of a block whose last row has just been added. They never change afterwards. */
+/** Writes the columns of a block whose last row has just been added. */
 export function sealBlock(db: Database, block: number): void {
   const rows = rowsOf(db, block);
   const times = encodeTimes(rows);
   const every = (offset: number): Float64Array =>
     times.filter((timeUs, at) => at % TIMES_PER_ROW === offset && !Number.isNaN(timeUs));
   const span = [Math.min(...every(0)), Math.max(...every(0)), Math.max(...every(1))];
-  db.run("INSERT INTO blocks VALUES (?, ?, ?, ?)", block, ...span);
-  const insert = "INSERT INTO columns VALUES (?, ?, ?)";
-  db.run(insert, block, "times", new Uint8Array(times.buffer));
-  for (const name of TEXT_FILTER_NAMES) db.run(insert, block, name, encodeColumn(name, rows));
+  db.run("INSERT INTO blocks VALUES (?, ?, ?, ?, 0)", block, ...span);
+  db.run("INSERT INTO columns VALUES (?, 'times', ?)", block, new Uint8Array(times.buffer));
+  completeBlock(db, block, rows);
   packSummaries(db, block);
+}
+
+/** Writes the columns that a sealed block lacks, and sorts its loose paths by place. */
+export function completeBlock(db: Database, block: number, rows: BlockRows = rowsOf(db, block)): void {
+  const insert = "INSERT OR IGNORE INTO columns VALUES (?, ?, ?)";
+  for (const name of COLUMN_NAMES) db.run(insert, block, name, encodeColumn(name, rows));
+  db.run(insert, block, "extents", new Uint8Array(extentsOf(db, block).buffer));
+  bundleLoosePaths(db, block);
+  db.run("UPDATE blocks SET is_complete = 1 WHERE block = ?", block);
+}
+
+/** For a block in which a flight has just got its path. A block that is not sealed has nothing to undo. */
+export function reopenBlock(db: Database, block: number): void {
+  if (db.run("UPDATE blocks SET is_complete = 0 WHERE block = ? AND is_complete", block).changes === 0) {
+    return;
+  }
+  db.run("DELETE FROM columns WHERE name = 'extents' AND block = ?", block);
 }
 
 /** The block with the newest flight first. */
@@ -51,15 +94,23 @@ export function sealedSpans(db: Database): BlockSpan[] {
   );
 }
 
-export function sealedBlock(db: Database, block: number): Block {
-  const read = (name: string): Uint8Array =>
-    db.get<{ data: Uint8Array }>("SELECT data FROM columns WHERE name = ? AND block = ?", name, block)!.data;
+/** A column that an incomplete block lacks is made on the spot. */
+export function sealedBlock(db: Database, block: number): SearchBlock {
+  const read = (name: string): Uint8Array | undefined =>
+    db.get<{ data: Uint8Array }>("SELECT data FROM columns WHERE name = ? AND block = ?", name, block)?.data;
+  const open = openBlock(db, block);
   return {
-    block,
-    column: read,
+    ...open,
+    column: (name) => read(name) ?? open.column(name),
     times: () => {
-      const bytes = read("times");
+      const bytes = read("times")!;
       return new Float64Array(bytes.buffer, bytes.byteOffset, BLOCK_ROWS * TIMES_PER_ROW);
+    },
+    extents: () => {
+      const bytes = read("extents");
+      return bytes
+        ? new Float32Array(bytes.buffer, bytes.byteOffset, BLOCK_ROWS * EXTENT_WIDTH)
+        : open.extents();
     },
     removed: () =>
       db.all<{ number: number }>(
@@ -71,12 +122,14 @@ export function sealedBlock(db: Database, block: number): Block {
 }
 
 /** The block that is still filling up, with its columns made on the spot. */
-export function openBlock(db: Database, block: number): Block {
-  const rows = rowsOf(db, block);
+export function openBlock(db: Database, block: number): SearchBlock {
+  let rows: BlockRows | undefined;
   return {
     block,
-    column: (name) => encodeColumn(name, rows),
-    times: () => encodeTimes(rows),
+    column: (name) => encodeColumn(name, rows ??= rowsOf(db, block)),
+    times: () => encodeTimes(rows ??= rowsOf(db, block)),
+    extents: () => extentsOf(db, block),
+    bundles: (box) => bundlesWithin(db, block, box),
     removed: () => [],
   };
 }

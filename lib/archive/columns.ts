@@ -7,7 +7,8 @@ import { Buffer } from "node:buffer";
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseAddress } from "../protocol/frame.ts";
 import { parseTime } from "../protocol/time.ts";
-import { comparable, TEXT_FILTERS, type TextFilterName } from "./filters.ts";
+import { type ColumnName, COLUMNS, comparable } from "./filters.ts";
+import { type Extent } from "./path.ts";
 
 export const BLOCK_ROWS = 1_024;
 /** A row of the times column is its first time, its last time and its tie-break. */
@@ -39,13 +40,28 @@ function tieBreakOf(flight: FlightSummary): number {
   return (parseAddress(flight.aircraft.icao_hex) ?? 0) * 2 ** 24 + hash;
 }
 
+export function addressInTieBreak(tieBreak: number): number {
+  return Math.floor(tieBreak / 2 ** 24);
+}
+
+/** A row of the extents column is the numbers of an `Extent`, with NaN for null. */
+export const EXTENT_WIDTH = 3;
+
+export function encodeExtents(extents: Iterable<[row: number, extent: Extent]>): Float32Array {
+  const column = new Float32Array(BLOCK_ROWS * EXTENT_WIDTH);
+  for (const [row, { lowestFt, highestFt, traits }] of extents) {
+    column.set([lowestFt ?? NaN, highestFt ?? NaN, Math.max(0, traits)], row * EXTENT_WIDTH);
+  }
+  return column;
+}
+
 /** A 16-bit code for each row, then the distinct entries: a line each, with a tab between its values. */
-export function encodeColumn(name: TextFilterName, rows: BlockRows): Uint8Array {
+export function encodeColumn(name: ColumnName, rows: BlockRows): Uint8Array {
   const codes = new Uint16Array(BLOCK_ROWS);
   const entries = new Map<string, number>([["", 0]]);
   rows.forEach((flight, row) => {
     if (!flight) return;
-    const entry = TEXT_FILTERS[name].valuesOf(flight)
+    const entry = COLUMNS[name].valuesOf(flight)
       .flatMap((value) => typeof value === "string" ? [comparable(name, value)] : []).join("\t");
     if (!entries.has(entry)) entries.set(entry, entries.size);
     codes[row] = entries.get(entry)!;
@@ -57,6 +73,13 @@ export function encodeColumn(name: TextFilterName, rows: BlockRows): Uint8Array 
   return column;
 }
 
+/** Gives the first of a row's values, or "" when the row has none. */
+export function firstValuesOf(column: Uint8Array): (row: number) => string {
+  const codes = new Uint16Array(column.buffer, column.byteOffset, BLOCK_ROWS);
+  const entries = new TextDecoder().decode(column.subarray(CODES_BYTES)).split("\n");
+  return (row) => entries[codes[row]].split("\t", 1)[0];
+}
+
 /** One filter of a search. */
 export class ColumnMatcher {
   readonly #pattern: Uint8Array;
@@ -65,7 +88,7 @@ export class ColumnMatcher {
   readonly #isWanted = new Uint8Array(BLOCK_ROWS + 1);
   readonly #entryFits = new Uint8Array(BLOCK_ROWS + 1);
 
-  constructor(readonly name: TextFilterName, pattern: string) {
+  constructor(readonly name: ColumnName, pattern: string) {
     const parts = comparable(name, pattern).split(/\*+/);
     this.#pattern = encoder.encode(parts.join("*"));
     this.#literal = encoder.encode(

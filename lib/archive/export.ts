@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { extremesOf } from "../protocol/extremes.ts";
 import { flightKey, type FlightRecord, type Position, summaryOf } from "../protocol/flight.ts";
-import { FLIGHT_RECORD } from "../protocol/schemas/flight.ts";
+import { FLIGHT_RECORD } from "../protocol/schemas/history.ts";
 import { named } from "../protocol/schemas/named.ts";
 import { METRES_PER_FOOT } from "../protocol/sphere.ts";
 import { toCsv } from "./export_csv.ts";

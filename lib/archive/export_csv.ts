@@ -17,7 +17,7 @@ const COLUMNS = [
 ];
 
 /** A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
-function cellText(text: string): string {
+export function cellText(text: string): string {
   return /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(text) ? `'${text}` : text;
 }
 

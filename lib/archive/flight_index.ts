@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, messageOf } from "../base/errors.ts";
-import type { FlightSummary } from "../protocol/flight.ts";
+import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import { parseTime } from "../protocol/time.ts";
-import { DamagedFile, Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
+import { DamagedFile, Database, type DatabaseOptions } from "../runtime/database.ts";
 import { inodeOf } from "../runtime/files.ts";
 import { putAside } from "../runtime/salvage.ts";
-import { nextNumber, sealBlock } from "./blocks.ts";
+import { nextNumber, openBlock, sealBlock, type SearchBlock } from "./blocks.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { IndexedDays } from "./days.ts";
 import type { FlightFilters } from "./filters.ts";
@@ -17,45 +17,16 @@ import {
   type SearchPage,
   type SearchQuery,
 } from "./search.ts";
-import { addSummary, selectRows } from "./summaries.ts";
+import { addSummary, rowsNumbered, selectRows } from "./summaries.ts";
+import { ID_TIME_LENGTH, provisionalIdOf } from "../protocol/flight_id.ts";
+import { checkBundles, removeLoosePath } from "./bundles.ts";
+import { IndexedPaths } from "./indexed_paths.ts";
+import { IndexedNotes } from "./notes.ts";
+import { type Path } from "./path.ts";
+import { type Scan, scanBlocks } from "./scan.ts";
+import { INDEX_FORMAT } from "./index_format.ts";
 
 export { inodeOf };
-
-/**
- * Rows are only appended: a flight that changes is removed, and added under a new number. Adding one
- * touches a page each of `flights`, its two indexes, `fresh`, `days`, and `ids`, which holds flight and segment IDs.
- */
-const FORMAT: DatabaseFormat = {
-  id: "SFix",
-  isDerived: true,
-  migrations: [
-    `CREATE TABLE flights (
-       number INTEGER PRIMARY KEY, first_number INTEGER NOT NULL, id TEXT NOT NULL, key TEXT NOT NULL,
-       icao_hex TEXT NOT NULL, first_us INTEGER NOT NULL, last_us INTEGER NOT NULL, summary TEXT NOT NULL);
-     CREATE INDEX flights_by_aircraft ON flights (icao_hex, last_us, first_us);
-     CREATE TABLE ids (id TEXT NOT NULL, number INTEGER NOT NULL, PRIMARY KEY (id, number)) WITHOUT ROWID;
-     CREATE TABLE removed (number INTEGER PRIMARY KEY);
-     CREATE TABLE blocks (block INTEGER PRIMARY KEY, min_first_us REAL, max_first_us REAL, max_last_us REAL);
-     CREATE TABLE columns (block INTEGER NOT NULL, name TEXT NOT NULL, data BLOB NOT NULL,
-       PRIMARY KEY (name, block));`,
-    // An index without a flight is new, and may have a whole archive before it.
-    `CREATE TABLE doubt (only INTEGER PRIMARY KEY CHECK (only = 1), token TEXT NOT NULL);
-     INSERT INTO doubt SELECT 1, hex(randomblob(8)) WHERE NOT EXISTS (SELECT 1 FROM flights);`,
-    "CREATE TABLE bookmark (only INTEGER PRIMARY KEY CHECK (only = 1), text TEXT NOT NULL)",
-    `ALTER TABLE flights ADD COLUMN is_outline INTEGER NOT NULL DEFAULT 0;
-     CREATE TABLE fresh (number INTEGER PRIMARY KEY, text TEXT NOT NULL);
-     CREATE TABLE packs (pack INTEGER PRIMARY KEY, data BLOB NOT NULL);
-     CREATE INDEX flights_by_day ON flights (first_us / 86400000000, id);
-     CREATE TABLE days (day INTEGER PRIMARY KEY, change INTEGER NOT NULL, survey TEXT);
-     INSERT INTO days SELECT DISTINCT first_us / 86400000000, 0, NULL FROM flights;
-     CREATE TRIGGER day_gains AFTER INSERT ON flights BEGIN
-       INSERT INTO days VALUES (new.first_us / 86400000000, 0, NULL) ON CONFLICT DO UPDATE SET change = change + 1;
-     END;
-     CREATE TRIGGER day_loses AFTER DELETE ON flights BEGIN
-       UPDATE days SET change = change + 1 WHERE day = old.first_us / 86400000000;
-     END;`,
-  ],
-};
 
 const ROWS_PER_READ = 25;
 
@@ -97,6 +68,8 @@ export function idsOf(summary: FlightSummary): Set<string> {
 export class FlightIndex {
   readonly path: string;
   readonly days: IndexedDays = new IndexedDays((work) => this.#use(work));
+  readonly paths: IndexedPaths = new IndexedPaths((work) => this.#use(work));
+  readonly notes: IndexedNotes = new IndexedNotes((work) => this.#use(work));
   #db: Database | null = null;
   #inode: number | null | undefined;
   #depth = 0;
@@ -106,19 +79,25 @@ export class FlightIndex {
     this.#use(() => {});
   }
 
-  /** Adds or updates a flight, and removes those that were merged into it. A repeat writes nothing. */
-  put(summary: FlightSummary, key: string, replacedIds: readonly string[] = []): void {
+  /**
+   * Adds or updates a flight, and removes those that were merged into it. A repeat writes nothing. Without `path`, the
+   * flight waits for `indexWaitingPaths` to read its path from the archive.
+   */
+  put(summary: FlightSummary, key: string, replacedIds: readonly string[] = [], path?: Path): void {
     this.transaction(() => {
       const ownRow = (id: string): IndexRow[] => this.holdersOf(id).filter((row) => row.summary._id === id);
       for (const id of replacedIds) if (id !== summary._id) ownRow(id).forEach((row) => this.remove(row));
       const [old] = ownRow(summary._id);
-      if (old?.key === key && isDeepStrictEqual(old.summary, JSON.parse(JSON.stringify(summary)))) return;
+      if (old?.key === key && isDeepStrictEqual(old.summary, JSON.parse(JSON.stringify(summary)))) {
+        return path && this.paths.add(old, path);
+      }
       if (old) this.remove(old);
       const db = this.#db!;
       const number = nextNumber(db);
       db.run(
-        "INSERT INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, '', ?)",
-        ...[number, old?.firstNumber ?? number, summary._id, key, summary.aircraft.icao_hex],
+        "INSERT INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, '', ?, NULL, NULL, 0)",
+        ...[number, old?.firstNumber ?? number, summary._id],
+        ...[key === flightKey(summary) ? "" : key, summary.aircraft.icao_hex],
         ...[
           parseTime(summary.first_message),
           parseTime(summary.last_message),
@@ -126,6 +105,7 @@ export class FlightIndex {
         ],
       );
       addSummary(db, number, summary);
+      if (path) this.paths.add({ number, summary }, path);
       for (const id of idsOf(summary)) db.run("INSERT INTO ids VALUES (?, ?)", id, number);
       if ((number + 1) % BLOCK_ROWS === 0) sealBlock(db, Math.floor(number / BLOCK_ROWS));
     });
@@ -137,6 +117,7 @@ export class FlightIndex {
       const db = this.#db!;
       if (db.run("DELETE FROM flights WHERE number = ?", row.number).changes === 0) return;
       db.run("INSERT INTO removed VALUES (?)", row.number);
+      removeLoosePath(db, row.number);
       for (const id of idsOf(row.summary)) {
         db.run("DELETE FROM ids WHERE id = ? AND number = ?", id, row.number);
       }
@@ -192,15 +173,37 @@ export class FlightIndex {
 
   /** An aircraft's flights that overlap [fromUs, toUs], the one stored first at the front. */
   near(icaoHex: string, fromUs: number, toUs: number): NearFlight[] {
-    const sql = `SELECT id, key, first_us AS firstUs, last_us AS lastUs FROM flights
-                 WHERE icao_hex = ? AND last_us >= ? AND first_us <= ? ORDER BY first_number`;
-    return this.#use((db) => db.all<NearFlight>(sql, icaoHex, fromUs, toUs).map((row) => ({ ...row })));
+    const where = "icao_hex = ? AND last_us >= ? AND first_us <= ? ORDER BY first_number";
+    return this.#rows(where, icaoHex, fromUs, toUs).map(({ summary, key }) => (
+      {
+        id: summary._id,
+        key,
+        firstUs: parseTime(summary.first_message),
+        lastUs: parseTime(summary.last_message),
+      }
+    ));
   }
 
   /** The flight with this ID, or else the one that it was stitched into. */
   find(id: string): IndexRow | null {
     const holders = this.holdersOf(id);
     return holders.find((row) => row.summary._id === id) ?? holders[0] ?? null;
+  }
+
+  /** The flight that had this ID while it was in progress. */
+  findByProvisionalId(id: string): IndexRow | null {
+    const time = id.slice(0, ID_TIME_LENGTH);
+    if (time.length < ID_TIME_LENGTH) return null;
+    const begunThen = this.#rows(
+      "number IN (SELECT number FROM ids WHERE id > ? AND id < ?)",
+      time,
+      `${time}~`,
+    );
+    return begunThen.find(({ summary: { aircraft, segments } }) =>
+      segments.some(({ first_message }) =>
+        provisionalIdOf(aircraft.icao_hex, parseTime(first_message)) === id
+      )
+    ) ?? null;
   }
 
   /** Every flight that has this ID, or a segment with it. */
@@ -211,6 +214,11 @@ export class FlightIndex {
   /** The flights numbered in [from, to). */
   numbered(from: number, to: number): IndexRow[] {
     return this.#rows("number >= ? AND number < ?", from, to);
+  }
+
+  /** By number. A flight that has been removed is left out. */
+  withNumbers(numbers: readonly number[]): Map<number, IndexRow> {
+    return this.#use((db) => rowsNumbered(db, numbers));
   }
 
   /** The flights that began on a day, in ascending order of ID, with a few in memory at a time. */
@@ -231,12 +239,17 @@ export class FlightIndex {
   }
 
   /** One page, newest first. */
-  async search(query: SearchQuery = {}): Promise<SearchPage> {
-    try {
-      return await this.#use((db) => searchFlights(db, query));
-    } catch (error) {
-      throw this.#explain(error);
-    }
+  search(query: SearchQuery = {}): Promise<SearchPage> {
+    return this.#useInSlices((db) => searchFlights(db, query));
+  }
+
+  scan(scan: Scan): Promise<void> {
+    return this.#useInSlices((db) => scanBlocks(db, scan));
+  }
+
+  /** Damage that `read` finds in the block's bundles is dealt with as any other damage to the index. */
+  readBlock<Result>(block: number, read: (block: SearchBlock) => Result): Result {
+    return this.#use((db) => read(openBlock(db, block)));
   }
 
   /** Every match, newest first, with a page in memory at a time. */
@@ -256,6 +269,7 @@ export class FlightIndex {
     this.#use((db) => {
       const verdict = db.get<{ quick_check: string }>("PRAGMA quick_check(1)")!.quick_check;
       if (verdict !== "ok") throw this.#damaged(messageOf(verdict));
+      checkBundles(db);
     });
   }
 
@@ -265,6 +279,14 @@ export class FlightIndex {
 
   #rows(where: string, ...values: (string | number)[]): IndexRow[] {
     return this.#use((db) => selectRows(db, where, ...values));
+  }
+
+  async #useInSlices<T>(work: (db: Database) => Promise<T>): Promise<T> {
+    try {
+      return await this.#use(work);
+    } catch (error) {
+      throw this.#explain(error);
+    }
   }
 
   #use<T>(work: (db: Database) => T): T {
@@ -284,7 +306,7 @@ export class FlightIndex {
     if (this.#db && inodeOf(this.path) === this.#inode) return;
     this.#db?.close();
     this.#db = null;
-    this.#db = new Database(this.path, FORMAT, this.options);
+    this.#db = new Database(this.path, INDEX_FORMAT, this.options);
     this.#inode = inodeOf(this.path);
     this.#db.onReplaced(() => this.#inode = inodeOf(this.path));
   }
@@ -294,7 +316,7 @@ export class FlightIndex {
     if (!(cause instanceof SyntaxError)) return cause;
     const { path, options } = this;
     if (!options?.onDamage) return this.#damaged(cause.message);
-    // SQLite cannot see damage within a summary's text. The next call finds no file, and makes a new one.
+    // SQLite cannot see damage within a summary or a bundle. The next call finds no file, and makes a new one.
     options.onDamage({ path, cause: cause.message, keptAs: putAside(path), rowsLost: 0 });
     return new Failure(`${path} was damaged, and is being made again: try once more`);
   }

@@ -4,6 +4,8 @@ import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
 import type { FlightIndex } from "./flight_index.ts";
 import { describeTotals, reindex, warnUnreadable } from "./reindex.ts";
+import { indexWaitingPaths } from "./waiting_paths.ts";
+import { amount } from "../protocol/phrases.ts";
 
 const CHECK_MS = 1_000;
 
@@ -20,16 +22,24 @@ export interface OtherWriters {
   announceWrite(): Promise<void>;
 }
 
-/** Rebuilds a role's index whenever the index may lack flights, and says so in the status meanwhile. */
+/**
+ * Rebuilds a role's index whenever the index may lack flights, and says so in the status meanwhile. It also adds the
+ * paths that the index lacks.
+ */
 export class IndexKeeper {
   others: OtherWriters | null = null;
 
   constructor(role: Role, readonly index: FlightIndex, objects: ObjectStore) {
     role.every(CHECK_MS, "rebuilding the index", async () => {
-      if (this.others?.areActive || !objects.health.available || index.doubt === null) return;
+      if (this.others?.areActive || !objects.health.available) return;
+      const options = { signal: role.signal, onUnreadable: warnUnreadable };
       try {
-        const totals = await reindex(index, objects, { signal: role.signal, onUnreadable: warnUnreadable });
-        if (totals.read > 0) log.info(`the index was made again: ${describeTotals(totals)}`);
+        if (index.doubt !== null) {
+          const totals = await reindex(index, objects, options);
+          if (totals.read > 0) log.info(`the index was made again: ${describeTotals(totals)}`);
+        }
+        const pathCount = await indexWaitingPaths(index, objects, options);
+        if (pathCount > 0) log.info(`the index has gained the paths of ${amount(pathCount, "flights")}`);
       } catch (error) {
         if (!role.signal.aborted) throw error;
       }

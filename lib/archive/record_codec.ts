@@ -160,6 +160,7 @@ const SUMMARY = z.looseObject({
   max_altitude: z.number().optional(),
   pending_reading: z.looseObject({ timestamp: time }).optional(),
   position_sources: listOf(z.string()).optional(),
+  movements: listOf(z.looseObject({})).optional(),
 });
 
 /** Reads ours and the Python SkyFollower's, gzipped or not. */

@@ -63,10 +63,14 @@ function summaryIn(opening: Uint8Array): FlightSummary | null {
 }
 
 /** Throws `Unusable` as `decodeRecord` does. */
-export function tabledObject(key: string, object: Uint8Array): TabledFlight {
+export function rowsOfObject(object: Uint8Array): RecordRows {
   const json = plainJsonOf(object);
   const rows = scanRecord(json) ?? rowsOfRecord(decodeRecord(json));
   // Freed at once, the JSON of many flights does not pile up for the collector. A small buffer may be shared with others.
   if (json !== object && json.length > LARGE_BYTES) (json.buffer as ArrayBuffer).transfer(0);
-  return tabledFlightOf(rows, key, sha256Hex(object));
+  return rows;
+}
+
+export function tabledObject(key: string, object: Uint8Array): TabledFlight {
+  return tabledFlightOf(rowsOfObject(object), key, sha256Hex(object));
 }

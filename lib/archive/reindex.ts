@@ -5,9 +5,10 @@ import { dayOfKey } from "../tables/layout.ts";
 import { type Bookmark, type ReindexTotals, usableBookmark } from "./bookmark.ts";
 import { DamagedIndex, FlightIndex, indexPath } from "./flight_index.ts";
 import { Reindexing, type ReindexOptions } from "./reindexing.ts";
+import { indexWaitingPaths } from "./waiting_paths.ts";
 
 /**
- * Brings the index into line with the records and the tables, in place: search goes on working, and an archiver
+ * Brings the index into line with the records, the tables and the notes, in place: search goes on working, and an archiver
  * may go on writing. No object is changed. A run that was cut short is taken up where it stopped.
  */
 export async function reindex(
@@ -26,6 +27,7 @@ export async function reindex(
       { location, doubt, nextNumber, lastKey, totals: run.totals } satisfies Bookmark,
     );
   };
+  await run.takeInNotes();
   await run.takeIn(run.reader.list("flights/", earlier?.lastKey), mark);
   // A policy that denies every object is to be mended, and the index is not whole until then.
   if (run.denial && run.totals.read === 0) throw run.denial;
@@ -41,6 +43,8 @@ export async function reindex(
   }
   run.reconsider();
   await run.dropMissing(earlier?.lastKey);
+  // What cannot be read has been named above.
+  await indexWaitingPaths(index, objects, { ...options, onUnreadable: () => {} });
   index.transaction(() => {
     index.bookmark = null;
     index.days.forgetSurveys();

@@ -1,17 +1,19 @@
 /** One run of `reindex`: how the flights that it reads, from records and from tables, change the index. */
-import { Failure, messageOf, Unusable } from "../base/errors.ts";
+import { Failure, messageOf } from "../base/errors.ts";
 import { AccessDenied, type ObjectStore, StoreAway } from "../objects/object_store.ts";
-import { type PatienceOptions, PatientReader } from "../objects/patient_reader.ts";
+import { concernsOneObject, type PatienceOptions, PatientReader } from "../objects/patient_reader.ts";
 import { setBounded } from "../protocol/bounded_map.ts";
-import { summaryOf } from "../protocol/flight.ts";
 import { parseTime } from "../protocol/time.ts";
 import { yieldToEventLoop } from "../runtime/wait.ts";
 import { dayOf, recordsPrefix, tableKey } from "../tables/layout.ts";
 import { Tables } from "../tables/tables.ts";
 import type { ReindexTotals } from "./bookmark.ts";
 import { type FlightIndex, idsOf, type IndexRow } from "./flight_index.ts";
-import { decodeRecord } from "./record_codec.ts";
+import { reindexNotes } from "./note_objects.ts";
+import { type Path, pathOfOutline, pathOfPositions } from "./path.ts";
+import { rowsOfObject } from "./record_rows.ts";
 import type { IndexedFlight } from "./search.ts";
+import { shownSummary } from "../tables/tabled_flight.ts";
 
 const FLIGHTS_PER_COMMIT = 500;
 const DAY_FOLDER = /^flights\/\d+\/\d+\/\d+\//;
@@ -24,6 +26,11 @@ export interface ReindexOptions extends PatienceOptions {
   onResume?(lastKey: string): void;
   onProgress?(totals: ReindexTotals): void;
   onUnreadable(key: string, reason: string): void;
+}
+
+/** A flight without its path gets one from `indexWaitingPaths`. */
+interface ReadFlight extends IndexedFlight {
+  path?: Path;
 }
 
 export class Reindexing {
@@ -74,11 +81,15 @@ export class Reindexing {
     try {
       await this.reader.retrying(() => this.#takeTables(day));
     } catch (error) {
-      if (!concernsOneObject(error) || error instanceof StoreAway) throw error;
+      if (error instanceof StoreAway) throw error;
+      this.#noteFault(key, error);
       this.index.days.add(day);
-      this.#noteUnreadable(key, error);
     }
     if (this.#keepsBookmark) mark?.(key);
+  }
+
+  takeInNotes(): Promise<void> {
+    return reindexNotes(this.reader, this.index.notes, (key, error) => this.#noteFault(key, error));
   }
 
   /** A flight can have been passed over for a copy that only later turned out to be the outdated one. */
@@ -131,15 +142,21 @@ export class Reindexing {
     const tables = await this.#tables.open(day);
     if (!tables) return;
     this.index.days.add(day);
-    for await (const flights of tables.summaries()) {
+    for await (const entries of tables.entryGroups()) {
       if (this.options.signal?.aborted) throw new Failure(`stopped after ${this.totals.read} flights`);
-      const unrecorded: IndexedFlight[] = [];
-      for (const flight of flights) {
+      const unrecorded: ReadFlight[] = [];
+      for (const entry of entries) {
+        const flight = { summary: shownSummary(entry), key: entry.storage.key };
         const hasRecord = flight.key.startsWith(prefix)
           ? recorded.has(flight.key)
           : await this.objects.get(flight.key);
         const standsIn = this.#unreadable.has(flight.key) && !this.index.find(flight.summary._id);
-        if (!hasRecord || standsIn) unrecorded.push(flight);
+        if (hasRecord && !standsIn) continue;
+        const path = await tables.rowsOf("paths", entry).then(pathOfOutline, (error) => {
+          if (error instanceof StoreAway) throw error;
+          return void this.#noteFault(tableKey("paths", day), error);
+        });
+        unrecorded.push({ ...flight, path });
       }
       this.totals.read += unrecorded.length;
       await this.#commit(unrecorded, numberBefore);
@@ -156,7 +173,7 @@ export class Reindexing {
 
   /** The flights were read after the index had reached `numberBefore`. */
   async #commit(
-    flights: IndexedFlight[],
+    flights: ReadFlight[],
     numberBefore: number,
     mark?: () => void,
   ): Promise<void> {
@@ -177,7 +194,7 @@ export class Reindexing {
   }
 
   /** A stitch that was cut short, a refused delete and a day's old tables all leave copies of segments behind. */
-  #put(flight: IndexedFlight, relatives: IndexRow[]): void {
+  #put(flight: ReadFlight, relatives: IndexRow[]): void {
     const others = relatives.filter(({ key }) => key !== flight.key);
     if (others.some((other) => contains(other, flight)) || isSharedOut(flight, others)) {
       for (const row of relatives) if (row.key === flight.key) this.index.remove(row);
@@ -188,7 +205,7 @@ export class Reindexing {
     this.totals.superseded += parts.filter((part) => part.key < flight.key).length;
     this.#remember(parts);
     const before = this.index.nextNumber;
-    this.index.put(flight.summary, flight.key, parts.map(({ summary }) => summary._id));
+    this.index.put(flight.summary, flight.key, parts.map(({ summary }) => summary._id), flight.path);
     if (this.index.nextNumber !== before) {
       this.totals.changed++;
       this.#written.add(before);
@@ -199,7 +216,9 @@ export class Reindexing {
   }
 
   #remember(flights: IndexedFlight[]): void {
-    for (const flight of flights) setBounded(this.#passedOver, flight.key, flight, MAX_REMEMBERED);
+    for (const { key, summary } of flights) {
+      setBounded(this.#passedOver, key, { key, summary }, MAX_REMEMBERED);
+    }
   }
 
   #relativesOf({ summary }: IndexedFlight): IndexRow[] {
@@ -208,24 +227,26 @@ export class Reindexing {
   }
 
   /** In the order of the keys. */
-  async #read(keys: string[]): Promise<IndexedFlight[]> {
-    const flights = new Map<string, IndexedFlight>();
+  async #read(keys: string[]): Promise<ReadFlight[]> {
+    const flights = new Map<string, ReadFlight>();
     await this.reader.readEach(keys, (key, outcome) => {
       try {
         if ("error" in outcome) throw outcome.error;
         if (!outcome.bytes) return;
-        flights.set(key, { summary: summaryOf(decodeRecord(outcome.bytes)), key });
+        const { summary, positions } = rowsOfObject(outcome.bytes);
+        flights.set(key, { summary, key, path: pathOfPositions(positions, summary) });
         this.totals.read++;
       } catch (error) {
-        if (!concernsOneObject(error)) throw error;
+        this.#noteFault(key, error);
         if (error instanceof AccessDenied) this.denial = error;
-        this.#noteUnreadable(key, error);
       }
     });
     return keys.flatMap((key) => flights.get(key) ?? []);
   }
 
-  #noteUnreadable(key: string, error: unknown): void {
+  /** Counts and names an object that cannot be read. Any other fault is thrown again. */
+  #noteFault(key: string, error: unknown): void {
+    if (!concernsOneObject(error)) throw error;
     if (this.#unreadable.has(key)) return;
     setBounded(this.#unreadable, key, true, MAX_REMEMBERED);
     this.totals.unreadable++;
@@ -264,16 +285,10 @@ export class Reindexing {
       if (checksDay) await this.reader.retrying(() => this.#tables.checkWhole(day));
       return false;
     } catch (error) {
-      if (!concernsOneObject(error)) throw error;
-      this.#noteUnreadable(tableKey("flights", day), error);
+      this.#noteFault(tableKey("flights", day), error);
       return true;
     }
   }
-}
-
-/** The reader passes on a `StoreAway` only for an object that keeps failing while others can be read. */
-function concernsOneObject(error: unknown): boolean {
-  return error instanceof Unusable || error instanceof AccessDenied || error instanceof StoreAway;
 }
 
 function contains(whole: IndexedFlight, part: IndexedFlight): boolean {

@@ -4,7 +4,7 @@
  */
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { messageOf } from "../base/errors.ts";
-import type { FlightSummary } from "../protocol/flight.ts";
+import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import type { Database, SqlValue } from "../runtime/database.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 
@@ -14,7 +14,7 @@ const NEWLINE = 0x0a;
 const decoder = new TextDecoder();
 const ZSTD = { params: { [constants.ZSTD_c_checksumFlag]: 1 } };
 
-interface SummaryRow {
+export interface SummaryRow {
   number: number;
   firstNumber: number;
   key: string;
@@ -60,16 +60,22 @@ function packReader(db: Database): (number: number) => string {
   };
 }
 
-/** The rows of `flights` that fit `where`. */
+/** The rows of `flights` that fit `where`. A key is stored only where it does not follow from the summary. */
 export function selectRows(db: Database, where: string, ...values: SqlValue[]): SummaryRow[] {
   const sql =
     `SELECT number, first_number AS firstNumber, key, is_outline AS isOutline, coalesce(text, summary) AS text
                FROM flights LEFT JOIN fresh USING (number) WHERE ${where}`;
   const packed = packReader(db);
   return db.all<Omit<SummaryRow, "summary"> & { isOutline: number; text: string }>(sql, ...values)
-    .map(({ isOutline, text, ...row }) => {
-      const summary: FlightSummary = JSON.parse(text || packed(row.number));
+    .map(({ isOutline, text, number, firstNumber, key }) => {
+      const summary: FlightSummary = JSON.parse(text || packed(number));
       if (isOutline) summary.detail = "outline";
-      return { ...row, summary };
+      return { number, firstNumber, key: key || flightKey(summary), summary };
     });
+}
+
+/** By number. A flight that has been removed is left out. */
+export function rowsNumbered(db: Database, numbers: readonly number[]): Map<number, SummaryRow> {
+  const rows = selectRows(db, "number IN (SELECT value FROM json_each(?))", JSON.stringify(numbers));
+  return new Map(rows.map((row) => [row.number, row]));
 }

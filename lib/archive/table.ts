@@ -1,5 +1,6 @@
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseTime, US_PER_SECOND } from "../protocol/time.ts";
+import { type ListedFlight } from "../protocol/history.ts";
 
 function durationOf(flight: FlightSummary): string {
   const seconds = Math.round(
@@ -10,11 +11,9 @@ function durationOf(flight: FlightSummary): string {
 }
 
 /** Widths are fixed, so that rows can be printed as they are found. A negative one aligns to the right. */
-const COLUMNS: [
-  heading: string,
-  width: number,
-  cell: (flight: FlightSummary) => string | null | undefined,
-][] = [
+type Column = [heading: string, width: number, cell: (flight: ListedFlight) => string | null | undefined];
+
+const COLUMNS: Column[] = [
   ["FIRST HEARD (UTC)", 19, (flight) => flight.first_message.slice(0, 19).replace("T", " ")],
   ["DURATION", -8, durationOf],
   ["ICAO", 7, (flight) => flight.aircraft.icao_hex],
@@ -27,16 +26,32 @@ const COLUMNS: [
   ["RULES", 0, (flight) => flight.matched_rules.join(",")],
 ];
 
-function line(cells: string[]): string {
-  const padded = COLUMNS.map(([, width], at) =>
-    width < 0 ? cells[at].padStart(-width) : cells[at].padEnd(width)
+function heightOf({ closest }: ListedFlight): string | undefined {
+  if (closest?.on_ground) return "ground";
+  // A barometric altitude is marked, since the weather moves it by hundreds of feet.
+  return closest?.altitude_msl?.toString() ?? closest?.altitude?.toString().concat("b");
+}
+
+const PASS_COLUMNS: Column[] = [
+  ["CLOSEST (UTC)", 19, ({ closest }) => closest?.timestamp.slice(0, 19).replace("T", " ")],
+  ["METRES", -7, ({ closest }) => closest?.distance_m.toString()],
+  ["BEARING", -7, ({ closest }) => closest?.bearing.toString()],
+  ["FEET", -7, heightOf],
+  ...COLUMNS.filter(([heading]) => !["FIRST HEARD (UTC)", "DURATION", "FRAMES"].includes(heading)),
+];
+
+function line(columns: Column[], textOf: (column: Column) => string): string {
+  const padded = columns.map((column) =>
+    column[1] < 0 ? textOf(column).padStart(-column[1]) : textOf(column).padEnd(column[1])
   );
   // A terminal would obey control characters.
   return `${padded.join("  ").replace(/\p{Cc}/gu, "?").trimEnd()}\n`;
 }
 
-export const TABLE_HEADER: string = line(COLUMNS.map(([heading]) => heading));
+export const TABLE_HEADER: string = line(COLUMNS, ([heading]) => heading);
+/** For flights that have `closest`. */
+export const PASS_TABLE_HEADER: string = line(PASS_COLUMNS, ([heading]) => heading);
 
-export function tableRow(flight: FlightSummary): string {
-  return line(COLUMNS.map(([, , cell]) => cell(flight) || "-"));
+export function tableRow(flight: ListedFlight): string {
+  return line(flight.closest ? PASS_COLUMNS : COLUMNS, ([, , cell]) => cell(flight) || "-");
 }

@@ -17,6 +17,7 @@ import { Neighbourhood, type Stored } from "./neighbourhood.ts";
 import { AircraftBusy, type StitchPointers, type Turn } from "./pointers.ts";
 import { spanOf } from "./seams.ts";
 import { includesAllOf, shareASegment, ttlUsOf } from "./stitch.ts";
+import { pathOfFlight } from "../archive/path.ts";
 
 export type Outcome = "new" | "stitched" | "unchanged" | "unmerged" | "skipped";
 
@@ -166,12 +167,12 @@ export class Archiver {
         const replaced = replaces && around.records.get(replaces)!.object;
         await this.#put(keyOf(one), flight, replaced && replaced.version, turn);
       }
-      if (absorbs.length === 0) this.#index(flight.summary, keyOf(one));
+      if (absorbs.length === 0) this.#index(flight, keyOf(one));
     }
     for (const one of flights.filter(({ absorbs }) => absorbs.length > 0)) {
       for (const record of one.absorbs) await this.#delete(around.records.get(record)!, turn, leftoverKey);
       // Only now, since the rows of absorbed records are how a repeat after a crash finds their objects.
-      this.#index(one.flight.summary, keyOf(one));
+      this.#index(one.flight, keyOf(one));
     }
     if (!turn) return;
     // After a pause, another writer may have added a neighbour that this turn never saw. A repeat stitches the two.
@@ -221,8 +222,9 @@ export class Archiver {
   }
 
   /** Absorbed records are named by the flight's segments, which still works after a crash between the steps. */
-  #index(summary: FlightSummary, key: string): void {
-    this.index.put(summary, key, summary.segments.map(({ id }) => id));
+  #index(flight: PackedFlight, key: string): void {
+    const { summary } = flight;
+    this.index.put(summary, key, summary.segments.map(({ id }) => id), pathOfFlight(flight));
   }
 }
 

@@ -2,13 +2,13 @@ import { join, resolve } from "node:path";
 import { FlightIndex } from "../archive/flight_index.ts";
 import { IndexKeeper } from "../archive/index_keeper.ts";
 import { decodeRecord } from "../archive/record_codec.ts";
-import { mountFlights } from "../archive/routes.ts";
 import { messageOf } from "../base/errors.ts";
+import { mountFlights } from "../history/routes.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
 import { enrichedLate } from "../reference/enrichment.ts";
 import { Reference } from "../reference/lookup.ts";
 import { mountDryRun } from "../rules/dry_run.ts";
-import type { RuleStore } from "../rules/store.ts";
+import { RuleStore } from "../rules/store.ts";
 import { log } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";
 import type { Role } from "../runtime/role.ts";
@@ -62,14 +62,16 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
   const index = new FlightIndex(dataDir, { onDamage: role.noteDamage });
   role.onStop(() => index.close());
   const keeper = new IndexKeeper(role, index, objects);
-  mountFlights(role, index, objects, () => keeper.warning);
-  mountDryRun(role, state, index, objects, parts.rules);
+  const { rules = RuleStore.of(role, state) } = parts;
+  const announceWrite = (): Promise<void> | undefined => keeper.others?.announceWrite();
+  mountFlights(role, index, objects, () => keeper.warning, { state, rules, announceWrite });
+  mountDryRun(role, state, index, objects, rules);
 
   const pointers = new StitchPointers(state, `${role.node}:${resolve(dataDir)}`);
   const reference = new Reference(state);
   const archiver = new Archiver(objects, index, pointers, await flightTtlSeconds(settings, state), {
     completeStitched: (flight) => enrichedLate(flight, reference),
-    announceWrite: () => keeper.others?.announceWrite(),
+    announceWrite,
     onLeftover: (leftover) => worker.keepLeftover(leftover),
   });
   followFlightTtl(role, state, archiver.ttlSeconds, (seconds) => archiver.ttlSeconds = seconds);

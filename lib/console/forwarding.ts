@@ -6,6 +6,9 @@ import { PEER_HEADER } from "../http/peer_signature.ts";
 import type { RoleName } from "../protocol/status.ts";
 import type { Role } from "../runtime/role.ts";
 import { isLost, type PeerReply, type Peers } from "./peers.ts";
+import { type Coordinates } from "../protocol/frame.ts";
+import { WARNING_HEADER } from "../protocol/history.ts";
+import { stationOf } from "../runtime/settings/load.ts";
 
 interface Service {
   paths: RegExp;
@@ -19,7 +22,12 @@ interface Service {
 /** The first that matches counts. */
 const SERVICES: Service[] = [
   { paths: /^\/api\/rules\/dry-run$/, what: "a dry run", roles: ["archiver"], timeoutMs: 60_000 },
-  { paths: /^\/api\/flights(\/|$)/, what: "the history", roles: ["archiver"], timeoutMs: 20_000 },
+  {
+    paths: /^\/api\/(flights|sky|heatmap|overflights|loud)(\/|$)/,
+    what: "the history",
+    roles: ["archiver"],
+    timeoutMs: 20_000,
+  },
   {
     paths: /^\/api\/(export\/)?(rules|areas)(\/|$)/,
     what: "the list of rules and areas",
@@ -60,7 +68,7 @@ export function mountForwarding(role: Role, peers: Peers): void {
     if (!service || request.headers.has(PEER_HEADER) || await isOwn(service)) return await next();
 
     const { method } = request;
-    const { pathname, search } = new URL(request.url);
+    const { pathname, search } = withStation(new URL(request.url), stationOf(role.settings));
     const reads = method === "GET" || method === "HEAD";
     const body = reads ? undefined : await peekBody(context, DEFAULT_MAX_BODY_BYTES);
     const headers = pickHeaders(request.headers, ["content-type", "if-match"]);
@@ -68,7 +76,14 @@ export function mountForwarding(role: Role, peers: Peers): void {
     for (const peer of (await peers.inRoles(service.roles)).sort((one, other) => rank(one) - rank(other))) {
       try {
         const { timeoutMs } = service;
-        const reply = await peers.call(peer, { method, path: pathname + search, headers, body, timeoutMs });
+        const reply = await peers.call(peer, {
+          method,
+          path: pathname + search,
+          headers,
+          body,
+          timeoutMs,
+          streamsTables: true,
+        });
         lastAnswered = peer.instance;
         return relayed(reply);
       } catch (error) {
@@ -84,6 +99,16 @@ export function mountForwarding(role: Role, peers: Peers): void {
   });
 }
 
+/** "The station" is that of the instance which the user asked, and the archiver may stand somewhere else. */
+function withStation(url: URL, station: Coordinates | null): URL {
+  const isImplied = /\/(loud|closest)$/.test(url.pathname) && !url.searchParams.get("area");
+  const near = url.searchParams.get("near") || (isImplied ? "station" : "");
+  if (station && near.trim().toLowerCase() === "station" && !url.searchParams.get("receiver")) {
+    url.searchParams.set("near", `${station.latitude.toFixed(6)},${station.longitude.toFixed(6)}`);
+  }
+  return url;
+}
+
 function withArticle(name: string): string {
   return `${name.startsWith("a") ? "an" : "a"} ${name}`;
 }
@@ -93,8 +118,14 @@ function pickHeaders(headers: Headers, names: string[]): Record<string, string> 
 }
 
 /** A peer's reply is served from our origin, so it must be unable to act as a page or a script. */
-function relayed({ status, headers, body }: PeerReply): Response {
-  const passed = pickHeaders(headers, ["content-type", "content-disposition", "etag", "retry-after"]);
+function relayed({ status, headers, body, stream }: PeerReply): Response {
+  const passed = pickHeaders(headers, [
+    "content-type",
+    "content-disposition",
+    "etag",
+    "retry-after",
+    WARNING_HEADER,
+  ]);
   const type = passed["content-type"] ?? "";
   if (
     !/^(application\/(geo\+)?json|application\/vnd\.google-earth\.kml\+xml|text\/csv)(; ?charset=[\w-]+)?$/i
@@ -105,5 +136,5 @@ function relayed({ status, headers, body }: PeerReply): Response {
   if (!type.includes("json") && !passed["content-disposition"]?.startsWith("attachment")) {
     passed["content-disposition"] = "attachment";
   }
-  return new Response(body.length > 0 ? body : null, { status, headers: passed });
+  return new Response(stream ?? (body.length > 0 ? body : null), { status, headers: passed });
 }

@@ -1,7 +1,6 @@
 import type { Context } from "hono";
 import { compress } from "hono/compress";
 import { z } from "zod";
-import { Failure, messageOf } from "../base/errors.ts";
 import { withoutOvertaken } from "../bus/audit.ts";
 import type { AuditEntry, FleetInstance } from "../bus/types.ts";
 import { HttpError } from "../http/api.ts";
@@ -12,16 +11,18 @@ import {
   aircraftRow,
   type MergedAlerts,
   type MergedAudit,
-  type Missing,
   type Sky,
 } from "../protocol/console.ts";
 import type { FlightRecord, LiveFlight } from "../protocol/flight.ts";
 import { FOUND_FLIGHT, MERGED_ALERTS, MERGED_AUDIT, SKY_VIEW } from "../protocol/schemas/console.ts";
 import type { RoleName } from "../protocol/status.ts";
 import type { Role } from "../runtime/role.ts";
-import { jsonOf, type Peers } from "./peers.ts";
+import { gather } from "./gather.ts";
+import type { Peers } from "./peers.ts";
+import { type LivePath, type LivePaths } from "../protocol/history.ts";
+import { LIVE_PATH_QUERY, LIVE_PATHS } from "../protocol/schemas/history.ts";
 
-const TIMEOUT_MS = 2_500;
+const PATHS_TIMEOUT_MS = 8_000;
 /** However many consoles watch, the processors are asked no more often than this. */
 const SKY_LIFETIME_MS = 700;
 const MAX_ALERTS = 100;
@@ -29,14 +30,10 @@ const MAX_AUDIT_ENTRIES = 100;
 
 const SKY = "/api/console/aircraft";
 const OWN_AIRCRAFT = "/api/aircraft/live";
+const OWN_PATHS = "/api/console/own-paths";
 const OWN_ALERTS = "/api/alerts";
 const OWN_AUDIT = `/api/audit?limit=${MAX_AUDIT_ENTRIES}`;
 const ON_THE_BUS: RoleName[] = ["receiver", "processor", "archiver", "agent", "relay", "store", "bridge"];
-
-interface Gathered<Reply> {
-  replies: { instance: string; reply: Reply }[];
-  missing: Missing[];
-}
 
 interface OwnAlerts {
   alerts: RecentAlert[];
@@ -47,6 +44,7 @@ const skyReply = z.object({ aircraft: z.custom<AircraftRow[]>(Array.isArray) });
 const flightReply = z.custom<LiveFlight & FlightRecord>((reply) =>
   typeof (reply as LiveFlight)?.last_message === "string"
 );
+const pathsReply = z.object({ flights: z.custom<LivePath[]>(Array.isArray) });
 const alertsReply = z.object({
   alerts: z.array(
     z.custom<RecentAlert>((one) => typeof (one as RecentAlert)?.alert?.alerted_at === "string"),
@@ -56,32 +54,6 @@ const alertsReply = z.object({
 const auditReply = z.object({
   entries: z.array(z.custom<AuditEntry>((one) => typeof (one as AuditEntry)?.at === "string")),
 });
-
-/** Asks every peer in these roles at once. A 404 is an answer: that peer has no such thing. */
-async function gather<Reply>(
-  peers: Peers,
-  roles: RoleName[],
-  path: string,
-  schema: z.ZodType<Reply>,
-  isAsked: (peer: FleetInstance) => boolean = () => true,
-): Promise<Gathered<Reply>> {
-  const gathered: Gathered<Reply> = { replies: [], missing: [] };
-  const calls = (await peers.inRoles(roles)).filter(isAsked).map(async (peer) => {
-    try {
-      const answer = await peers.call(peer, { path, timeoutMs: TIMEOUT_MS });
-      if (answer.status === 404) return;
-      if (answer.status !== 200) throw new Failure(jsonOf<{ detail: string }>(answer).detail);
-      const reply = schema.safeParse(jsonOf(answer)).data;
-      if (!reply) throw new Failure(`its answer makes no sense here; it runs version ${peer.version}`);
-      gathered.replies.push({ instance: peer.instance, reply });
-    } catch (error) {
-      gathered.missing.push({ instance: peer.instance, reason: messageOf(error) });
-    }
-  });
-  await Promise.all(calls);
-  gathered.missing.sort((one, other) => one.instance.localeCompare(other.instance));
-  return gathered;
-}
 
 /** Any role raises alerts about the fleet's health once it has a destination. */
 function raisesAlerts({ role, status }: FleetInstance): boolean {
@@ -167,6 +139,23 @@ export function mountMergedViews({ api, instance }: Role, peers: Peers): void {
   api.route(
     {
       method: "GET",
+      path: "/api/console/paths",
+      summary: "The paths of every processor's flights in progress",
+      query: LIVE_PATH_QUERY,
+      reply: LIVE_PATHS,
+    },
+    async ({ context }): Promise<LivePaths> => {
+      const path = OWN_PATHS + new URL(context.req.url).search;
+      const options = { timeoutMs: PATHS_TIMEOUT_MS, isRequired: true };
+      const { replies, missing } = await gather(peers, ["processor"], path, pathsReply, options);
+      const own = api.has(OWN_PATHS) ? (await api.ask<LivePaths>(path)).flights : [];
+      return { flights: [...own, ...replies.flatMap(({ reply }) => reply.flights)], missing };
+    },
+  );
+
+  api.route(
+    {
+      method: "GET",
       path: "/api/console/alerts",
       summary: "Recent alerts from every instance that raises them",
       reply: MERGED_ALERTS,
@@ -174,7 +163,9 @@ export function mountMergedViews({ api, instance }: Role, peers: Peers): void {
     async ({ context }): Promise<MergedAlerts> => {
       const path = `${OWN_ALERTS}?limit=${MAX_ALERTS}`;
       const roles: RoleName[] = fromPeer(context) ? [] : ON_THE_BUS;
-      const { replies, missing } = await gather<OwnAlerts>(peers, roles, path, alertsReply, raisesAlerts);
+      const { replies, missing } = await gather<OwnAlerts>(peers, roles, path, alertsReply, {
+        isAsked: raisesAlerts,
+      });
       if (api.has(OWN_ALERTS)) replies.push({ instance, reply: await api.ask<OwnAlerts>(path) });
       replies.sort((one, other) => one.instance.localeCompare(other.instance));
       const alerts = replies.flatMap(({ reply }) => reply.alerts)

@@ -17,12 +17,16 @@ export interface PeerCall {
   headers?: Record<string, string>;
   body?: Uint8Array<ArrayBuffer>;
   timeoutMs: number;
+  /** A reply in CSV comes as `stream`. */
+  streamsTables?: boolean;
 }
 
 export interface PeerReply {
   status: number;
   headers: Headers;
   body: Uint8Array<ArrayBuffer>;
+  /** In place of `body`, for a table that may be of any length. Only its start has a time limit. */
+  stream?: ReadableStream<Uint8Array>;
 }
 
 export function jsonOf<Reply>({ status, body }: PeerReply): Reply {
@@ -77,16 +81,24 @@ export class Peers {
       ? `its console listens only on the loopback of ${peer.node}; set HTTP_HOST and ADMIN_TOKEN there`
       : null;
     let reply: PeerReply;
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), call.timeoutMs);
     try {
-      const signal = AbortSignal.timeout(call.timeoutMs);
+      const { signal } = timeout;
       const response = await fetch(consoleUrl + path, { method, headers, body, signal, redirect: "error" });
-      const bytes = await readBounded(response.body, MAX_REPLY_BYTES);
-      reply = { status: response.status, headers: response.headers, body: bytes };
+      const isTable = call.streamsTables && response.ok &&
+        response.headers.get("content-type")?.startsWith("text/csv");
+      const content = isTable
+        ? { body: new Uint8Array(), stream: response.body ?? undefined }
+        : { body: await readBounded(response.body, MAX_REPLY_BYTES) };
+      reply = { status: response.status, headers: response.headers, ...content };
     } catch (error) {
       const silent = isLost(peer) ? "it is not running, or cannot be reached" : null;
       throw new Failure(silent ?? elsewhere ?? `${consoleUrl} ${describe(error, call.timeoutMs)}`, {
         cause: error,
       });
+    } finally {
+      clearTimeout(timer);
     }
     if (!REFUSALS.includes(reply.status)) return reply;
     if (reply.status === 421 && elsewhere) throw new Failure(elsewhere);

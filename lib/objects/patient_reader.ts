@@ -1,9 +1,15 @@
 /** Reads of very many objects, which run side by side and outlast the faults that any long job meets. */
-import { Failure } from "../base/errors.ts";
+import { Failure, Unusable } from "../base/errors.ts";
 import { log } from "../runtime/log.ts";
 import { Backoff } from "../runtime/retry.ts";
 import { sleep } from "../runtime/wait.ts";
-import { MAX_PARALLEL_READS, ObjectChanged, type ObjectStore, StoreAway } from "./object_store.ts";
+import {
+  AccessDenied,
+  MAX_PARALLEL_READS,
+  ObjectChanged,
+  type ObjectStore,
+  StoreAway,
+} from "./object_store.ts";
 
 const MIN_PARALLEL_READS = 4;
 const PATIENCE_MS = 300_000;
@@ -128,4 +134,9 @@ export class PatientReader {
   #stopIfAsked(): void {
     if (this.options.signal?.aborted) throw new Failure(`reading ${this.objects.location} was stopped`);
   }
+}
+
+/** A `PatientReader` passes on a `StoreAway` only for an object that keeps failing while others can be read. */
+export function concernsOneObject(error: unknown): boolean {
+  return error instanceof Unusable || error instanceof AccessDenied || error instanceof StoreAway;
 }

@@ -202,6 +202,11 @@ export class FlightStore {
     this.#db.run("DELETE FROM airframes WHERE NOT is_open AND saved_at_ms < ?", ranMs);
   }
 
+  /** For a reader beside the running processor. */
+  snapshot<Result>(read: () => Result): Result {
+    return this.#db.snapshot(read);
+  }
+
   close(): void {
     this.#db.close();
   }

@@ -5,6 +5,10 @@ import { unpackTracks } from "../protocol/tracks.ts";
 import { finishFlight } from "../tracking/finish.ts";
 import { closedSummaryOf } from "../tracking/summary.ts";
 import type { Processor } from "./processor.ts";
+import { type LivePath } from "../protocol/history.ts";
+import { LIVE_PATH_QUERY, LIVE_PATHS } from "../protocol/schemas/history.ts";
+import { slicer } from "../runtime/wait.ts";
+import { livePathOf } from "./live_paths.ts";
 
 export function mountLive(api: Api, processor: Processor): void {
   api.route(
@@ -15,6 +19,25 @@ export function mountLive(api: Api, processor: Processor): void {
       reply: LIVE_FLIGHTS,
     },
     () => ({ aircraft: processor.liveFlights().map((flight) => flight.live()) }),
+  );
+  api.route(
+    {
+      method: "GET",
+      path: "/api/console/own-paths",
+      summary: "The paths of this processor's flights in progress",
+      query: LIVE_PATH_QUERY,
+      reply: LIVE_PATHS,
+    },
+    async ({ query }) => {
+      const flights: LivePath[] = [];
+      const pause = slicer();
+      for (const flight of [...processor.openFlights()]) {
+        const path = flight.open && livePathOf(processor, flight, query);
+        if (path) flights.push(path);
+        await pause();
+      }
+      return { flights, missing: [] };
+    },
   );
   api.route(
     {

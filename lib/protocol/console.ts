@@ -1,5 +1,5 @@
 import type { DestinationStatus, RecentAlert } from "./alert.ts";
-import type { LiveFlight } from "./flight.ts";
+import { EMERGENCY_SQUAWKS, type LiveFlight } from "./flight.ts";
 import type { Coordinates } from "./frame.ts";
 import type { PositionSource } from "./radio.ts";
 import type { RoleName } from "./status.ts";
@@ -97,8 +97,6 @@ export interface MergedAudit {
   entries: AuditEntry[];
   missing: Missing[];
 }
-
-const EMERGENCY_SQUAWKS = ["7500", "7600", "7700"];
 
 export function isEmergency(flight: { emergency?: string | null; squawk: string | null }): boolean {
   return Boolean(flight.emergency) || EMERGENCY_SQUAWKS.includes(flight.squawk ?? "");

@@ -132,6 +132,16 @@ export interface RecordingSpan {
   last_hashes?: number[];
 }
 
+export const MOVEMENT_KINDS = ["takeoff", "landing", "touch_and_go", "go_around"] as const;
+
+/** What a flight did at an airfield. */
+export interface Movement {
+  kind: (typeof MOVEMENT_KINDS)[number];
+  timestamp: string;
+  airport: string;
+  runway?: string;
+}
+
 /** A flight record without its tracks. */
 export interface FlightSummary {
   _id: string;
@@ -168,6 +178,7 @@ export interface FlightSummary {
   pending_reading?: Reading;
   /** The aircraft sent only surface positions, which cannot be placed without the station's own. */
   needs_station?: true;
+  movements?: Movement[];
   /** Retention has removed the flight's detail, and `positions` is its path. A later segment may have added to it. */
   detail?: "outline";
 }
@@ -194,6 +205,13 @@ export interface LiveFlight extends FlightSummary, InstrumentValues {
   source?: PositionSource;
   /** The level of the latest frame that had one, in dBFS. */
   signal?: number;
+}
+
+export const EMERGENCY_SQUAWKS: readonly string[] = ["7500", "7600", "7700"];
+
+/** The Python project's records have the squawk, and no field for an emergency. */
+export function hadEmergency({ emergency, squawks }: FlightSummary): boolean {
+  return emergency !== null || squawks.some((code) => EMERGENCY_SQUAWKS.includes(code));
 }
 
 export function summaryOf(record: FlightRecord): FlightSummary {

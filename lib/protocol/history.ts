@@ -1,10 +1,13 @@
 /** What the archive answers: searches, passes over a place, the past sky, heat maps, reports and notes. */
+import type { Missing } from "./console.ts";
 import type { FlightSummary, Position } from "./flight.ts";
 import type { PositionSource } from "./radio.ts";
 
 export const DEFAULT_RADIUS_M = 2_000;
 export const MAX_RADIUS_M = 1_000_000;
 export const MAX_NOTE_LENGTH = 2_000;
+/** Carries the `warning` of a search whose reply is CSV, in percent-encoding. */
+export const WARNING_HEADER = "skyfollower-warning";
 /** Nothing is known of where an aircraft was between two positions that are further apart than this. */
 export const LONGEST_LEG_MS = 60_000;
 
@@ -158,4 +161,26 @@ export interface LoudFlight {
   /** One sentence that names the aircraft, for a notification or a speaker. */
   text: string;
   warning?: string;
+}
+
+/** A flight in progress. Its `positions` are its path, or the part of its path that was asked for. */
+export interface LivePath extends FlightSummary {
+  positions: Position[];
+}
+
+/** GET /api/console/paths */
+export interface LivePaths {
+  flights: LivePath[];
+  missing: Missing[];
+}
+
+/** Which flights in progress are wanted. Times are in milliseconds since 1970. */
+export interface LivePathQuery {
+  id?: string;
+  from_ms?: number;
+  to_ms?: number;
+  /** With all three, only flights that may have come this near. */
+  latitude?: number;
+  longitude?: number;
+  radius_m?: number;
 }

@@ -46,3 +46,19 @@ export function sentence(text: string): string {
 export function shortInstance(instance: string): string {
   return instance.replace(/^skyfollower-(message-)?/, "");
 }
+
+const COMPASS_POINTS = [
+  "north",
+  "north-east",
+  "east",
+  "south-east",
+  "south",
+  "south-west",
+  "west",
+  "north-west",
+];
+
+/** For a bearing from 0 to 360. */
+export function compassPoint(bearingDeg: number): string {
+  return COMPASS_POINTS[Math.round(bearingDeg / 45) % COMPASS_POINTS.length];
+}

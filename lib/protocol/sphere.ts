@@ -4,6 +4,8 @@ export const RADIANS = Math.PI / 180;
 export const EARTH_RADIUS_NM = 3_440.065;
 export const METRES_PER_NM = 1_852;
 export const METRES_PER_FOOT = 0.3048;
+export const EARTH_RADIUS_M = EARTH_RADIUS_NM * METRES_PER_NM;
+export const METRES_PER_DEG = EARTH_RADIUS_M * RADIANS;
 
 /** The same angle, from -180 up to 180. */
 export function wrapDeg(degrees: number): number {
@@ -82,4 +84,24 @@ export function bearingDeg(from: Coordinates, to: Coordinates): number {
 
 export function distanceNm(from: Coordinates, to: Coordinates): number {
   return lookAt(from, to, sight).distanceNm;
+}
+
+/** A place in metres from the Earth's centre. Geometry in these terms needs no care at a pole or the antimeridian. */
+export type Vector = [x: number, y: number, z: number];
+
+export function vectorOf({ latitude, longitude }: Coordinates): Vector {
+  const circleM = EARTH_RADIUS_M * Math.cos(latitude * RADIANS);
+  return [
+    circleM * Math.cos(longitude * RADIANS),
+    circleM * Math.sin(longitude * RADIANS),
+    EARTH_RADIUS_M * Math.sin(latitude * RADIANS),
+  ];
+}
+
+/** The place on the ground that lies above or below the vector's end. */
+export function coordinatesOf(x: number, y: number, z: number): Coordinates {
+  return {
+    latitude: Math.atan2(z, Math.sqrt(x * x + y * y)) / RADIANS,
+    longitude: Math.atan2(y, x) / RADIANS,
+  };
 }

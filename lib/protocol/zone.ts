@@ -72,6 +72,11 @@ export function parseDailyHours(typed: string): DailyHours | undefined {
   return startMs < MS_PER_DAY && endMs <= MS_PER_DAY && startMs !== endMs ? { startMs, endMs } : undefined;
 }
 
+export function formatDailyHours({ startMs, endMs }: DailyHours): string {
+  return [startMs, endMs].map((ms) => ms === MS_PER_DAY ? "24:00" : new Date(ms).toISOString().slice(11, 16))
+    .join("-");
+}
+
 /** Calls `visit` for each part of [fromMs, toMs] in which the zone's wall clock is within the hours. */
 export function eachSpanWithin(
   { startMs, endMs }: DailyHours,

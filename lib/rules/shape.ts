@@ -58,6 +58,15 @@ export class Shape {
     }
   }
 
+  /** Each edge of each ring. */
+  *edges(): Generator<[from: LonLat, to: LonLat]> {
+    for (const { points } of this.#runs) {
+      for (let at = 2; at < points.length; at += 2) {
+        yield [[points[at - 2], points[at - 1]], [points[at], points[at + 1]]];
+      }
+    }
+  }
+
   locate(longitude: number, latitude: number): void {
     // Many rules share an area, and ask about the same point in turn.
     if (longitude === this.#x && latitude === this.#y) return;

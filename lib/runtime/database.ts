@@ -120,6 +120,11 @@ export class Database {
     return this.#inTransaction ? work() : this.#guarded(() => this.#commit(work));
   }
 
+  /** Lets `read` see the file as it was at one moment, while another process goes on writing. */
+  snapshot<T>(read: () => T): T {
+    return this.#guarded(() => this.#commit(read, "DEFERRED"));
+  }
+
   /** A transaction that does not wait for the disk, as if the file had been opened with `durable: false`. */
   hastyTransaction<T>(work: () => T): T {
     this.exec("PRAGMA synchronous = NORMAL");
@@ -155,8 +160,8 @@ export class Database {
     if (version < this.format.migrations.length) this.#migrate();
   }
 
-  #commit<T>(work: () => T): T {
-    this.exec("BEGIN IMMEDIATE");
+  #commit<T>(work: () => T, lock: "IMMEDIATE" | "DEFERRED" = "IMMEDIATE"): T {
+    this.exec(`BEGIN ${lock}`);
     this.#inTransaction = true;
     try {
       const result = work();

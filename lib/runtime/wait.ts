@@ -47,3 +47,14 @@ export class Doorbell {
     this.#rung = false;
   }
 }
+
+const SLICE_MS = 15;
+
+/** Returns a function for long synchronous work to await often. It lets other work run after each 15 ms. */
+export function slicer(): () => Promise<void> | undefined {
+  let sliceEndMs = performance.now() + SLICE_MS;
+  return () =>
+    performance.now() < sliceEndMs
+      ? undefined
+      : yieldToEventLoop().then(() => void (sliceEndMs = performance.now() + SLICE_MS));
+}

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { FlightRecord, FlightSummary } from "../protocol/flight.ts";
+import type { FlightRecord } from "../protocol/flight.ts";
 import { decodeEntries, type FlightEntry } from "./flight_table.ts";
 import {
   byPointTable,
@@ -12,7 +12,7 @@ import {
 import { type FileAddress, type FileDigest, ParquetFile } from "./parquet_file.ts";
 import { decodePoints, type PointGroup } from "./point_table.ts";
 import { checksumOf, emptyRows, type Rows } from "./rows.ts";
-import { recordOf, shownSummary } from "./tabled_flight.ts";
+import { recordOf } from "./tabled_flight.ts";
 
 /** In the footer of the day's `flights` file: the files that were written with it. */
 const MANIFEST = z.object({
@@ -76,17 +76,12 @@ export class DayTables {
 
   /** In ascending order of ID. */
   async *entries(): AsyncGenerator<FlightEntry> {
-    for (let group = 0; group < this.flights.groupCount; group++) yield* await this.#entriesIn(group);
+    for await (const entries of this.entryGroups()) yield* entries;
   }
 
-  /** Each flight's summary as users get it, and the key of its record; a row group at a time. */
-  async *summaries(): AsyncGenerator<{ summary: FlightSummary; key: string }[]> {
-    for (let group = 0; group < this.flights.groupCount; group++) {
-      yield (await this.#entriesIn(group)).map((entry) => ({
-        summary: shownSummary(entry),
-        key: entry.storage.key,
-      }));
-    }
+  /** As `entries`, a row group at a time. */
+  async *entryGroups(): AsyncGenerator<FlightEntry[]> {
+    for (let group = 0; group < this.flights.groupCount; group++) yield await this.#entriesIn(group);
   }
 
   async find(flightId: string): Promise<FlightEntry | null> {

@@ -1,19 +1,22 @@
 /** Thins a flight's positions to its path. Pure. */
 import { type Column, offsetOf, POSITIONS } from "../protocol/series.ts";
-import { EARTH_RADIUS_NM, METRES_PER_NM, RADIANS, wrapDeg } from "../protocol/sphere.ts";
+import { EARTH_RADIUS_M, METRES_PER_DEG, RADIANS, wrapDeg } from "../protocol/sphere.ts";
 import { emptyRows, FLAG, type Rows, UNKNOWN } from "./rows.ts";
+import { LONGEST_LEG_MS } from "../protocol/history.ts";
+import { US_PER_MS } from "../protocol/time.ts";
 
 /** A little under 50 of each, which leaves room for rounding and for the Earth not being a sphere. */
 const [TOLERANCE_M, TOLERANCE_FT] = [49.5, 49.5];
 /** Two points of a path are further apart than this only where the track has a gap. */
-const LONGEST_LEG_US = 60e6;
+const LONGEST_LEG_US = LONGEST_LEG_MS * US_PER_MS;
+/** How far a leg that is straight on the map may lie from the great circle, along which a search takes the leg. */
+const MAX_BEND_M = 7;
 /** Bounds the work for a burst in which a whole track has nearly one time. */
 const MAX_LEG_POINTS = 512;
 /** A leg of a track that was thinned before. Its ends stay, or the errors of two thinnings would add up. */
 const THINNED_LEG_US = 2e6;
 
 const STEPS_PER_DEG = POSITIONS.columns[0].steps;
-const METRES_PER_DEG = EARTH_RADIUS_NM * METRES_PER_NM * RADIANS;
 const TOLERANCE_STEPS = TOLERANCE_M / METRES_PER_DEG * STEPS_PER_DEG;
 const HALF_TURN_STEPS = 180 * STEPS_PER_DEG;
 
@@ -79,9 +82,19 @@ class Legs {
   misfitOf(from: number, to: number, suspect: number): number {
     // A reader takes the shorter way round between the ends.
     if (to > from + 1 && Math.abs(this.#easts[to] - this.#easts[from]) >= HALF_TURN_STEPS) return to - 1;
+    if (to > from + 1 && this.#bendM(from, to) > MAX_BEND_M) return to - 1;
     if (suspect > from && suspect < to && !this.#fits(from, to, suspect)) return suspect;
     for (let at = to - 1; at > from; at--) if (!this.#fits(from, to, at)) return at;
     return -1;
+  }
+
+  #bendM(from: number, to: number): number {
+    const turn = (this.#easts[to] - this.#easts[from]) / STEPS_PER_DEG * RADIANS;
+    const circle = Math.max(this.#circles[from], this.#circles[to]);
+    const northM = (this.#latitudes[to] - this.#latitudes[from]) / STEPS_PER_DEG * METRES_PER_DEG;
+    const eastM = turn * circle * EARTH_RADIUS_M;
+    return Math.abs(turn) *
+      Math.sqrt(Math.max(0, 1 - circle * circle) * (eastM * eastM / 64 + northM * northM / 16));
   }
 
   #fits(from: number, to: number, at: number): boolean {

@@ -4,9 +4,9 @@
  */
 import { crc32 } from "node:zlib";
 import type { Fields } from "../protocol/json.ts";
-import type { Column, Series } from "../protocol/series.ts";
+import { type Column, FLAGGED, POSITIONS, type Series } from "../protocol/series.ts";
 import { formatTime, parseTime } from "../protocol/time.ts";
-import { packValue, unpackValue } from "../protocol/tracks.ts";
+import { packValue, type Tracks, unpackValue, wholePositions } from "../protocol/tracks.ts";
 
 /** Stands for a value that is unknown, and for a column's flag. Neither has nine digits or fewer, as values do. */
 export const [UNKNOWN, FLAG] = [-2_000_000_000, -2_000_000_001];
@@ -74,6 +74,22 @@ export function rowsOf(series: Series, points: readonly object[]): Rows {
     }
     if (others) rows.extras.set(row, JSON.stringify(Object.fromEntries(others)));
   }
+  return rows;
+}
+
+/** The positions of a flight in the pipeline, as `rowsOf` would give them from the flight's record. */
+export function positionRowsOf({ positions, positionDetails }: Tracks): Rows {
+  const whole = wholePositions(positions, positionDetails);
+  const { columns, width } = POSITIONS;
+  const rows = emptyRows(POSITIONS, whole.length / width);
+  for (let row = 0; row < rows.timesUs.length; row++) rows.timesUs[row] = whole[row * width];
+  columns.forEach(({ steps }, index) => {
+    const stored = rows.columns[index];
+    for (let row = 0, at = 1 + index; row < stored.length; row++, at += width) {
+      if (whole[at] === FLAGGED) stored[row] = FLAG;
+      else if (Math.abs(whole[at] * steps) <= MAX_VALUE) stored[row] = Math.round(whole[at] * steps);
+    }
+  });
   return rows;
 }
 

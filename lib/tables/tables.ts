@@ -3,6 +3,7 @@ import { setBounded } from "../protocol/bounded_map.ts";
 import type { FlightRecord } from "../protocol/flight.ts";
 import type { DayAddresses, DayTables } from "./day_tables.ts";
 import { DamagedTable, POINT_TABLE_NAMES, tableKey, tablePrefix } from "./layout.ts";
+import { type Rows } from "./rows.ts";
 
 /** A search's flights can straddle midnight. */
 const DAYS_KEPT_OPEN = 2;
@@ -40,6 +41,14 @@ export class Tables {
     return this.#use(day, async (tables) => {
       const entry = await tables.find(flightId);
       return entry && await tables.recordOf(entry);
+    });
+  }
+
+  /** The flight's path. Null when the day's tables lack the flight. */
+  pathOf(day: number, flightId: string): Promise<Rows | null> {
+    return this.#use(day, async (tables) => {
+      const entry = await tables.find(flightId);
+      return entry && await tables.rowsOf("paths", entry);
     });
   }
 

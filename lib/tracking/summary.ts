@@ -1,5 +1,4 @@
 /** A flight in progress, in the public formats. */
-import { sha256Hex } from "../base/hash.ts";
 import { formatSquawk } from "../decode/report.ts";
 import { SIGNAL_STEPS_PER_DB } from "../protocol/batch.ts";
 import {
@@ -21,16 +20,7 @@ import type { Flight, Hearing } from "./flight.ts";
 import { stretchesOf } from "./presence.ts";
 import { joinReception } from "./reception.ts";
 import { clockName } from "./station_clocks.ts";
-
-/** A version 7 UUID whose random bits are a hash, so that the same content always gets the same ID. */
-function uuidOf(timeUs: number, content: unknown): string {
-  const hash = sha256Hex(JSON.stringify(content));
-  const time = Math.floor(timeUs / 1000).toString(16).padStart(12, "0");
-  const variant = "89ab"[parseInt(hash[3], 16) & 3];
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${hash.slice(0, 3)}-${variant}${hash.slice(4, 7)}-${
-    hash.slice(7, 19)
-  }`;
-}
+import { provisionalIdOf, uuidOf } from "../protocol/flight_id.ts";
 
 function summarize(flight: Flight, id: string, segments: Segment[], reason: EndReason | null): FlightSummary {
   const { state } = flight;
@@ -130,12 +120,18 @@ const HEIGHT_HOLDS_US = 10e6;
 
 const provisionalIds = new WeakMap<Flight, string>();
 
+export function openSummaryOf(flight: Flight): FlightSummary {
+  if (!provisionalIds.has(flight)) {
+    provisionalIds.set(flight, provisionalIdOf(flight.icaoHex, flight.firstUs));
+  }
+  return summarize(flight, provisionalIds.get(flight)!, [], null);
+}
+
 export function liveFlightOf(flight: Flight): LiveFlight {
   const { latest, onGround } = flight.motion;
   const hasHeight = !onGround && !Number.isNaN(latest.altitudeMslFt) &&
     flight.lastUs - latest.positionUs <= HEIGHT_HOLDS_US;
-  if (!provisionalIds.has(flight)) provisionalIds.set(flight, uuidOf(flight.firstUs, flight.key));
-  return Object.assign(summarize(flight, provisionalIds.get(flight)!, [], null), {
+  return Object.assign(openSummaryOf(flight), {
     emergency: flight.emergency,
     icao_hex: flight.icaoHex,
     latitude: rounded(latest.latitude, 1e6),

@@ -1,62 +1,151 @@
+import { join } from "node:path";
 import { Option } from "commander";
 import { z } from "zod";
-import { FILTER_FIELDS, isInOrder } from "../../lib/archive/filters.ts";
-import { openExistingIndex } from "../../lib/archive/flight_index.ts";
-import { TABLE_HEADER, tableRow } from "../../lib/archive/table.ts";
+import { type FlightIndex, openExistingIndex } from "../../lib/archive/flight_index.ts";
+import { PASS_TABLE_HEADER, TABLE_HEADER, tableRow } from "../../lib/archive/table.ts";
 import { UsageError } from "../../lib/base/errors.ts";
+import { csvOf } from "../../lib/history/flights_csv.ts";
+import { flightsInProgress, Inquiry, livePathQueryOf } from "../../lib/history/inquiry.ts";
+import {
+  BadQuestion,
+  type Question,
+  QUESTION_FIELDS,
+  questionOf,
+  type TypedQuestion,
+} from "../../lib/history/question.ts";
+import { surroundingsOf } from "../../lib/history/surroundings.ts";
+import { livePathsIn } from "../../lib/processor/live_paths.ts";
+import { amount } from "../../lib/protocol/phrases.ts";
+import { RuleStore } from "../../lib/rules/store.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { exists } from "../../lib/runtime/files.ts";
 import { print } from "../../lib/runtime/output.ts";
 import { integer } from "../../lib/runtime/settings/kinds.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
+import type { Settings } from "../../lib/runtime/settings/table.ts";
+import { hasRedis, openSharedState } from "../../lib/state/open.ts";
+import type { SharedState } from "../../lib/state/shared_state.ts";
 
 const FIELDS = {
-  ...FILTER_FIELDS,
+  ...QUESTION_FIELDS,
   limit: integer(1).optional().describe("Stop after this many (default: all)"),
 };
-const QUERY = z.object(FIELDS).refine(isInOrder, { path: ["from"], message: "must not be later than --to" });
+
+/** What each flag takes, where that is no pattern. A flag for `true` or `false` alone means `true`. */
+const VALUES: Record<string, string> = {
+  ...{
+    from: "<time>",
+    to: "<time>",
+    near: "<place>",
+    radius_m: "<metres>",
+    area: "<identifier>",
+    limit: "<count>",
+  },
+  ...{
+    min_altitude: "<feet>",
+    max_altitude: "<feet>",
+    time_of_day: "<hours>",
+    timezone: "<zone>",
+    sort: "<order>",
+  },
+  ...{
+    military: "[true|false]",
+    emergency: "[true|false]",
+    starred: "[true|false]",
+    on_ground: "[true|false]",
+  },
+};
 
 const FLAGS = new Map(
-  Object.entries(FIELDS).map(([name, { description }]) => {
-    const value = name === "limit" ? "count" : name === "from" || name === "to" ? "time" : "pattern";
-    return [name, new Option(`--${name.replace("_", "-")} <${value}>`, description)];
-  }),
+  Object.entries(FIELDS).map((
+    [name, { description }],
+  ) => [name, new Option(`--${name.replaceAll("_", "-")} ${VALUES[name] ?? "<pattern>"}`, description)]),
 );
 
-export const command: CommandSpec<{ json?: boolean } & Record<string, string | undefined>> = {
-  settings: ["DATA_DIR"],
+interface Options extends Record<string, string | boolean | undefined> {
+  json?: boolean;
+  csv?: boolean;
+}
+
+function refusal(field: string, problem: string): UsageError {
+  return new UsageError(`${FLAGS.get(field)!.long} ${problem.replace('the time in "to"', "--to")}`);
+}
+
+/** Shared state is opened only for a filter that needs it, and is never created. */
+async function questionFor(typed: TypedQuestion, settings: Settings, index: FlightIndex): Promise<Question> {
+  const dataDir = dataDirOf(settings);
+  let opened: Promise<SharedState> | undefined;
+  const state = async (): Promise<SharedState | null> =>
+    hasRedis(settings) || exists(join(dataDir, "shared_state.db"))
+      ? await (opened ??= openSharedState(settings, dataDir))
+      : null;
+  const areas = async (): Promise<RuleStore["shapes"]> => {
+    const shared = await state();
+    if (!shared) return new Map();
+    const store = new RuleStore(shared);
+    await store.areas.refresh();
+    return store.shapes;
+  };
+  try {
+    return await questionOf(typed, surroundingsOf({ settings, index, state, areas }));
+  } catch (error) {
+    throw error instanceof BadQuestion ? refusal(error.field, error.problem) : error;
+  } finally {
+    await (await opened)?.close();
+  }
+}
+
+async function printFlights(inquiry: Inquiry, { json, csv }: Options, limit?: number): Promise<void> {
+  const { place, zone } = inquiry.question;
+  if (csv) {
+    for await (const text of csvOf(inquiry.all(limit), zone)) print(text);
+    return;
+  }
+  let count = 0;
+  for await (const flights of inquiry.all(limit)) {
+    for (const flight of flights) {
+      if (count++ === 0 && !json) print(place ? PASS_TABLE_HEADER : TABLE_HEADER);
+      print(json ? `${JSON.stringify(flight)}\n` : tableRow(flight));
+    }
+  }
+  if (json) return;
+  const total = count === limit ? (await inquiry.page({ limit: 1 })).total : count;
+  console.error(
+    count === 0 ? "no flight matches" : `${total > count ? `${count} of ` : ""}${amount(total, "flights")}`,
+  );
+}
+
+export const command: CommandSpec<Options> = {
+  settings: ["DATA_DIR", "LATITUDE", "LONGITUDE", "REDIS_URL"],
   configure(command): void {
     for (const flag of FLAGS.values()) command.addOption(flag);
     command.option("--json", "Print one summary a line")
+      .addOption(new Option("--csv", "Print a table for a spreadsheet").conflicts("json"))
       .addHelpText(
         "after",
-        "\nThe newest flight comes first. Patterns ignore case, and * is a wildcard: --ident 'BAW*'",
+        "\nThe newest flight comes first. Patterns ignore case, and * is a wildcard: --ident 'BAW*'\n" +
+          "What flew low over a place: --near 51.47,-0.40 --radius-m 1000 --max-altitude 3000",
       );
   },
   async run({ options, settings }): Promise<void> {
-    const query = QUERY.safeParse(
-      Object.fromEntries([...FLAGS].map(([name, flag]) => [name, options[flag.attributeName()]])),
+    const typed = z.object(FIELDS).safeParse(
+      Object.fromEntries([...FLAGS].map(([name, flag]) => [name, options[flag.attributeName()]?.toString()])),
     );
-    if (!query.success) {
-      const { path: [name], message } = query.error.issues[0];
-      throw new UsageError(`${FLAGS.get(String(name))!.long} ${message}`);
-    }
+    if (!typed.success) throw refusal(String(typed.error.issues[0].path[0]), typed.error.issues[0].message);
     const dataDir = dataDirOf(settings);
     const index = openExistingIndex(dataDir);
     if (!index) {
       return console.error("%s", `there is no archive in ${dataDir} yet: \`start\` and \`import\` make one`);
     }
     try {
-      if (index.doubt !== null) {
-        console.error(
-          "the index is incomplete, so flights may be missing: `start`, an archiver or `reindex` completes it",
-        );
-      }
-      let count = 0;
-      for await (const { summary } of index.searchAll(query.data, query.data.limit)) {
-        if (count++ === 0 && !options.json) print(TABLE_HEADER);
-        print(options.json ? `${JSON.stringify(summary)}\n` : tableRow(summary));
-      }
-      if (count === 0 && !options.json) console.error("no flight matches");
+      const question = await questionFor(typed.data, settings, index);
+      const live = question.place ? livePathsIn(dataDir, livePathQueryOf(question)) : [];
+      const inquiry = new Inquiry(index, question, flightsInProgress(index, live));
+      const warning = index.doubt !== null
+        ? "the index is incomplete, so flights may be missing: `start`, an archiver or `reindex` completes it"
+        : inquiry.needsPaths && inquiry.pathWarning;
+      if (warning) console.error("%s", warning);
+      await printFlights(inquiry, options, typed.data.limit);
     } finally {
       index.close();
     }

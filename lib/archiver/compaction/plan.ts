@@ -1,12 +1,12 @@
 /** What compaction and retention do next. Pure. */
-import type { FlightSummary } from "../../protocol/flight.ts";
+import { type FlightSummary, hadEmergency } from "../../protocol/flight.ts";
 import type { ArchiveLimits } from "../../protocol/storage.ts";
+import { type FlightExtras } from "../../protocol/history.ts";
 
 /** A flight lasts a day at most, so by then the last one that began on the day has ended. */
 export const DUE_AFTER_DAYS = 2;
 /** The size of a day's tables beside that of its records, for days whose tables have not been written yet. */
 const USUAL_SHARE = { detail: 0.26, outline: 0.015 };
-const EMERGENCY_SQUAWKS = ["7500", "7600", "7700"];
 /** A disk is short of room below this share of its size, within these bounds. */
 const SHORT = { share: 0.1, leastBytes: 64e6, mostBytes: 2e9 };
 
@@ -14,11 +14,8 @@ const SHORT = { share: 0.1, leastBytes: 64e6, mostBytes: 2e9 };
 export type Group = "ordinary" | "notable";
 export const GROUPS: readonly Group[] = ["ordinary", "notable"];
 
-export function groupOf(flight: FlightSummary & { starred?: unknown }): Group {
-  // The Python project's records have the squawk, and no field for an emergency.
-  const hadEmergency = flight.emergency !== null ||
-    flight.squawks.some((code) => EMERGENCY_SQUAWKS.includes(code));
-  return flight.matched_rules.length > 0 || hadEmergency || flight.starred === true ? "notable" : "ordinary";
+export function groupOf(flight: FlightSummary & FlightExtras): Group {
+  return flight.matched_rules.length > 0 || hadEmergency(flight) || flight.starred ? "notable" : "ordinary";
 }
 
 /** What a day holds of one group's flights. */

@@ -23,7 +23,8 @@ export async function removeRecords(
 ): Promise<string[]> {
   const notes: string[] = [];
   for await (const entry of checkedEntries(workshop, day)) {
-    if (groupOf(entry.summary) !== group || await isInAnotherDay(workshop, day, entry)) continue;
+    const flight = workshop.archive.index.notes.annotated(entry.summary);
+    if (groupOf(flight) !== group || await isInAnotherDay(workshop, day, entry)) continue;
     await removeRecord(workshop, pointers, entry).catch(noteIn(notes, entry));
   }
   return notes;

@@ -142,7 +142,7 @@ export class Rewrite {
 
   async #thinned(entry: FlightEntry): Promise<TabledFlight> {
     const keepsDetail = entry.hasDetail &&
-      (groupOf(entry.summary) !== this.order.thins ||
+      (groupOf(this.workshop.archive.index.notes.annotated(entry.summary)) !== this.order.thins ||
         await this.workshop.files.tail(entry.storage.key, 0) !== null);
     return await (keepsDetail ? this.#old.whole(entry) : this.#old.outline(entry));
   }

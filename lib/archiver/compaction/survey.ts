@@ -100,7 +100,7 @@ async function compare(
     const recordBytes = row.key.startsWith(recordsPrefix(day))
       ? listing.records.get(row.key)
       : (await files.tail(row.key, 0))?.sizeBytes;
-    const group = groupOf(row.summary);
+    const group = groupOf(index.notes.annotated(row.summary));
     survey.flights++;
     if (recordBytes !== undefined) {
       survey[group].records++;

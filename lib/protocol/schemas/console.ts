@@ -38,7 +38,7 @@ export const STATUS_HISTORY: z.ZodType<StatusHistory> = objectOf("StatusHistory"
   series: z.record(z.string(), z.array(z.number().nullable())),
 }));
 
-const MISSING: z.ZodType<Missing> = objectOf("MissingPeer", () => ({
+export const MISSING: z.ZodType<Missing> = objectOf("MissingPeer", () => ({
   instance: z.string(),
   reason: z.string(),
 }));

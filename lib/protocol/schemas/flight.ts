@@ -6,6 +6,8 @@ import {
   type FlightRecord,
   type FlightSummary,
   type LiveFlight,
+  type Movement,
+  MOVEMENT_KINDS,
   type Operator,
   type Position,
   type RecordingSpan,
@@ -26,7 +28,7 @@ const motionFields = () => ({
   vertical_speed: z.number().nullable().describe("Feet a minute, negative down"),
 });
 
-const POSITION: z.ZodType<Position> = objectOf("Position", () => ({
+export const positionFields = () => ({
   timestamp: time(),
   latitude: z.number(),
   longitude: z.number(),
@@ -34,7 +36,9 @@ const POSITION: z.ZodType<Position> = objectOf("Position", () => ({
   on_ground: z.literal(true).optional(),
   altitude_msl: measure("Feet above sea level"),
   source: z.enum(POSITION_SOURCES).exclude(["adsb"]).optional().describe("Absent for ADS-B"),
-}));
+});
+
+const POSITION: z.ZodType<Position> = objectOf("Position", positionFields);
 
 const VELOCITY: z.ZodType<Velocity> = objectOf("Velocity", () => ({ timestamp: time(), ...motionFields() }));
 
@@ -109,7 +113,14 @@ const SEGMENT: z.ZodType<Segment> = objectOf("Segment", () => ({
   recordings: z.array(RECORDING_SPAN).optional(),
 }));
 
-const summaryFields = () => ({
+const MOVEMENT: z.ZodType<Movement> = objectOf("Movement", () => ({
+  kind: z.enum(MOVEMENT_KINDS),
+  timestamp: time(),
+  airport: z.string(),
+  runway: z.string().optional(),
+}));
+
+export const summaryFields = () => ({
   _id: z.string(),
   format_version: z.int(),
   first_message: time(),
@@ -125,10 +136,11 @@ const summaryFields = () => ({
   needs_station: z.literal(true).optional().describe(
     "Its surface positions need the station's own to be placed",
   ),
+  movements: z.array(MOVEMENT).optional(),
   detail: z.literal("outline").optional().describe("Only the outline is left, and `positions` is its path"),
 });
 
-const trackFields = () => ({
+export const trackFields = () => ({
   positions: z.array(POSITION),
   velocities: z.array(VELOCITY),
   readings: z.array(READING).optional(),
@@ -151,11 +163,6 @@ export const liveFields = () => ({
 
 export const FLIGHT_SUMMARY: z.ZodType<FlightSummary> = objectOf("FlightSummary", summaryFields);
 
-export const FLIGHT_RECORD: z.ZodType<FlightRecord> = objectOf("FlightRecord", () => ({
-  ...summaryFields(),
-  ...trackFields(),
-}));
-
 const LIVE_FLIGHT: z.ZodType<LiveFlight> = objectOf("LiveFlight", liveFields);
 
 export const LIVE_FLIGHTS = named("LiveFlights", () => z.object({ aircraft: z.array(LIVE_FLIGHT) }));
@@ -164,10 +171,3 @@ export const LIVE_RECORD: z.ZodType<LiveFlight & FlightRecord> = objectOf("LiveR
   ...liveFields(),
   ...trackFields(),
 }));
-
-export const FLIGHT_PAGE = named("FlightPage", () =>
-  z.object({
-    flights: z.array(FLIGHT_SUMMARY),
-    next: z.string().nullable().describe("The `cursor` of the next page"),
-    warning: z.string().optional().describe("Why the search may have missed flights"),
-  }));

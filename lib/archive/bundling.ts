@@ -1,0 +1,112 @@
+/**
+ * Sorts the legs of many flights into bundles of legs that lie close together. A search for a place then reads a few
+ * bundles for a thousand flights, however many of those flights passed there. Each leg is in exactly one bundle. Pure.
+ */
+import { encodeBundle, MAX_BUNDLE_LEGS, type Run } from "./bundle_codec.ts";
+import * as fromPath from "./path.ts";
+import type { Path } from "./path.ts";
+
+// V8 compiles a constant of this module into the code, but looks up an imported one at each use.
+const { hasLeg, POINT_WIDTH } = fromPath;
+const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT } = fromPath.Point;
+
+/** The least and the greatest time, X, Y, Z and height, by turns. */
+export type Box = number[];
+export const EVERYWHERE: Box = Array.from({ length: 10 }, (_, at) => at % 2 === 0 ? -Infinity : Infinity);
+
+export interface Bundle {
+  /** The heights are from Infinity to -Infinity when none is known. */
+  box: Box;
+  pointCount: number;
+  bytes: Uint8Array;
+}
+
+export function overlap(box: Box, wanted: Box): boolean {
+  return box.every((value, at) => at % 2 === 0 ? value <= wanted[at + 1] : value >= wanted[at - 1]);
+}
+
+function boxOf(runs: readonly Run[]): Box {
+  return [[TIME_MS], [X], [Y], [Z], [ALTITUDE_FT, MSL_FT]].flatMap((fields) => {
+    let [least, greatest] = [Infinity, -Infinity];
+    for (const field of fields) {
+      for (const { points } of runs) {
+        for (let at = field; at < points.length; at += POINT_WIDTH) {
+          if (points[at] < least) least = points[at];
+          if (points[at] > greatest) greatest = points[at];
+        }
+      }
+    }
+    return [least, greatest];
+  });
+}
+
+/** Runs laid end to end. A leg, or a point without one, is named by the offset of its first point. */
+class Legs {
+  readonly #points: Path;
+  /** For each point: its row, and whether a leg leads on from the point. */
+  readonly #rows: Uint16Array;
+  readonly #leadsOn: Uint8Array;
+  readonly all: number[] = [];
+
+  constructor(runs: readonly Run[]) {
+    this.#points = new Float64Array(runs.reduce((sum, { points }) => sum + points.length, 0));
+    this.#rows = new Uint16Array(this.#points.length / POINT_WIDTH);
+    this.#leadsOn = new Uint8Array(this.#rows.length);
+    let start = 0;
+    for (const { row, points } of runs) {
+      this.#points.set(points, start);
+      for (let at = 0; at < points.length; at += POINT_WIDTH) {
+        const leadsOn = hasLeg(points, at);
+        this.#rows[(start + at) / POINT_WIDTH] = row;
+        this.#leadsOn[(start + at) / POINT_WIDTH] = Number(leadsOn);
+        if (leadsOn || !hasLeg(points, at - POINT_WIDTH)) this.all.push(start + at);
+      }
+      start += points.length;
+    }
+  }
+
+  /** Cuts the legs in two across the axis on which they are spread most. Each part keeps their order. */
+  halvesOf(legs: number[]): number[][] {
+    const points = this.#points;
+    const [{ axis, mean }] = [X, Y, Z].map((axis) => {
+      let [sum, spread] = [0, 0];
+      for (const leg of legs) sum += points[leg + axis];
+      const mean = sum / legs.length;
+      for (const leg of legs) spread += Math.abs(points[leg + axis] - mean);
+      return { axis, mean, spread };
+    }).sort((one, other) => other.spread - one.spread);
+    const halves: number[][] = [[], []];
+    for (const leg of legs) halves[Number(points[leg + axis] > mean)].push(leg);
+    const areApart = halves[0].length > 0 && halves[1].length > 0;
+    return areApart ? halves : [legs.slice(0, legs.length >> 1), legs.slice(legs.length >> 1)];
+  }
+
+  /** Consecutive legs share their points. */
+  runsOf(legs: number[]): Run[] {
+    const lastOf = (leg: number): number => leg + this.#leadsOn[leg / POINT_WIDTH] * POINT_WIDTH;
+    const runs: Run[] = [];
+    for (let at = 0; at < legs.length; at++) {
+      const first = legs[at];
+      while (legs[at + 1] === lastOf(legs[at])) at++;
+      const points = this.#points.subarray(first, lastOf(legs[at]) + POINT_WIDTH);
+      runs.push({ row: this.#rows[first / POINT_WIDTH], points });
+    }
+    return runs;
+  }
+}
+
+/** A run may be a flight's whole path, gaps included. */
+export function bundlesOf(runs: readonly Run[]): Bundle[] {
+  const legs = new Legs(runs);
+  const bundles: Bundle[] = [];
+  for (const waiting = [legs.all]; waiting.length > 0;) {
+    const part = waiting.pop()!;
+    if (part.length > MAX_BUNDLE_LEGS) waiting.push(...legs.halvesOf(part));
+    else if (part.length > 0) {
+      const own = legs.runsOf(part);
+      const pointCount = own.reduce((sum, { points }) => sum + points.length / POINT_WIDTH, 0);
+      bundles.push({ box: boxOf(own), pointCount, bytes: encodeBundle(own) });
+    }
+  }
+  return bundles;
+}

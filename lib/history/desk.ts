@@ -1,0 +1,141 @@
+/** What the routes of the history share: a role's questions, their limits, and the flights in progress. */
+import { Archive, NoSuchFlight } from "../archive/archive.ts";
+import type { FlightIndex } from "../archive/flight_index.ts";
+import { HttpError } from "../http/api.ts";
+import type { ObjectStore } from "../objects/object_store.ts";
+import type { FlightRecord, FlightSummary } from "../protocol/flight.ts";
+import type { FlightExtras, LivePathQuery, LivePaths, SearchedPlace } from "../protocol/history.ts";
+import { count } from "../protocol/phrases.ts";
+import type { RuleStore } from "../rules/store.ts";
+import type { Role } from "../runtime/role.ts";
+import { Turnstile } from "../runtime/turnstile.ts";
+import type { SharedState } from "../state/shared_state.ts";
+import { flightsInProgress, Inquiry, livePathQueryOf } from "./inquiry.ts";
+import { boxOf } from "./moments.ts";
+import type { Place } from "./place.ts";
+import { BadQuestion, describePlace, type Question, questionOf, type TypedQuestion } from "./question.ts";
+import { surroundingsOf } from "./surroundings.ts";
+
+const LIVE_PATHS = "/api/console/paths";
+/** Each search takes slices of the thread that records, so only a few run at once. */
+const [MAX_RUNNING, MAX_WAITING] = [3, 100];
+/** About five seconds' work on a PC. */
+const MAX_POINTS_SEARCHED = 30e6;
+
+/** Without these, a search knows no areas and no IATA codes, and other archivers do not hear of new stars. */
+export interface HistoryParts {
+  state?: SharedState;
+  rules?: RuleStore;
+  /** Tells the other archivers of a fleet that this one changes the archive. */
+  announceWrite?(): Promise<void> | undefined;
+}
+
+export class Desk {
+  readonly archive: Archive;
+  readonly turnstile: Turnstile = new Turnstile(MAX_RUNNING, MAX_WAITING);
+
+  /** `indexWarning` says why the index may lack flights. */
+  constructor(
+    private readonly role: Role,
+    index: FlightIndex,
+    objects: ObjectStore,
+    private readonly indexWarning: () => string | null,
+    readonly parts: HistoryParts,
+  ) {
+    this.archive = new Archive(index, objects);
+  }
+
+  async questionOf(typed: TypedQuestion, cutsPaths = false): Promise<Question> {
+    const { state = null, rules } = this.parts;
+    const surroundings = surroundingsOf({
+      settings: this.role.settings,
+      index: this.archive.index,
+      state: () => Promise.resolve(state),
+      areas: async () => {
+        await rules?.refreshOrKeep("areas");
+        return rules?.shapes ?? new Map();
+      },
+    });
+    try {
+      return await questionOf(typed, surroundings, cutsPaths);
+    } catch (error) {
+      throw error instanceof BadQuestion ? new HttpError(422, error.message) : error;
+    }
+  }
+
+  describe(place: Place): SearchedPlace {
+    return describePlace(place, this.role.settings.ELEVATION_FT);
+  }
+
+  /** Runs `answer` in its turn. With `drawsPaths`, or for a place, the flights in progress are a part of the inquiry. */
+  async ask<Answer extends object>(
+    typed: TypedQuestion,
+    drawsPaths: boolean,
+    answer: (inquiry: Inquiry) => Promise<Answer> | Answer,
+  ): Promise<Answer & { warning?: string }> {
+    const question = await this.questionOf(typed, drawsPaths);
+    if (this.turnstile.isFull) {
+      throw new HttpError(503, "too many searches are waiting", { "retry-after": "5" });
+    }
+    return await this.turnstile.pass(async () => {
+      const { index } = this.archive;
+      if (question.place) this.#refuseIfTooWide(question);
+      const live = await this.#livePaths(drawsPaths || question.place ? livePathQueryOf(question) : null);
+      const inquiry = new Inquiry(index, question, flightsInProgress(index, live.flights));
+      // A rebuild can end during the search, and damage can be found by the search.
+      const before = this.indexWarning() ?? (drawsPaths || inquiry.needsPaths ? inquiry.pathWarning : null);
+      const answered = await answer(inquiry);
+      const absent = live.missing.map(({ instance, reason }) =>
+        `Flights in progress at ${instance} are missing: ${reason}.`
+      );
+      return {
+        ...answered,
+        warning: [before ?? this.indexWarning() ?? [], absent].flat().join(" ") || undefined,
+      };
+    });
+  }
+
+  /** Of an archived flight, or of one in progress. */
+  async summaryOf(id: string): Promise<FlightSummary> {
+    const archived = (): FlightSummary | undefined => this.archive.rowOf(id)?.summary;
+    // The flight can be archived while the processors are being asked.
+    const summary = archived() ?? (await this.#livePaths({ id })).flights[0] ?? archived();
+    if (!summary) throw new HttpError(404, `there is no flight ${id} in the archive`);
+    return summary;
+  }
+
+  /** Of an archived flight, or of one in progress. */
+  async recordOf(id: string): Promise<FlightRecord & FlightExtras> {
+    const summary = await this.summaryOf(id);
+    if (summary.end_reason === null) {
+      const path = `/api/console/aircraft/${summary.aircraft.icao_hex}`;
+      const { flight } = await this.role.api.ask<{ flight: FlightRecord | null }>(path);
+      if (flight?._id === id) {
+        const { last_message, total_messages, positions, velocities, readings } = flight;
+        const record = { ...summary, last_message, total_messages, positions, velocities, readings };
+        return { ...this.archive.index.notes.annotated(record), in_progress: true };
+      }
+    }
+    return await this.archive.read(id).catch((error) => {
+      throw error instanceof NoSuchFlight ? new HttpError(404, error.message) : error;
+    });
+  }
+
+  #refuseIfTooWide(question: Question): void {
+    const pointCount = this.archive.index.paths.pointsWithin(boxOf(question));
+    if (pointCount <= MAX_POINTS_SEARCHED) return;
+    throw new HttpError(
+      422,
+      `the question is too wide: its place and its period take in ${
+        count(pointCount / 1e6)
+      } million points, and ` +
+        `${MAX_POINTS_SEARCHED / 1e6} million is the limit. Ask about a shorter period or a smaller place`,
+    );
+  }
+
+  #livePaths(query: LivePathQuery | null): Promise<LivePaths> {
+    const { api } = this.role;
+    if (!query || !api.has(LIVE_PATHS)) return Promise.resolve({ flights: [], missing: [] });
+    return api.ask(`${LIVE_PATHS}?${new URLSearchParams(Object.entries(query))}`);
+  }
+}

@@ -1,0 +1,37 @@
+/** "That was loud": which of the passes was nearest to the listener, and how to say so. Pure. */
+import type { Closest, ListedFlight, SearchedPlace } from "../protocol/history.ts";
+import { compassPoint, count } from "../protocol/phrases.ts";
+import { METRES_PER_FOOT } from "../protocol/sphere.ts";
+
+/** An aircraft that gives no height is taken to be this high, so that it neither always wins nor never does. */
+const UNKNOWN_HEIGHT_FT = 5_000;
+
+/** Through the air, since an airliner right overhead is further away than a helicopter over the next street. */
+export function slantRangeM({ distance_m, altitude, altitude_msl }: Closest, groundFt: number): number {
+  const heightFt = (altitude_msl ?? altitude ?? groundFt + UNKNOWN_HEIGHT_FT) - groundFt;
+  return Math.hypot(distance_m, Math.max(0, heightFt) * METRES_PER_FOOT);
+}
+
+function heightWords({ altitude, altitude_msl }: Closest, groundFt: number | null): string {
+  if (altitude_msl === null) {
+    return altitude === null ? "" : `, at ${count(altitude)} ft of pressure altitude`;
+  }
+  return groundFt === null
+    ? `, ${count(altitude_msl)} ft above sea level`
+    : `, ${count(altitude_msl - groundFt)} ft above the station`;
+}
+
+export function describePass(
+  { ident, aircraft, operator }: ListedFlight,
+  closest: Closest,
+  place: SearchedPlace,
+): string {
+  const name = ident ?? aircraft.registration ?? aircraft.icao_hex;
+  const facts = [operator?.name, aircraft.type_designator, aircraft.registration].filter((fact) =>
+    fact && fact !== name
+  );
+  return `${name}${facts.length > 0 ? ` (${facts.join(", ")})` : ""} passed ${
+    count(closest.distance_m)
+  } m to the ` +
+    `${compassPoint(closest.bearing)}${heightWords(closest, place.station_elevation_ft)}.`;
+}

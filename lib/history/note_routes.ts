@@ -1,0 +1,139 @@
+/** The routes that star a flight, and keep a note on it. */
+import { z } from "zod";
+import { optionalField } from "../archive/filters.ts";
+import { storeMark } from "../archive/note_objects.ts";
+import { type Mark, remarkOf } from "../archive/notes.ts";
+import { HttpError } from "../http/api.ts";
+import type { FlightSummary } from "../protocol/flight.ts";
+import { type ListedFlight, type LoudFlight, MAX_NOTE_LENGTH, type Remark } from "../protocol/history.ts";
+import { amount, count } from "../protocol/phrases.ts";
+import { LOUD_FLIGHT, REMARK } from "../protocol/schemas/history.ts";
+import { MS_PER_MINUTE, parseTime, US_PER_MS } from "../protocol/time.ts";
+import type { Routes } from "../runtime/routes.ts";
+import * as kind from "../runtime/settings/kinds.ts";
+import { Turnstile } from "../runtime/turnstile.ts";
+import type { Desk } from "./desk.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { describePass, slantRangeM } from "./loud.ts";
+import { QUESTION_FIELDS, type TypedQuestion } from "./question.ts";
+
+const LOUD = { minutes: 5, radiusM: 15_000, note: "That was loud" };
+/** Only so many of the passes that were nearest over the ground are compared. */
+const MAX_PASSES_COMPARED = 200;
+
+/** SQLite would cut a note at a NUL, and a terminal would obey the other control characters. */
+const note = z.string().max(MAX_NOTE_LENGTH)
+  .transform((typed) => typed.toWellFormed().replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n]/gu, " ").trim());
+
+const NOTE_CHANGE = z.strictObject({ starred: z.boolean().optional(), note: note.optional() }).meta({
+  id: "NoteChange",
+});
+const LOUD_BODY = z.strictObject({ note: note.optional() }).optional();
+const LOUD_QUERY = z.strictObject({
+  near: QUESTION_FIELDS.near.describe("Where it was heard: LATITUDE,LONGITUDE (default: the station)"),
+  receiver: QUESTION_FIELDS.receiver,
+  radius_m: QUESTION_FIELDS.radius_m.describe(`How far away to look, in metres (default: ${LOUD.radiusM})`),
+  minutes: optionalField(kind.decimal(0.1, 1_440), `How far back to look (default: ${LOUD.minutes})`),
+});
+
+class Notebook {
+  /** One change at a time, so that the archive and the index end with the same one. */
+  readonly #turnstile = new Turnstile(1, Infinity);
+
+  constructor(private readonly desk: Desk) {}
+
+  /** The flight's marks become one, which has the result. */
+  change(flight: FlightSummary, change: Partial<Remark>): Promise<Remark> {
+    return this.#write(flight, (marks) => {
+      const [first = { icaoHex: flight.aircraft.icao_hex, atUs: middleUsOf(flight) }, ...others] = marks;
+      const emptied = others.map((mark) => ({ ...mark, starred: false, note: "" }));
+      return [{ ...first, ...remarkOf(marks), ...change }, ...emptied];
+    });
+  }
+
+  /** Stars the flight at the moment of a pass, and keeps the notes that the flight has. */
+  add(flight: FlightSummary, passUs: number, note: string): Promise<Remark> {
+    const atUs = Math.max(parseTime(flight.first_message), Math.min(parseTime(flight.last_message), passUs));
+    return this.#write(flight, (marks) => {
+      const mark = { icaoHex: flight.aircraft.icao_hex, atUs, starred: true, note };
+      return [{ ...mark, ...remarkOf([...marks.filter((other) => other.atUs === atUs), mark]) }];
+    });
+  }
+
+  #write(flight: FlightSummary, changed: (marks: Mark[]) => Mark[]): Promise<Remark> {
+    const { archive: { index: { notes }, objects }, parts } = this.desk;
+    return this.#turnstile.pass(async () => {
+      await parts.announceWrite?.();
+      for (const mark of changed(notes.marksOf(flight))) await storeMark(objects, notes, mark);
+      await parts.announceWrite?.();
+      return remarkOf(notes.marksOf(flight));
+    });
+  }
+}
+
+/** Unlike its ends, the middle of a flight is never a moment of the aircraft's next flight too. */
+function middleUsOf({ first_message, last_message }: FlightSummary): number {
+  return Math.round((parseTime(first_message) + parseTime(last_message)) / 2);
+}
+
+async function nearestOf(inquiry: Inquiry, groundFt: number): Promise<ListedFlight | undefined> {
+  const { matches } = await inquiry.page({ limit: MAX_PASSES_COMPARED });
+  const flights = (await inquiry.flightsOf(matches)).filter((flight) => flight !== undefined);
+  return flights.sort((one, other) =>
+    slantRangeM(one.closest!, groundFt) - slantRangeM(other.closest!, groundFt)
+  )[0];
+}
+
+export function mountNotes(api: Routes, desk: Desk): void {
+  const notebook = new Notebook(desk);
+  api.route(
+    {
+      method: "PUT",
+      path: "/api/flights/:id/note",
+      summary: "Sets a flight's star, its note, or both",
+      body: NOTE_CHANGE,
+      reply: REMARK,
+    },
+    async ({ params, body }) => notebook.change(await desk.summaryOf(params.id), body),
+  );
+  api.route(
+    {
+      method: "POST",
+      path: "/api/loud",
+      summary: "Names the aircraft that was nearest in the last minutes, and stars its flight with a note",
+      query: LOUD_QUERY,
+      body: LOUD_BODY,
+      reply: LOUD_FLIGHT,
+    },
+    async ({ query, body }): Promise<LoudFlight> => {
+      const { near = "station", radius_m = LOUD.radiusM, minutes = LOUD.minutes, receiver } = query;
+      const fromUs = Math.round(Date.now() - minutes * MS_PER_MINUTE) * US_PER_MS;
+      const from = { timeUs: fromUs, hasOffset: true, lastsUs: 1 };
+      const typed: TypedQuestion = { near, radius_m, receiver, from, on_ground: false, sort: "distance" };
+      const { flight, place, warning } = await desk.ask(typed, false, async (inquiry) => {
+        const place = desk.describe(inquiry.question.place!);
+        return { flight: await nearestOf(inquiry, place.station_elevation_ft ?? 0), place };
+      });
+      if (!flight?.closest) {
+        const when = `in the last ${amount(minutes, "minutes")}`;
+        throw new HttpError(
+          404,
+          `no aircraft that gave its position flew within ${count(radius_m)} m ${when}${
+            warning ? `. ${warning}` : ""
+          }`,
+        );
+      }
+      const { note } = await notebook.add(
+        flight,
+        parseTime(flight.closest.timestamp),
+        body?.note || LOUD.note,
+      );
+      return {
+        flight: { ...flight, starred: true, note },
+        place,
+        text: describePass(flight, flight.closest, place),
+        warning,
+      };
+    },
+  );
+}
