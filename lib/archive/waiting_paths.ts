@@ -89,7 +89,7 @@ export async function indexWaitingPaths(
         else index.paths.markUnreadable(row);
       }
     });
-    readCount += paths.size;
+    readCount += rows.filter(({ key }) => paths.has(key)).length;
     blockInHand = rows.length > 0 ? Math.floor(rows.at(-1)!.number / BLOCK_ROWS) : null;
   }
 }

@@ -1,12 +1,12 @@
 /** The routes that star a flight, and keep a note on it. */
 import { z } from "zod";
-import { optionalField } from "../archive/filters.ts";
+import { optionalField, typedTime } from "../archive/filters.ts";
 import { storeMark } from "../archive/note_objects.ts";
 import { type Mark, remarkOf } from "../archive/notes.ts";
 import { HttpError } from "../http/api.ts";
 import type { FlightSummary } from "../protocol/flight.ts";
 import { type ListedFlight, type LoudFlight, MAX_NOTE_LENGTH, type Remark } from "../protocol/history.ts";
-import { amount, count } from "../protocol/phrases.ts";
+import { count } from "../protocol/phrases.ts";
 import { LOUD_FLIGHT, REMARK } from "../protocol/schemas/history.ts";
 import { MS_PER_MINUTE, parseTime, US_PER_MS } from "../protocol/time.ts";
 import type { Routes } from "../runtime/routes.ts";
@@ -33,6 +33,7 @@ const LOUD_QUERY = z.strictObject({
   near: QUESTION_FIELDS.near.describe("Where it was heard: LATITUDE,LONGITUDE (default: the station)"),
   receiver: QUESTION_FIELDS.receiver,
   radius_m: QUESTION_FIELDS.radius_m.describe(`How far away to look, in metres (default: ${LOUD.radiusM})`),
+  at: optionalField(typedTime, "When it was reported (default: now)"),
   minutes: optionalField(kind.decimal(0.1, 1_440), `How far back to look (default: ${LOUD.minutes})`),
 });
 
@@ -106,16 +107,24 @@ export function mountNotes(api: Routes, desk: Desk): void {
       reply: LOUD_FLIGHT,
     },
     async ({ query, body }): Promise<LoudFlight> => {
-      const { near = "station", radius_m = LOUD.radiusM, minutes = LOUD.minutes, receiver } = query;
-      const fromUs = Math.round(Date.now() - minutes * MS_PER_MINUTE) * US_PER_MS;
+      const { near = "station", radius_m = LOUD.radiusM, minutes = LOUD.minutes, receiver, at } = query;
+      const fromUs = (at?.timeUs ?? Date.now() * US_PER_MS) - Math.round(minutes * MS_PER_MINUTE) * US_PER_MS;
       const from = { timeUs: fromUs, hasOffset: true, lastsUs: 1 };
-      const typed: TypedQuestion = { near, radius_m, receiver, from, on_ground: false, sort: "distance" };
+      const typed: TypedQuestion = {
+        near,
+        radius_m,
+        receiver,
+        from,
+        to: at,
+        on_ground: false,
+        sort: "distance",
+      };
       const { flight, place, warning } = await desk.ask(typed, false, async (inquiry) => {
         const place = desk.describe(inquiry.question.place!);
         return { flight: await nearestOf(inquiry, place.station_elevation_ft ?? 0), place };
       });
       if (!flight?.closest) {
-        const when = `in the last ${amount(minutes, "minutes")}`;
+        const when = `in the last ${minutes === 1 ? "minute" : `${minutes} minutes`}`;
         throw new HttpError(
           404,
           `no aircraft that gave its position flew within ${count(radius_m)} m ${when}${

@@ -106,6 +106,8 @@ class Legs {
     const east = (easts[from] + (easts[to] - easts[from]) * share - easts[at]) * this.#circles[at];
     return north * north + east * east <= TOLERANCE_STEPS * TOLERANCE_STEPS &&
       this.#sources[at] === this.#sources[from] && this.#sources[at] === this.#sources[to] &&
+      // A search goes by the barometric altitude wherever no height above sea level is known.
+      (this.#heights[at] !== UNKNOWN || this.#heights[from] === UNKNOWN || this.#heights[to] === UNKNOWN) &&
       heightFits(this.#altitudes, from, to, at, share) && heightFits(this.#heights, from, to, at, share);
   }
 }

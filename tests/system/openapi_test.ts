@@ -6,7 +6,7 @@ import { openSharedState } from "../../lib/state/open.ts";
 import { listenToWebhooks } from "../lib/alerts/listeners.ts";
 import { bareRole } from "../lib/http/hosted.ts";
 import { AIRLINES, AIRPORTS, loadText, ROUTES } from "../lib/reference/sample_data.ts";
-import { asFrames, flying, PLANE } from "../lib/tracking/sky.ts";
+import { asFrames, flying, HOME, PLANE } from "../lib/tracking/sky.ts";
 import { DescribedApi } from "../support/described_api.ts";
 import { TestFeed } from "../support/fleet.ts";
 import { freePort } from "../support/ports.ts";
@@ -60,6 +60,7 @@ const CALLS: Record<string, (api: DescribedApi, role: RoleProcess) => Promise<vo
     await untilReply(api, "GET /api/console/aircraft", ({ aircraft }) => aircraft.length === 1);
     await untilReply(api, "GET /api/console/aircraft/{icao_hex}", ({ flight }) => flight, { id: ICAO_HEX });
     await untilReply(api, "GET /api/console/alerts", ({ alerts }) => alerts.some(({ alert }) => alert.rule));
+    await untilReply(api, "GET /api/console/paths", ({ flights }) => flights.length === 1);
     await api.call("GET /api/console/audit");
   },
   async "/api/set-aside"(api) {
@@ -75,6 +76,7 @@ const CALLS: Record<string, (api: DescribedApi, role: RoleProcess) => Promise<vo
   async "/api/aircraft/live"(api) {
     assert((await api.call("GET /api/aircraft/live")).aircraft[0].operator);
     await api.call("GET /api/aircraft/live/{icao_hex}", { id: ICAO_HEX });
+    await api.call("GET /api/console/own-paths");
   },
   async "/api/reference"(api) {
     await api.call("GET /api/reference");
@@ -96,11 +98,21 @@ const CALLS: Record<string, (api: DescribedApi, role: RoleProcess) => Promise<vo
     }
   },
   async "/api/flights"(api) {
-    const [{ _id: id }] = (await api.call("GET /api/flights")).flights;
+    const [{ _id: id, last_message }] = (await api.call("GET /api/flights")).flights;
     assert((await api.call("GET /api/flights/{id}", { id })).positions.length > 0);
     for (const format of ["json", "geojson", "kml", "csv"]) {
       await api.call(`GET /api/flights/{id}/export?format=${format}`, { id });
     }
+    const place = `near=${HOME.latitude},${HOME.longitude}&radius_m=500000`;
+    await api.call("PUT /api/flights/{id}/note", { id, body: { starred: true, note: "Low" } });
+    await api.call(`GET /api/flights/{id}/closest?${place}`, { id });
+    await api.call(`GET /api/flights?${place}&format=csv`);
+    for (const path of ["flights", "sky"]) {
+      await untilReply(api, `GET /api/${path}?${place}`, ({ flights }) => flights.length === 2);
+    }
+    assert((await api.call("GET /api/heatmap")).cells.length > 0);
+    assert((await api.call(`GET /api/overflights?${place}`)).nearest.length > 0);
+    await api.call(`POST /api/loud?${place}&at=${last_message}`);
     const { matches } = await api.call("POST /api/rules/dry-run", { body: { rule: { conditions: [HIGH] } } });
     assert.equal(matches.length, 1);
   },
