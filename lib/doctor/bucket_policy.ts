@@ -27,6 +27,7 @@ function policyOf(bucket: string): string {
         Action: ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"],
         Resource: [`${arn}/tables/*`],
       },
+      { Effect: "Allow", Action: ["s3:GetObject", "s3:PutObject"], Resource: [`${arn}/notes/*`] },
       // A table is replaced, and never deleted.
       { Effect: "Allow", Action: ["s3:DeleteObject"], Resource: [`${arn}/${TABLES_PROBE}`] },
     ],

@@ -210,6 +210,20 @@ testWith(["rabbitmq", "redis"], "every reply of every role is as its openapi.jso
     });
   }
 
+  await t.step("a receiver answers about a place from the archiver, which asks the processor", async () => {
+    const path = `/api/flights?near=${HOME.latitude},${HOME.longitude}`;
+    const isWhole = (text) => text.trim().split("\n").length === 3;
+    await until(
+      "both flights",
+      async () => isWhole(await (await receiver.fetch(`${path}&format=csv`)).text()),
+    );
+    await until("no warning", async () => !(await receiver.json(path)).warning);
+    const { flights } = await receiver.json(path);
+    assert.deepEqual(flights.map(({ in_progress }) => in_progress), [true, undefined]);
+    const remark = await receiver.json(`/api/flights/${flights[0]._id}/note`, "PUT", { starred: true });
+    assert.deepEqual(remark, { starred: true, note: "" });
+  });
+
   const tested = [];
   let roleNames;
   for (const role of [start, ...fleet]) {

@@ -4,27 +4,18 @@ import { dirname, join } from "node:path";
 import type { FlightRecord } from "../../../lib/protocol/flight.ts";
 import { DETAIL_TABLES, type TableName } from "../../../lib/tables/layout.ts";
 import { filesIn } from "../../fixtures/samples.ts";
-import { archivedFlights } from "../../support/archive.ts";
-import { runCommand } from "../../support/process.ts";
 import { HAVE_RECORDINGS, recordingPath } from "../../support/recordings.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { type Figure, figure, type Measure, sum } from "../measure.ts";
 import { type Day, indexBytesPerFlight, makeDay } from "../rig/day.ts";
 import { startStandalone } from "../rig/pipeline.ts";
-import { STATION } from "../rig/radio.ts";
+import { flightsOf, simulatedFlights } from "../rig/flights.ts";
 import { sustain } from "../rig/sustain.ts";
 import { Tape } from "../rig/tape.ts";
 import { type CommandCost, costOfCommand } from "../rig/usage.ts";
 
 /** A station of 1,500 frames/s. */
 const DAY_FRAMES = 130e6;
-
-async function flightsOf(path: string, station: object): Promise<FlightRecord[]> {
-  const DATA_DIR = tempFolder();
-  const { code, stderr } = await runCommand(["import", path], { env: { DATA_DIR, ...station } });
-  assert.equal(code, 0, stderr);
-  return archivedFlights(DATA_DIR);
-}
 
 /** A new data folder with the day's index, and with links to its records. */
 function copyOf({ dataDir }: Day): string {
@@ -99,14 +90,7 @@ function compacting(summary: string, originalsOf: (quick: boolean) => Promise<Fl
 
 export const compactSimulated: Measure = compacting(
   "`compact` on a station's day of simulated flights",
-  (quick) => {
-    const path = join(tempFolder(), "sky.beast");
-    Deno.writeFileSync(
-      path,
-      new Tape({ aircraft: 20, durationSeconds: quick ? 120 : 10_800, timed: true }).toBytes(),
-    );
-    return flightsOf(path, STATION);
-  },
+  simulatedFlights,
 );
 
 export const compactReal: Measure = {

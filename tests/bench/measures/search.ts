@@ -1,55 +1,20 @@
 import assert from "node:assert/strict";
-import { FlightIndex } from "../../../lib/archive/flight_index.ts";
-import { FLIGHT_FORMAT_VERSION, flightKey, type FlightSummary } from "../../../lib/protocol/flight.ts";
-import { formatAddress } from "../../../lib/protocol/frame.ts";
+import type { FlightRecord, FlightSummary } from "../../../lib/protocol/flight.ts";
+import type { Coordinates } from "../../../lib/protocol/frame.ts";
+import type { FlightPage, Heatmap, OverflightReport, PastSky } from "../../../lib/protocol/history.ts";
+import { METRES_PER_DEG, RADIANS } from "../../../lib/protocol/sphere.ts";
 import { formatTime, US_PER_SECOND } from "../../../lib/protocol/time.ts";
-import { identityOf } from "../../../lib/simulator/identity.ts";
-import { Random } from "../../../lib/simulator/random.ts";
 import { DEFAULT_START_US } from "../../../lib/simulator/traffic.ts";
+import { US_PER_DAY } from "../../../lib/tables/layout.ts";
+import { queryDuckDb } from "../../support/duckdb.ts";
 import { startRole } from "../../support/process.ts";
-import { tempFolder } from "../../support/temp.ts";
-import { type Figure, figure, type Measure } from "../measure.ts";
+import { type Figure, figure, type Measure, type Target } from "../measure.ts";
+import { simulatedFlights } from "../rig/flights.ts";
+import { peakResidentMb } from "../rig/usage.ts";
+import { FLIGHT_EVERY_US, makeYear, type Year } from "../rig/year.ts";
 
-const AIRFRAMES = 20_000;
 const PAGE = 100;
-const TYPES = ["A320", "B738", "A21N", "B77W", "E190", "C172", "AT76", "EC35"];
-
-/** A flight every 30 s: a million are a year at a busy station. */
-function makeFlight(number: number, random: Random): FlightSummary {
-  const airframe = random.integer(0, AIRFRAMES - 1);
-  const { address, callsign, squawk } = identityOf(airframe, "arrival", random);
-  const firstUs = DEFAULT_START_US + number * 30 * US_PER_SECOND;
-  const span = {
-    first_message: formatTime(firstUs),
-    last_message: formatTime(firstUs + random.integer(300, 2_400) * US_PER_SECOND),
-    total_messages: random.integer(100, 30_000),
-  };
-  const id = Array.from({ length: 4 }, () => random.integer(0, 2 ** 32 - 1).toString(16).padStart(8, "0"))
-    .join("");
-  return {
-    _id: id,
-    format_version: FLIGHT_FORMAT_VERSION,
-    ...span,
-    receiver_sources: ["1090"],
-    receivers: [number % 50_000 === 0 ? "portable" : "roof"],
-    force_archive: false,
-    aircraft: {
-      icao_hex: formatAddress(address),
-      registration: `G-${airframe.toString(36).toUpperCase().padStart(4, "A")}`,
-      type_designator: TYPES[airframe % TYPES.length],
-    },
-    ident: callsign,
-    operator: { airline_designator: callsign.slice(0, 3) },
-    squawk,
-    squawks: [squawk],
-    emergency: null,
-    origin: null,
-    destination: null,
-    matched_rules: number % 20_000 === 0 ? ["rare"] : [],
-    segments: [{ id, ...span }],
-    end_reason: "silence",
-  };
-}
+const RADIUS_M = 2_000;
 
 interface Search {
   query: string;
@@ -81,46 +46,124 @@ function searchesFor({ aircraft, ident }: FlightSummary): Search[] {
   return searches.map(([query, fits]) => ({ query, fits, ids: [] }));
 }
 
-function fillIndex(dataDir: string, flights: number): Search[] {
-  const random = new Random(1);
-  const searches = searchesFor(makeFlight(0, new Random(1)));
-  const index = new FlightIndex(dataDir);
-  for (let number = 0; number < flights;) {
-    index.transaction(() => {
-      for (const end = Math.min(flights, number + 100_000); number < end; number++) {
-        const flight = makeFlight(number, random);
-        index.put(flight, flightKey(flight));
-        for (const search of searches) if (search.fits(flight)) search.ids.push(flight._id);
-      }
-    });
+/** Where an arrival is at 1,500 ft, which makes it one of the busiest places of the sky. */
+function underTheApproach(flights: FlightRecord[]): Coordinates {
+  const arrival = flights.find(({ positions }) =>
+    positions.at(-1)?.on_ground && positions[0].altitude! > 10_000
+  );
+  const { latitude, longitude } = arrival?.positions.findLast(({ altitude }) => altitude! > 1_500) ??
+    flights[0].positions[0];
+  return { latitude, longitude };
+}
+
+/** The same question in SQL, written to be quick: it first keeps only points that lie within a leg's length of the circle. */
+async function askDuckDb(
+  { archive }: Year,
+  { latitude, longitude }: Coordinates,
+  [from, to]: string[],
+): Promise<number> {
+  const [northM, eastM] = [METRES_PER_DEG, METRES_PER_DEG * Math.cos(latitude * RADIANS)];
+  const reachM = RADIUS_M + 16_000;
+  const [{ flights }] = await queryDuckDb<{ flights: number }>(`
+    WITH points AS (
+      SELECT flight_id, timestamp, (longitude::DOUBLE - ${longitude}) * ${eastM} AS x, (latitude::DOUBLE - ${latitude}) * ${northM} AS y
+      FROM read_parquet('${archive}/tables/paths/*/*.parquet')
+      WHERE date BETWEEN DATE '${from}' - 1 AND DATE '${to}' AND timestamp >= TIMESTAMPTZ '${from} 00:00:00Z'
+        AND timestamp < TIMESTAMPTZ '${to} 00:00:00Z' + INTERVAL 24 HOURS
+        AND latitude BETWEEN ${(latitude - reachM / northM).toFixed(6)} AND ${
+    (latitude + reachM / northM).toFixed(6)
   }
-  index.close();
-  return searches;
+        AND longitude BETWEEN ${(longitude - reachM / eastM).toFixed(6)} AND ${
+    (longitude + reachM / eastM).toFixed(6)
+  }
+    ), legs AS (
+      SELECT flight_id, x, y, lead(x) OVER track - x AS dx, lead(y) OVER track - y AS dy,
+             epoch_us(lead(timestamp) OVER track) - epoch_us(timestamp) <= 60e6 AS is_leg
+      FROM points WINDOW track AS (PARTITION BY flight_id ORDER BY timestamp)
+    ), nearest AS (
+      SELECT *, CASE WHEN is_leg THEN greatest(0, least(1, -(x * dx + y * dy) / (dx * dx + dy * dy + 1e-9))) END AS share FROM legs
+    )
+    SELECT count(DISTINCT flight_id) AS flights FROM nearest
+    WHERE (x + coalesce(share * dx, 0)) ^ 2 + (y + coalesce(share * dy, 0)) ^ 2 <= ${RADIUS_M ** 2}`);
+  return flights;
 }
 
 export const search: Measure = {
-  summary: "/api/flights on an index of a million flights, each search the first of its kind after a start",
+  summary:
+    "searches of a million flights with their paths, each the first of its kind after a start, and DuckDB beside them",
 
-  prepare({ quick }) {
-    const dataDir = tempFolder();
-    const searches = fillIndex(dataDir, quick ? 20_000 : 1_000_000);
+  async prepare({ quick }) {
+    const originals = await simulatedFlights(quick);
+    const flightCount = quick ? 20_000 : 1_000_000;
+    let searches: Search[] | undefined;
+    const year = makeYear(originals, flightCount, (flight) => {
+      for (const search of searches ??= searchesFor(flight)) {
+        if (search.fits(flight)) search.ids.push(flight._id);
+      }
+    });
+    const place = underTheApproach(originals);
+    const near = `near=${place.latitude},${place.longitude}&radius_m=${RADIUS_M}`;
+    const middleUs = DEFAULT_START_US + flightCount / 2 * FLIGHT_EVERY_US;
+    const daysOf = (fromUs: number, days: number): string[] =>
+      [fromUs, fromUs + (days - 1) * US_PER_DAY].map((timeUs) => formatTime(timeUs).slice(0, 10));
+    const periods = {
+      "a month": [daysOf(middleUs, 30), 200],
+      "the year": [daysOf(DEFAULT_START_US, 366), 2_000],
+    } as const;
 
     return async () => {
-      await using role = await startRole("start", { DATA_DIR: dataDir });
-      const figures: Figure[] = [];
-      for (const { query, ids } of searches) {
+      await using role = await startRole("start", { DATA_DIR: year.dataDir });
+      const figures: Figure[] = [
+        figure("Points in the paths", year.points / 1e6, "million"),
+        figure("The index", Deno.statSync(`${year.dataDir}/index.db`).size / 1e6, "MB"),
+      ];
+      const timed = async <Reply>(name: string, path: string, target?: Target): Promise<[Reply, number]> => {
         const beganMs = performance.now();
-        const { flights } = await role.json<{ flights: FlightSummary[] }>(`/api/flights?${query}`);
-        figures.push(
-          figure(query ? `\`${query}\`` : "No filter", performance.now() - beganMs, "ms", { atMost: 200 }),
+        const reply = await role.json<Reply>(path);
+        figures.push(figure(name, performance.now() - beganMs, "ms", target));
+        return [reply, figures.at(-1)!.value];
+      };
+      for (const [name, [[from, to], atMost]] of Object.entries(periods)) {
+        const [{ total }, ms] = await timed<FlightPage>(
+          `Within 2 km, ${name}`,
+          `/api/flights?${near}&from=${from}&to=${to}`,
+          { atMost },
         );
-        assert.deepEqual(
-          flights.map((flight) => flight._id),
-          ids.slice(-PAGE).reverse(),
-          `wrong flights for ${query}`,
+        const beganMs = performance.now();
+        const expected = await askDuckDb(year, place, [from, to]);
+        const duckDbMs = performance.now() - beganMs;
+        assert(
+          total > 0 && Math.abs(total - expected) <= expected / 500 + 2,
+          `${total} flights, and DuckDB finds ${expected}`,
+        );
+        figures.push(
+          figure(`Flights found, ${name}`, total, "flights"),
+          figure(`DuckDB, ${name}`, duckDbMs, "ms"),
+          figure(`Times as fast as DuckDB, ${name}`, duckDbMs / ms, "×", { atLeast: 5 }),
         );
       }
-      return figures;
+      const span = `from=${formatTime(middleUs)}&to=${formatTime(middleUs + 600 * US_PER_SECOND)}`;
+      const [sky] = await timed<PastSky>("Ten minutes of sky", `/api/sky?${span}`, { atMost: 300 });
+      assert(sky.next === null && sky.flights.length >= 600 * US_PER_SECOND / FLIGHT_EVERY_US);
+      for (const { query, ids } of searches!) {
+        const [{ flights, total }] = await timed<FlightPage>(
+          query ? `\`${query}\`` : "No filter",
+          `/api/flights?${query}`,
+          { atMost: 200 },
+        );
+        assert.deepEqual(
+          [total, flights.map(({ _id }) => _id)],
+          [ids.length, ids.slice(-PAGE).reverse()],
+          query,
+        );
+      }
+      const [report] = await timed<OverflightReport>(
+        "The year's overflight report",
+        `/api/overflights?${near}`,
+      );
+      const [heatmap] = await timed<Heatmap>("The year's heat map", "/api/heatmap");
+      assert(report.passes >= report.flights && heatmap.total === flightCount);
+      return [...figures, figure("Peak memory", peakResidentMb(role.child.pid), "MB", { atMost: 200 })];
     };
   },
 };

@@ -12,6 +12,8 @@ import { Random } from "../../../lib/simulator/random.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { decodeRecord } from "../../../lib/archive/record_codec.ts";
 import { BLOCK_ROWS } from "../../../lib/archive/columns.ts";
+import { pathOfFlight, pathOfPositions } from "../../../lib/archive/path.ts";
+import { rowsOfObject } from "../../../lib/archive/record_rows.ts";
 
 const DAY_BEGINS_US = Date.parse("2026-03-01") * 1000;
 /** Readings lie on multiples of this. */
@@ -71,7 +73,7 @@ export function makeDay(originals: readonly FlightRecord[], frames: number): Day
     const [key, bytes] = [flightKey(flight.summary), encodeObject(flight)];
     mkdirSync(dirname(join(day.dataDir, "archive", key)), { recursive: true });
     Deno.writeFileSync(join(day.dataDir, "archive", key), bytes);
-    index.put(flight.summary, key);
+    index.put(flight.summary, key, [], pathOfFlight(flight));
     day.frames += total_messages;
     day.points += positions.length + velocities.length + readings.length;
     day.recordBytes += bytes.length;
@@ -83,17 +85,25 @@ export function makeDay(originals: readonly FlightRecord[], frames: number): Day
 /** What one more flight adds to an index. The newest block is not compressed, and is the same in an index of any size. */
 export function indexBytesPerFlight({ dataDir }: Day): number {
   const source = new FlightIndex(dataDir);
-  const summaries = source.numbered(0, BLOCK_ROWS).map(({ summary }) => summary);
+  const flights = source.numbered(0, BLOCK_ROWS).map(({ summary, key }) => (
+    {
+      summary,
+      path: pathOfPositions(
+        rowsOfObject(Deno.readFileSync(join(dataDir, "archive", key))).positions,
+        summary,
+      ),
+    }
+  ));
   source.close();
   const folder = tempFolder();
   const random = new Random(1);
   const sizeAfter = (blockCount: number): number => {
     const index = new FlightIndex(folder, { durable: false });
     for (let at = 0; at < blockCount * BLOCK_ROWS; at++) {
-      const original = summaries[at % summaries.length];
+      const { summary: original, path } = flights[at % flights.length];
       const summary = JSON.parse(JSON.stringify(original).replaceAll(original._id, crypto.randomUUID()));
       summary.aircraft.icao_hex = formatAddress(random.integer(1, 20_000));
-      index.put(summary, flightKey(summary));
+      index.put(summary, flightKey(summary), [], path);
     }
     index.close();
     return Deno.statSync(index.path).size;

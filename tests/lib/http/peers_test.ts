@@ -150,3 +150,23 @@ testWith(
     assert.deepEqual((await standby.call("/api/flights")).json.flights, []);
   },
 );
+
+testWith(
+  [],
+  "the station of a question is that of the instance that was asked, unless a receiver is named",
+  async () => {
+    await using archiver = await hosted(
+      "archiver",
+      {},
+      ({ api }) => api.app.all("/api/*", (context) => context.json(context.req.query())),
+    );
+    const peers = knowing({ role: "archiver", console_url: archiver.url });
+    await using receiver = await hosted("receiver", { LATITUDE: 51.5, LONGITUDE: -0.4 }, peers);
+    const near = async (path) => (await receiver.call(`/api/${path}`)).json.near;
+    for (const path of ["sky?near=station", "flights/a/closest"]) {
+      assert.equal(await near(path), "51.500000,-0.400000");
+    }
+    assert.equal(await near("flights?near=station&receiver=barn"), "station");
+    assert.equal(await near("flights/a/closest?area=town"), undefined);
+  },
+);

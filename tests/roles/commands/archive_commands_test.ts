@@ -72,6 +72,9 @@ Deno.test("a running start serves what reindex finds", async () => {
   assert.deepEqual(page.flights, flights.slice(0, 2).map(summaryOf));
   assert.deepEqual(await role.json(`/api/flights?cursor=${page.next}`), {
     flights: [summaryOf(flights[2])],
+    total: 3,
+    offset: 2,
+    previous: "",
     next: null,
   });
   assert.deepEqual(await role.json("/api/flights/middle"), flights[1]);
