@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { FrameSink } from "../protocol/frame.ts";
 import { US_PER_MS } from "../protocol/time.ts";
+import { AIRSPY_LINE, AirspyParser } from "./airspy.ts";
 import { detectForeign, detectFormat, type Foreign, parserFor } from "./detect.ts";
 import { ABSENT, type FeedFormat, type FrameClock, IGNORING_SINK, type Parser } from "./parser.ts";
 import { Survey } from "./survey.ts";
@@ -74,7 +75,8 @@ export class FeedReader implements FrameClock {
       this.#stampUs = survey.firstStampUs;
     }
     this.#head = new Uint8Array(0);
-    this.#parser = parserFor(this.format, this.sink, this);
+    const isAirspy = this.format === "avr" && AIRSPY_LINE.test(new TextDecoder().decode(head));
+    this.#parser = isAirspy ? new AirspyParser(this.sink, this) : parserFor(this.format, this.sink, this);
     this.#parser.source = this.source;
     this.#parser.push(head);
   }

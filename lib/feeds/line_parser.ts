@@ -1,5 +1,6 @@
 import { UAT_LONG_BYTES } from "../protocol/frame.ts";
-import { ABSENT, isModeS, isUat, Parser } from "./parser.ts";
+import { BODY_BYTES, ESCAPE, HEADER_BYTES, MODE_S_LONG, MODE_S_SHORT } from "./beast_records.ts";
+import { ABSENT, DBFS_OF_LEVEL, isModeS, isUat, Parser, readTicks } from "./parser.ts";
 
 /** A longer line is counted and skipped. The longest real one, a UAT uplink, has about 1,000 bytes. */
 export const MAX_LINE_BYTES = 16_384;
@@ -70,6 +71,7 @@ export abstract class LineParser extends Parser {
   protected keepsLeadingTabs = false;
   /** Has room for more than any frame, so that too long a one does not pass for a whole one. */
   readonly #payload = new Uint8Array(UAT_LONG_BYTES + 1);
+  readonly #beastBody = new Uint8Array(this.#payload.length);
   readonly #held = new Uint8Array(MAX_LINE_BYTES);
   /** The length of the unfinished line so far, which can be more than is held. */
   #heldBytes = 0;
@@ -153,11 +155,33 @@ export abstract class LineParser extends Parser {
     if (at < end && bytes[at] !== SEMICOLON) {
       return this.sink.reject(/^[0-9a-f]*(;|$)/i.test(textOf(bytes, at, end)) ? "bad_length" : "bad_hex");
     }
+    if (this.#payload[0] === ESCAPE && !signed && this.#takeBeastRecord(length, stampUs)) return;
     if (isUat(length) || (isModeS(length) && !signed)) {
       this.frame.bytes = this.#payload;
       this.emit(length, stampUs, ticks);
     } else if (length === MODE_AC_BYTES && !signed) this.signsOfLife++;
     else this.sink.reject("bad_length");
+  }
+
+  /** Hands over the payload if it is a whole Beast record, with its escapes or without. Else returns false. */
+  #takeBeastRecord(length: number, stampUs: number): boolean {
+    const record = this.#payload, type = record[1], bodyBytes = BODY_BYTES[type];
+    if (bodyBytes === 0 || length < 2 + bodyBytes) return false;
+    const isEscaped = length > 2 + bodyBytes;
+    let filled = 0;
+    for (let at = 2; at < length; at++) {
+      this.#beastBody[filled++] = record[at];
+      if (isEscaped && record[at] === ESCAPE && record[++at] !== ESCAPE) return false;
+    }
+    if (filled !== bodyBytes) return false;
+    if (type === MODE_S_LONG || type === MODE_S_SHORT) {
+      const ticks = readTicks(this.#beastBody);
+      this.frame.signalDbfs = DBFS_OF_LEVEL[this.#beastBody[HEADER_BYTES - 1]];
+      this.frame.bytes = this.#beastBody.copyWithin(0, HEADER_BYTES);
+      this.emit(bodyBytes - HEADER_BYTES, stampUs, ticks);
+      this.frame.signalDbfs = NaN;
+    } else this.signsOfLife++;
+    return true;
   }
 
   #takeUplink(hex: string): void {

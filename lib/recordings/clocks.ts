@@ -30,10 +30,10 @@ export class StampClock implements FrameClock {
 export class EvenClock implements FrameClock {
   #frames = 0;
 
-  constructor(private readonly startUs: number) {}
+  constructor(private readonly startUs: number, private readonly gapUs: number = UNTIMED_GAP_US) {}
 
   timeUs(): number {
-    return this.startUs + UNTIMED_GAP_US * this.#frames++;
+    return this.startUs + Math.round(this.gapUs * this.#frames++);
   }
 }
 

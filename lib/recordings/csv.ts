@@ -49,7 +49,9 @@ export class CsvParser extends FieldParser {
     }
     if (!this.hasField(FRAME)) return this.#skip(textOf(bytes, start, end), "noise");
     if (layout.timeColumn === ABSENT) {
-      if (this.#untimedRows++ < MAX_LINES_ABOVE) refuseTime(textOf(bytes, start, end));
+      if (this.#untimedRows++ < MAX_LINES_ABOVE && this.hints.timeColumn === undefined) {
+        refuseTime(textOf(bytes, start, end));
+      }
       return this.takeFrame(bytes, ABSENT);
     }
     const stampUs = this.readTime(bytes);
@@ -64,10 +66,10 @@ export class CsvParser extends FieldParser {
       if (this.#linesAbove.push(line) > MAX_LINES_ABOVE) this.#linesAbove.shift();
       return null;
     }
-    const layout = this.#layout = findLayout(row, this.#linesAbove);
+    const layout = this.#layout = findLayout(row, this.#linesAbove, this.hints);
     this.#delimiter = layout.delimiter.charCodeAt(0);
     this.#lastColumn = Math.max(layout.frameColumn, layout.timeColumn, layout.sourceColumn);
-    this.times = new TimeReader(layout.relativePlaces);
+    this.times = new TimeReader(layout.relativePlaces, layout.isUnitCertain);
     return layout;
   }
 
@@ -83,9 +85,9 @@ export class CsvParser extends FieldParser {
 }
 
 function refuseTime(line: string): void {
-  if (findRow(line)?.cells.some((cell) => wallClockOf(cell) !== ABSENT)) {
-    throw new Ambiguous(
-      'this row has a time, but the first has none; add a header line that names the "timestamp"',
-    );
-  }
+  const column = findRow(line)?.cells.findIndex((cell) => wallClockOf(cell) !== ABSENT) ?? ABSENT;
+  if (column === ABSENT) return;
+  throw new Ambiguous(
+    `this row has a time, but the first has none; pass --time-column ${column + 1}, or --time-column none`,
+  );
 }

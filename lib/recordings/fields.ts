@@ -1,6 +1,7 @@
 import { LineParser, readSignalDbfs } from "../feeds/line_parser.ts";
-import { ABSENT, MLAT_MARKER } from "../feeds/parser.ts";
-import { SOURCE_TAGS } from "../protocol/frame.ts";
+import { ABSENT, type FrameClock, MLAT_MARKER } from "../feeds/parser.ts";
+import { type FrameSink, SOURCE_TAGS } from "../protocol/frame.ts";
+import type { Hints } from "./hints.ts";
 import { TimeReader } from "./time_cell.ts";
 
 export const FRAME = 0, TIME = 1, SOURCE = 2, SIGNAL = 3, MLAT = 4;
@@ -10,10 +11,16 @@ const TAGS = SOURCE_TAGS.map((tag) => new TextEncoder().encode(tag.toLowerCase()
 
 /** What CSV and JSON lines share: a line has a frame, and may have a time, a source tag, a signal level and a mark of MLAT. */
 export abstract class FieldParser extends LineParser {
+  declare protected readonly hints: Hints;
   protected times = new TimeReader();
   /** Where each field starts and ends in the line; both 0 when it is missing. */
   readonly #starts = new Int32Array(MLAT + 1);
   readonly #ends = new Int32Array(MLAT + 1);
+
+  constructor(sink: FrameSink, clock: FrameClock, hints: Hints = {}) {
+    super(sink, clock);
+    this.hints = hints;
+  }
 
   protected clearFields(): void {
     for (let field = FRAME; field <= MLAT; field++) this.#starts[field] = this.#ends[field] = 0;

@@ -1,20 +1,29 @@
+import { AIRSPY_LINE, AirspyParser } from "../feeds/airspy.ts";
 import { BeastParser } from "../feeds/beast.ts";
 import { detectForeign, looksLikeBeast } from "../feeds/detect.ts";
 import { MAX_LINE_BYTES } from "../feeds/line_parser.ts";
 import type { FrameClock, Parser } from "../feeds/parser.ts";
 import { RawTextParser } from "../feeds/raw_text.ts";
 import type { FrameSink } from "../protocol/frame.ts";
+import { FRAME_HEX } from "./columns.ts";
 import { CsvParser } from "./csv.ts";
 import { findRow } from "./csv_layout.ts";
+import type { Hints } from "./hints.ts";
 import { JSON_FRAME, JsonLinesParser } from "./json_lines.ts";
+import { STRATUX_START, StratuxParser } from "./stratux.ts";
 
 /** "raw" is AVR, dump978 or bare hex. */
-export type RecordingFormat = "beast" | "raw" | "csv" | "json";
+export type RecordingFormat = "beast" | "raw" | "airspy" | "csv" | "stratux" | "json";
 
-export const PARSERS: Record<RecordingFormat, new (sink: FrameSink, clock: FrameClock) => Parser> = {
+export const PARSERS: Record<
+  RecordingFormat,
+  new (sink: FrameSink, clock: FrameClock, hints?: Hints) => Parser
+> = {
   beast: BeastParser,
   raw: RawTextParser,
+  airspy: AirspyParser,
   csv: CsvParser,
+  stratux: StratuxParser,
   json: JsonLinesParser,
 };
 
@@ -22,20 +31,35 @@ export const EXPECTED = "expected Beast, AVR (*8D...;), dump978 lines, CSV of ti
 
 const AVR_LINE = /^"?([*@%<][0-9a-f]{4,42};\s*)+"?(#.*)?$|^[*@][0-9a-f]{28,40}$/i;
 const DUMP978_LINE = /^"?(-[0-9a-f]{36,68}|\+[0-9a-f]{864})(;\w+=[^;,]*)*;?"?$/i;
-const HEX_LINE = /^"?([0-9a-f]{14}|[0-9a-f]{28}|[0-9a-f]{36}|[0-9a-f]{68});?"?$/i;
+const HEX_LINE = /^"?([0-9a-f]{14}|[0-9a-f]{28}|[0-9a-f]{36}|[0-9a-f]{68}|1a3[23][0-9a-f]{28,64});?"?$/i;
 const JSON_MEMBER = /^"\w+"\s*:/;
+
+/** Files that are often taken for recordings, by how they start. */
+const OTHER_FILES: readonly [RegExp, string][] = [
+  [/^\s*\{[^]*"trace"\s*:\s*\[/, "it is a readsb trace, which holds decoded positions"],
+  [/^PAR1/, "it is a Parquet file; save its columns of times and frames as CSV"],
+  [/^Obj.[^]*avro\.schema/, "it is an Avro file; save it as JSON lines, as `avro-tools tojson` does"],
+  [/^SQLite format 3/, "it is an SQLite database; save its columns of times and frames as CSV"],
+  [
+    new RegExp(String.raw`^\s*[[{][^]*"(?:(?:raw|frame)"\s*:|\s*:\s*"(?:${FRAME_HEX})[";])`, "i"),
+    "its JSON must have one object a line, each with a frame in hex; `jq -c '.[]'` splits an array",
+  ],
+];
 
 /** The first line with a frame decides. Unless `head` is the whole input, its last line may be unfinished. */
 export function sniffFormat(head: Uint8Array, isWhole: boolean): RecordingFormat | null {
   if (looksLikeBeast(head)) return "beast";
   const lines = new TextDecoder().decode(head).split(/[\r\n]/);
   if (!isWhole) lines.pop();
+  let isStratux = false;
   for (const untrimmed of lines) {
     const line = untrimmed.trim();
     if (line.length > MAX_LINE_BYTES || line.startsWith("#") || JSON_MEMBER.test(line)) continue;
     if (JSON_FRAME.test(line)) return "json";
+    if (AIRSPY_LINE.test(line)) return "airspy";
     if (AVR_LINE.test(line) || DUMP978_LINE.test(line) || HEX_LINE.test(line)) return "raw";
-    if (!/^\[?\s*\{/.test(line) && findRow(line)) return "csv";
+    if (!/^\[?\s*\{/.test(line) && findRow(line)) return isStratux ? "stratux" : "csv";
+    isStratux ||= STRATUX_START.test(line);
   }
   return null;
 }
@@ -43,9 +67,8 @@ export function sniffFormat(head: Uint8Array, isWhole: boolean): RecordingFormat
 /** Why input that starts with `head` is no recording, if it is something known. */
 export function explainForeign(head: Uint8Array): string | null {
   const text = new TextDecoder().decode(head.subarray(0, 4_096));
-  if (/^\s*[[{][^]*"(raw|frame)"\s*:/.test(text)) {
-    return "its JSON must have one object a line, each with a frame in hex under \"raw\"; `jq -c '.[]'` splits an array";
-  }
+  const other = OTHER_FILES.find(([pattern]) => pattern.test(text));
+  if (other) return other[1];
   const foreign = detectForeign(head);
   if (foreign === null) return null;
   const what = foreign.what.replace("a web server", "a web page");

@@ -6,8 +6,10 @@ import type { FrameSink } from "../protocol/frame.ts";
 import { decodeText, grouped } from "../runtime/text.ts";
 import { explainTable } from "./csv_layout.ts";
 import { EXPECTED, explainForeign, PARSERS, type RecordingFormat, sniffFormat } from "./formats.ts";
+import type { Hints } from "./hints.ts";
 import { type Chunks, type Input, join, prepend } from "./input.ts";
-import { Ambiguous } from "./time_cell.ts";
+import { RadarcapeClock } from "./radarcape.ts";
+import { Ambiguous, UNIT_ADVICE } from "./time_cell.ts";
 
 /** How much is looked at to learn how a recording is timed, and the most that is held to find its format. */
 const SAMPLE_BYTES = 65_536;
@@ -23,6 +25,8 @@ const LF = 0x0a, CR = 0x0d;
 /** One pass over a recording whose format is known. */
 export class Pass {
   readonly survey = new Survey();
+  /** Knows, after the trial, whether the stamps are a Radarcape's. */
+  readonly radarcape: RadarcapeClock;
   /** How much the latest parser had understood, and at which line, when it last understood anything. */
   #progress = { understood: 0, line: 0, bytesSince: 0 };
 
@@ -33,10 +37,14 @@ export class Pass {
     readonly chunks: Chunks,
     /** What was passed over as noise before the format showed. */
     readonly skipped: { bytes: number; lines: number },
-  ) {}
+    readonly hints: Hints = {},
+  ) {
+    const isKnownGps = hints.timeUnit === "gps" || (hints.timeUnit === "12mhz" ? false : undefined);
+    this.radarcape = new RadarcapeClock(this.survey, format === "airspy" ? false : isKnownGps);
+  }
 
   createParser(sink: FrameSink, clock: FrameClock): Parser {
-    const parser = new PARSERS[this.format](sink, clock);
+    const parser = new PARSERS[this.format](sink, clock, this.hints);
     if (parser instanceof LineParser) parser.lineNumber += this.skipped.lines;
     this.#progress = { understood: 0, line: lineOf(parser), bytesSince: 0 };
     return parser;
@@ -96,7 +104,7 @@ function countLines(bytes: Uint8Array, end: number): number {
 }
 
 /** Reads until the format is plain. When `eager`, it waits for no more than the first frame. */
-export async function startPass(input: Input, eager: boolean): Promise<Pass> {
+export async function startPass(input: Input, eager: boolean, hints: Hints = {}): Promise<Pass> {
   const chunks = input.chunks();
   const skipped = { bytes: 0, lines: 0 };
   let pieces: Uint8Array[] = [];
@@ -111,8 +119,13 @@ export async function startPass(input: Input, eager: boolean): Promise<Pass> {
       const head = join(pieces), isWhole = next.done === true;
       const format = sniffFormat(head, isWhole);
       if (format !== null) {
-        const pass = new Pass(input.name, format, prepend(head, chunks), skipped);
-        const trial = pass.createParser(IGNORING_SINK, pass.survey);
+        const pass = new Pass(input.name, format, prepend(head, chunks), skipped, hints);
+        let badTimes = 0;
+        const trial = pass.createParser({
+          ...IGNORING_SINK,
+          frame: (frame) => pass.radarcape.watch(frame),
+          reject: (reason) => void (badTimes += Number(reason === "bad_time")),
+        }, pass.radarcape);
         const firstBytes = format === "beast" ? HEADER_BYTES : head.length;
         pass.parse(trial, head.subarray(0, firstBytes));
         // One time record settles how Beast is timed. A longer trial would have V8 compile the parser for it.
@@ -120,13 +133,18 @@ export async function startPass(input: Input, eager: boolean): Promise<Pass> {
           pass.parse(trial, head.subarray(firstBytes));
         }
         if (isWhole) pass.parse(trial, null);
+        refuseWrongUnit(pass, badTimes + pass.survey.leaps, badTimes + trial.frames);
         if (trial.frames > 0 || isWhole || size >= MAX_HEAD_BYTES) return pass;
       } else {
         const foreign = skipped.bytes === 0 && (isWhole || size >= SAMPLE_BYTES)
           ? explainForeign(head)
           : null;
         if (foreign || isWhole) {
-          throw noFrames(input, size, foreign ?? explainTable(decodeText(head.subarray(0, HEADER_BYTES))));
+          throw noFrames(
+            input,
+            size,
+            foreign ?? explainText(decodeText(head.subarray(0, HEADER_BYTES)), hints),
+          );
         }
         const limit = limitPassed(skipped.bytes, skipped.lines, MAX_LINES_BEFORE_FRAMES);
         if (limit) throw new Failure(`${input.name} has no frames within the limit of ${limit}: ${EXPECTED}`);
@@ -144,6 +162,21 @@ export async function startPass(input: Input, eager: boolean): Promise<Pass> {
     await chunks.return();
     throw error;
   }
+}
+
+/** Nanoseconds from the start pass for Unix seconds at first, and then leap by years, or out of range. */
+function refuseWrongUnit({ name, format, hints }: Pass, oddRows: number, rows: number): void {
+  if ((format !== "csv" && format !== "json") || hints.timeUnit || oddRows < 3 || oddRows <= rows / 2) return;
+  throw new Failure(
+    `${name}: most of its times are unreadable or days apart, so its time seems not to be Unix time; ${UNIT_ADVICE}, ` +
+      "or choose another with --time-column",
+  );
+}
+
+function explainText(text: string, hints: Hints): string | null {
+  return /^\s*\[?\s*\{\s*"/.test(text)
+    ? "it is JSON, but no key holds a frame in hex, such as 8D40093F..., for --frame-column to name"
+    : explainTable(text, hints);
 }
 
 function noFrames(input: Input, size: number, foreign: string | null): Failure {

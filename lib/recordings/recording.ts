@@ -1,20 +1,24 @@
 import { Failure } from "../base/errors.ts";
 import { ABSENT, type FrameClock, IGNORING_SINK } from "../feeds/parser.ts";
 import type { FrameSink } from "../protocol/frame.ts";
-import { formatTime, US_PER_MS } from "../protocol/time.ts";
+import { formatTime, US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import { log } from "../runtime/log.ts";
 import { isArchive } from "../runtime/reading/unpack.ts";
 import { CounterClock, EvenClock, StampClock } from "./clocks.ts";
 import { type Pass, startPass } from "./head.ts";
+import type { Hints } from "./hints.ts";
 import { Input } from "./input.ts";
+import { RadarcapeClock } from "./radarcape.ts";
 import { isWallClock } from "./time_cell.ts";
 
 /** Later ones are only counted. */
 const MAX_WARNED_LINES = 3;
+/** In a shorter recording, a wrong spacing of the frames splits no flight. */
+const NOTEWORTHY_LENGTH_US = 60 * US_PER_SECOND;
 
 type Timing = "recorded" | "relative" | "none";
 
-interface RecordingOptions {
+interface RecordingOptions extends Hints {
   /** When a recording without wall-clock times starts. */
   startUs?: number;
   /** False when only the spacing of frames matters, which spares a pass to find the recording's length. */
@@ -24,7 +28,7 @@ interface RecordingOptions {
 }
 
 export interface Recording {
-  /** Wall-clock times; only times between frames; or none, so that frames are 0.1 s apart. */
+  /** Wall-clock times; only times between frames; or none, so that frames are evenly spaced. */
   readonly timing: Timing;
   /** What was assumed about its times, for the user. */
   readonly note: string | null;
@@ -41,36 +45,61 @@ export interface Recording {
 export async function openRecording(path: string, options: RecordingOptions): Promise<Recording> {
   let input = await Input.open(path);
   const isPipe = input.totalBytes === null;
-  let pass = await startPass(input, isPipe && !options.needsTimes);
-  const timing = timingOf(pass);
+  let pass = await startPass(input, isPipe && !options.needsTimes, options);
+  const timing = timingOf(pass, options);
   let startUs = options.startUs ?? input.modifiedUs ?? Date.now() * US_PER_MS;
-  let note = timing === "recorded" && options.startUs !== undefined
-    ? "it has its own times, so --start is ignored"
-    : null;
+  const notes: string[] = [];
+  if (timing === "recorded" && options.startUs !== undefined) {
+    notes.push("it has its own times, so --start is ignored");
+  }
+  if (timing !== "none" && options.duration !== undefined) {
+    notes.push("its frames are timed, so --duration is ignored");
+  }
+  const duration = timing === "none" ? options.duration : undefined;
+  const needsLength = timing !== "recorded" && options.needsTimes &&
+    (options.startUs === undefined || options.preview);
+  let gapUs: number | undefined;
   let copy: string | null = null;
   const warnings: string[] = [];
 
-  if (timing !== "recorded" && options.needsTimes && (options.startUs === undefined || options.preview)) {
+  if (needsLength || duration !== undefined) {
     if (isPipe) {
       copy = await saveCopy(pass);
       if (input.cutOff) warnings.push(cutOffWarning(input));
       input = await Input.open(copy, input.name);
-      pass = await startPass(input, false);
+      pass = await startPass(input, false, options);
     }
     const endUs = input.modifiedUs ?? startUs;
     try {
-      const lengthUs = await measure(pass, clockFor(pass, timing, 0), options.preview);
-      startUs = options.startUs ?? Math.max(0, endUs - lengthUs);
+      if (duration !== undefined) {
+        const { frames } = await measure(pass, new EvenClock(0));
+        gapUs = duration * US_PER_SECOND / Math.max(1, frames - 1);
+        pass = await startPass(input, false, options);
+      }
+      if (needsLength) {
+        const { lengthUs } = await measure(pass, clockFor(pass, timing, 0, gapUs), options.preview);
+        const isGps = timing === "relative" && pass.survey.firstStampUs === ABSENT && pass.radarcape.isGps;
+        startUs = options.startUs ??
+          (isGps ? pass.radarcape.startBeforeUs(endUs - lengthUs) : Math.max(0, endUs - lengthUs));
+        const end = `${isPipe ? "now" : "the file's modification time"}, ${formatTime(endUs)}`;
+        if (options.startUs === undefined) {
+          const guess = isGps
+            ? `a Radarcape's times of day but no date, so it is taken to end within the day before ${end}`
+            : `no wall-clock times, so it is taken to end ${isPipe ? "" : "at "}${end}`;
+          notes.push(`it has ${guess}; --start TIME sets its start`);
+        }
+        const isNoteworthy = options.startUs === undefined || lengthUs > NOTEWORTHY_LENGTH_US;
+        if (timing === "none" && duration === undefined && isNoteworthy) {
+          notes.push(
+            `its frames are put 0.1 s apart, which makes it ${
+              Math.round(lengthUs / US_PER_SECOND)
+            } s long; --duration sets its true length`,
+          );
+        }
+      }
     } catch (error) {
       if (copy) await Deno.remove(copy);
       throw error;
-    }
-    const lack = timing === "none"
-      ? "no times, so its frames are 0.1 s apart and it"
-      : "no wall-clock times, so it";
-    const end = isPipe ? "now" : "at the file's modification time";
-    if (options.startUs === undefined) {
-      note = `it has ${lack} is taken to end ${end}, ${formatTime(endUs)}; --start TIME sets its start`;
     }
   } else if (!isPipe && input.packings.some(isArchive)) {
     // A second recording, or damage, shows only at an archive's end, and must be found before any frame is used.
@@ -82,7 +111,7 @@ export async function openRecording(path: string, options: RecordingOptions): Pr
   if (!pipePass) await abandon(pass);
   const recording: Recording = {
     timing,
-    note,
+    note: notes.join("; ") || null,
     startUs,
     totalBytes: input.totalBytes,
     get bytesRead(): number {
@@ -90,8 +119,9 @@ export async function openRecording(path: string, options: RecordingOptions): Pr
     },
     async read(sink, afterChunk): Promise<void> {
       try {
-        const reading = pipePass ?? await startPass(input, false);
-        await readAll(reading, clockFor(reading, timing, recording.startUs ?? startUs), sink, afterChunk);
+        const reading = pipePass ?? await startPass(input, false, options);
+        const clock = clockFor(reading, timing, recording.startUs ?? startUs, gapUs, pipePass !== null);
+        await readAll(reading, clock, sink, afterChunk);
         if (input.cutOff) warnings.push(cutOffWarning(input));
         warnings.forEach(log.warn);
       } finally {
@@ -106,22 +136,31 @@ function cutOffWarning(input: Input): string {
   return `${input.cutOffProblem}; everything before the cut was read`;
 }
 
-function timingOf({ format, survey }: Pass): Timing {
+function timingOf({ format, survey }: Pass, { startUs }: RecordingOptions): Timing {
   if (survey.firstStampUs === ABSENT) return survey.hasCounter ? "relative" : "none";
+  // A Stratux's clock is often wrong, so the user's start wins.
+  if (format === "stratux" && startUs !== undefined) return "relative";
   // A decoder's own stamps are wall-clock times even when its clock was never set.
   return format === "beast" || format === "raw" || isWallClock(survey.firstStampUs) ? "recorded" : "relative";
 }
 
-function clockFor({ survey: { firstStampUs } }: Pass, timing: Timing, startUs: number): FrameClock {
+function clockFor(pass: Pass, timing: Timing, startUs: number, gapUs?: number, isLive = false): FrameClock {
+  const { firstStampUs } = pass.survey;
   if (timing === "recorded") return new StampClock(firstStampUs, 0);
-  if (timing === "none") return new EvenClock(startUs);
-  return firstStampUs === ABSENT
-    ? new CounterClock(startUs)
-    : new StampClock(firstStampUs, startUs - firstStampUs);
+  if (timing === "none") return new EvenClock(startUs, gapUs);
+  if (firstStampUs !== ABSENT) return new StampClock(firstStampUs, startUs - firstStampUs);
+  const counter = new CounterClock(startUs);
+  if (pass.radarcape.isGps) return new RadarcapeClock(counter, true);
+  // The trial of a live pipe may have seen a single frame, so its stamps are judged as they come.
+  return isLive ? new RadarcapeClock(counter, pass.radarcape.isKnownGps) : counter;
 }
 
-/** The time of the latest frame. */
-async function measure(pass: Pass, clock: FrameClock, sink: FrameSink = IGNORING_SINK): Promise<number> {
+/** Counts the frames, and finds the time of the latest. */
+async function measure(
+  pass: Pass,
+  clock: FrameClock,
+  sink: FrameSink = IGNORING_SINK,
+): Promise<{ frames: number; lengthUs: number }> {
   let latestUs = 0;
   const parser = pass.createParser(sink, {
     timeUs(stampUs, ticks): number {
@@ -132,7 +171,7 @@ async function measure(pass: Pass, clock: FrameClock, sink: FrameSink = IGNORING
   });
   for await (const chunk of pass.chunks) pass.parse(parser, chunk);
   pass.parse(parser, null);
-  return latestUs;
+  return { frames: parser.frames, lengthUs: latestUs };
 }
 
 async function readAll(
@@ -143,7 +182,9 @@ async function readAll(
 ): Promise<void> {
   let rejected = 0, uplinks = 0;
   const parser = pass.createParser({
-    frame: (frame) => sink.frame(frame),
+    frame: clock instanceof RadarcapeClock
+      ? (frame) => (clock.watch(frame), sink.frame(frame))
+      : (frame) => sink.frame(frame),
     uplink: (hex) => (uplinks++, sink.uplink(hex)),
     reject(reason): void {
       if (++rejected <= MAX_WARNED_LINES) {

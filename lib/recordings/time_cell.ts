@@ -16,6 +16,8 @@ const ascii = new TextEncoder();
 
 const EXPECTED = "use Unix seconds, or ISO 8601 such as 2026-03-01T12:00:00Z";
 
+export const UNIT_ADVICE = "if it counts from the start, give its unit with --time-unit s, ms, us or ns";
+
 /** A fault at one line of a recording. Whoever knows the file and the line adds them. */
 export class Ambiguous extends Failure {}
 
@@ -43,8 +45,11 @@ export class TimeReader {
   /** The text around the seconds of the latest ISO time, and the start of its minute. */
   #minute: { before: Uint8Array; after: Uint8Array; us: number } | null = null;
 
-  /** `relativePlaces` is the unit of times that count from the start: 6 for seconds, 3 for milliseconds. */
-  constructor(private readonly relativePlaces: number = 6) {}
+  /**
+   * `relativePlaces` is the unit of times that count from the start: 6 for seconds, 3 for milliseconds. With
+   * `isUnitCertain` it is the unit of every number, whatever its size.
+   */
+  constructor(private readonly relativePlaces: number = 6, private readonly isUnitCertain: boolean = false) {}
 
   /** Microseconds, or `ABSENT` for a damaged value. Throws `Ambiguous` rather than guess. */
   read(bytes: Uint8Array, start: number, end: number): number {
@@ -82,9 +87,15 @@ export class TimeReader {
   }
 
   #readText(text: string): number {
-    const timeUs = wallClockOf(text);
+    const number = plainNumber(text);
+    const sinceStartUs = number === null ? NaN : scale(number, this.relativePlaces);
+    const timeUs = this.isUnitCertain && number !== null && !isWallClock(sinceStartUs)
+      ? ABSENT
+      : wallClockOf(text);
     if (timeUs !== ABSENT) {
-      if (this.#relative) throw new Ambiguous(`"${text}" is a date, but the times before it count from zero`);
+      if (this.#relative) {
+        throw new Ambiguous(`"${text}" is a date, but the times before it count from zero; ${UNIT_ADVICE}`);
+      }
       if (isRounded(text, timeUs)) {
         throw new Ambiguous(
           `the time "${text}" has lost its seconds, as happens in a spreadsheet; ${EXPECTED}`,
@@ -93,8 +104,6 @@ export class TimeReader {
       this.#relative = false;
       return timeUs;
     }
-    const number = plainNumber(text);
-    const sinceStartUs = number === null ? NaN : scale(number, this.relativePlaces);
     if (sinceStartUs < RELATIVE_BELOW_US && this.#relative !== false) {
       this.#relative = true;
       return sinceStartUs;
@@ -105,7 +114,8 @@ export class TimeReader {
       );
     }
     if (this.#relative === null && (number !== null || looksLikeDate(text))) {
-      throw new Ambiguous(`"${text}" is not a date and time from 1995 to 2099; ${EXPECTED}`);
+      const fix = number === null ? `${EXPECTED}, or pass --time-column none` : UNIT_ADVICE;
+      throw new Ambiguous(`"${text}" is not a date and time from 1995 to 2099; ${fix}`);
     }
     return ABSENT;
   }

@@ -10,6 +10,7 @@ import { counted, describeReasons } from "../../lib/import/tally.ts";
 import { FlightStore } from "../../lib/processor/flight_store.ts";
 import { Processor } from "../../lib/processor/processor.ts";
 import { formatTime } from "../../lib/protocol/time.ts";
+import { addHintFlags, type Hints } from "../../lib/recordings/hints.ts";
 import { openRecording, type Recording } from "../../lib/recordings/recording.ts";
 import { enrichedLate } from "../../lib/reference/enrichment.ts";
 import { openEnrichment } from "../../lib/reference/for_import.ts";
@@ -25,9 +26,9 @@ import { flightTtlSeconds } from "../../lib/state/flight_ttl.ts";
 import type { SharedState } from "../../lib/state/shared_state.ts";
 import { openArchive } from "./open_archive.ts";
 
-export const command: CommandSpec<{ start?: number }> = {
+export const command: CommandSpec<Hints & { start?: number }> = {
   configure: (command) =>
-    command.argument("<file...>", "Recordings in any format, oldest first; - is standard input")
+    addHintFlags(command).argument("<file...>", "Recordings in any format, oldest first; - is standard input")
       .option("--start <time>", "When a recording without wall-clock times starts", reading(time)),
   settings: settingsNamed("DATA_DIR", "RECEIVER_NAME", "LATITUDE", "LONGITUDE", "FLIGHT_", "S3_", "AWS_"),
   async run({ args: paths, options, settings }): Promise<void> {
@@ -36,7 +37,12 @@ export const command: CommandSpec<{ start?: number }> = {
     const landmarks = paths.map(() => new Landmarks());
     for (const [at, path] of paths.entries()) {
       recordings.push(
-        await openRecording(path, { startUs: options.start, needsTimes: true, preview: landmarks[at] }),
+        await openRecording(path, {
+          ...options,
+          startUs: options.start,
+          needsTimes: true,
+          preview: landmarks[at],
+        }),
       );
     }
     const unanchored = recordings.filter(({ timing }) => timing !== "recorded").length;

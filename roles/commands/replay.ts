@@ -3,6 +3,7 @@ import { Failure, UsageError } from "../../lib/base/errors.ts";
 import type { FeedFormat } from "../../lib/feeds/parser.ts";
 import { FeedServer, USUAL_PORTS } from "../../lib/feeds/server.ts";
 import { US_PER_MS } from "../../lib/protocol/time.ts";
+import { addHintFlags, type Hints } from "../../lib/recordings/hints.ts";
 import { openRecording, type Recording } from "../../lib/recordings/recording.ts";
 import { Replay } from "../../lib/recordings/replay.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
@@ -14,7 +15,7 @@ import { sleep } from "../../lib/runtime/wait.ts";
 /** How long a stop waits for standard input, which may never speak again. */
 const STOP_MS = 1_000;
 
-interface Options {
+interface Options extends Hints {
   input?: string;
   port?: number;
   speed?: number;
@@ -64,6 +65,7 @@ export const command: CommandSpec<Options> = {
       .option("--no-time-records", "Send no times")
       .option("--start <time>", "The time of the first frame (default: as recorded, else now)", reading(time))
       .option("--loop", "Start again at the end; times keep advancing");
+    addHintFlags(command);
   },
 
   async run({ args, options }) {
@@ -75,7 +77,7 @@ export const command: CommandSpec<Options> = {
       throw new UsageError("AVR has no time records; use --format beast");
     }
     const open = (): Promise<Recording> =>
-      openRecording(path, { needsTimes: false, startUs: Date.now() * US_PER_MS });
+      openRecording(path, { ...options, needsTimes: false, startUs: Date.now() * US_PER_MS });
     const recording = await open();
     if (options.loop && recording.totalBytes === null) {
       throw new UsageError("--loop needs a file, not a pipe");

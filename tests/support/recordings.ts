@@ -11,6 +11,11 @@ export function recordingPath(...names: string[]): string {
   return join(RECORDINGS, ...names);
 }
 
+/** A file that shows one fault. These are kept beside the recordings. */
+export function casePath(name: string): string {
+  return join(RECORDINGS, "..", "cases", name);
+}
+
 /**
  * The command that imports a recording. A recording without wall-clock times is otherwise dated by its file, which
  * differs between machines, and its readings would fall into other steps of the clock.
