@@ -63,6 +63,10 @@ export function explainTable(text: string, hints: Hints): string | null {
   let elsewhere = "no other column has frames for --frame-column to name";
   for (const line of text.split(/[\r\n]/)) {
     const names = line.split(/[,;\t|]/).map(unpadded);
+    if (names.length > 1 && wallClockOf(names[0]) !== ABSENT) {
+      const fault = names[1] === "" ? "is empty" : "holds no frame in hex, such as 8D40093F...";
+      return `it seems to be a table of times, but column 2 ${fault}, and ${elsewhere}`;
+    }
     if (!names.some((name) => isKnownName(name, hints))) continue;
     if (names.some((name) => /^lat(itude)?$/i.test(name))) {
       elsewhere = "it seems to be a table of decoded positions, which no flag reads";

@@ -41,7 +41,7 @@ const OTHER_FILES: readonly [RegExp, string][] = [
   [/^Obj.[^]*avro\.schema/, "it is an Avro file; save it as JSON lines, as `avro-tools tojson` does"],
   [/^SQLite format 3/, "it is an SQLite database; save its columns of times and frames as CSV"],
   [
-    new RegExp(String.raw`^\s*[[{][^]*"(?:(?:raw|frame)"\s*:|\s*:\s*"(?:${FRAME_HEX})[";])`, "i"),
+    new RegExp(String.raw`^\s*[[{][^]*"(?:(?:raw|frame)"\s*:|\s*:\s*"\s*(?:${FRAME_HEX})\s*[";])`, "i"),
     "its JSON must have one object a line, each with a frame in hex; `jq -c '.[]'` splits an array",
   ],
 ];
@@ -51,12 +51,13 @@ export function sniffFormat(head: Uint8Array, isWhole: boolean): RecordingFormat
   if (looksLikeBeast(head)) return "beast";
   const lines = new TextDecoder().decode(head).split(/[\r\n]/);
   if (!isWhole) lines.pop();
+  // Any line decides this: a damaged one passes for AVR or CSV, which would lose the counter.
+  if (lines.some((line) => AIRSPY_LINE.test(line))) return "airspy";
   let isStratux = false;
   for (const untrimmed of lines) {
     const line = untrimmed.trim();
     if (line.length > MAX_LINE_BYTES || line.startsWith("#") || JSON_MEMBER.test(line)) continue;
     if (JSON_FRAME.test(line)) return "json";
-    if (AIRSPY_LINE.test(line)) return "airspy";
     if (AVR_LINE.test(line) || DUMP978_LINE.test(line) || HEX_LINE.test(line)) return "raw";
     if (!/^\[?\s*\{/.test(line) && findRow(line)) return isStratux ? "stratux" : "csv";
     isStratux ||= STRATUX_START.test(line);

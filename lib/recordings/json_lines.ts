@@ -25,7 +25,7 @@ const LATER_TIME_KEYS = [keyOf("received_at", TIME), keyOf("timestamp", TIME)];
 /** Under a key of another name, a value of digits alone is more likely an identifier. */
 export const JSON_FRAME = new RegExp(
   String
-    .raw`^\[?\s*\{.*"(?:(?:raw|frame)"\s*:\s*"\s*[*+-]?[0-9a-f]{14}|\s*:\s*"(?!\d+")(?:${FRAME_HEX})[";])`,
+    .raw`^\[?\s*\{.*"(?:(?:raw|frame)"\s*:\s*"\s*[*+-]?[0-9a-f]{14}|\s*:\s*"\s*(?!\d+\s*")(?:${FRAME_HEX})\s*[";])`,
   "i",
 );
 

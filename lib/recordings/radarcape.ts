@@ -11,6 +11,11 @@ const SHORTEST_REPEAT_US = 300_000;
 /** A shorter gap is one frame heard twice, and a longer one is a silence. Neither tells anything. */
 const ECHO_US = 1_000, SILENCE_US = 10 * US_PER_SECOND;
 const FEWEST_REPEATS = 8;
+/**
+ * One reading in 15 of a counter is impossible as a time of day, in stretches about as long as a slot. The chance that a
+ * counter is seen in this many slots, and never in such a stretch, is under one in 1,000.
+ */
+const SLOT_TICKS = 2 ** 26, FEWEST_SLOTS = 100;
 const MAX_FRAMES_WATCHED = 10_000;
 /** How far the clock of the machine that saved a file may be behind GPS time. */
 const SLOW_CLOCK_US = 600 * US_PER_SECOND;
@@ -29,6 +34,7 @@ export class RadarcapeClock implements FrameClock {
   #timeOfDayUs = ABSENT;
   /** When each aircraft last sent each type of squitter. */
   readonly #sentUs = new Map<number, number>();
+  readonly #slots = new Set<number>();
   readonly #seen = { frames: 0, impossibleStamps: 0, repeats: 0, hastyRepeats: 0 };
 
   /** `isKnownGps` settles the question, either way. */
@@ -36,9 +42,10 @@ export class RadarcapeClock implements FrameClock {
 
   get isGps(): boolean {
     const { frames, impossibleStamps, repeats, hastyRepeats } = this.#seen;
-    // One reading in 15 of a counter is impossible as a time of day.
-    return this.isKnownGps ??
-      (repeats >= FEWEST_REPEATS && hastyRepeats <= repeats / 4 && impossibleStamps <= frames / 100);
+    const isShown = repeats >= FEWEST_REPEATS
+      ? impossibleStamps <= frames / 100
+      : impossibleStamps === 0 && this.#slots.size >= FEWEST_SLOTS;
+    return this.isKnownGps ?? (isShown && hastyRepeats <= repeats / 4);
   }
 
   timeUs(stampUs: number, ticks: number): number {
@@ -46,6 +53,7 @@ export class RadarcapeClock implements FrameClock {
     if (this.firstTimeOfDayUs === ABSENT) this.firstTimeOfDayUs = timeUs;
     if (ticks !== ABSENT && this.#seen.frames < MAX_FRAMES_WATCHED) {
       this.#seen.frames++;
+      this.#slots.add(Math.floor(ticks / SLOT_TICKS));
       if (timeUs === ABSENT) this.#seen.impossibleStamps++;
     }
     if (this.isGps) ticks = timeUs === ABSENT ? ABSENT : this.#counter.ticksOf(timeUs, DAY_US);

@@ -79,6 +79,8 @@ Deno.test("a Radarcape's stamps give the time of day, across midnight, in Beast 
     assert.equal((await read(content, { startUs: 1e15 })).timesUs[0], 1e15);
     assert((await read(content, flags("--time-unit 12mhz"))).seconds[1] > 40);
   }
+  const withoutAdsb = bytesOf(...range(121).map((step) => beast(SHORT, gpsStamp(100 + step / 4))));
+  assert.equal((await read(withoutAdsb)).seconds.at(-1), 30);
   const replies = bytesOf(beast(SHORT, gpsStamp(100.5)), beast(SHORT, gpsStamp(103)));
   assert.deepEqual((await read(replies, flags("--time-unit gps"))).seconds, [0, 2.5]);
 });
@@ -131,6 +133,11 @@ Deno.test("airspy_adsb's counter is read at its own rate, and through its wrap",
   }
 });
 
+Deno.test("airspy_adsb's text keeps its times when its first line is damaged", async () => {
+  const lines = [`*${LONG};0BC4`, `*${LONG};01312D00;0A;8437;`, `*${LONG};03938700;0A;8437;`];
+  assert.deepEqual((await read(lines.join("\n"))).seconds, [0, 0, 2]);
+});
+
 Deno.test("a Stratux log counts from each START line, unless it is given a start", async () => {
   const log = [
     "START,Mon Sep 7 10:17:41 -0400 EDT 2015",
@@ -173,7 +180,7 @@ Deno.test("other tools' columns and keys are known, and any others can be named"
       timestamp,
       source: "barometric",
     }))],
-    [json((time, msg) => ({ hex: "40093f", msg, ts: time * 1000 }))],
+    [json((time, msg) => ({ hex: "40093f", msg: ` ${msg} `, ts: time * 1000 }))],
     [json((time, hex) => hex === LONG ? { raw: hex, received_at: time } : { frame: hex, timestamp: time })],
     [json((seen, bytes) => ({ saved: 1.8e9, seen, bytes })), "--time-column seen"],
     [
@@ -221,6 +228,7 @@ Deno.test("a refusal says what the file seems to be, or which column is at fault
     ['{"time":1753827785,"altitude":100}\n', /it is JSON, but no key holds a frame/],
     [`{"time":1753827785,"packet":{"raw":"${LONG}"}}\n`, /line 1: its frames are inside "packet"; `jq/],
     [JSON.stringify([{ rawmsg: LONG }], null, 2), /one object a line/],
+    ["1753827785,\n", /table of times, but column 2 is empty/],
     ["PAR1\x15\x04", /it is a Parquet file/],
     [table, /--time-column when is none of its columns: "time", "Raw_Msg"/, "--time-column when"],
     [table, /column "time" holds no frame; try --frame-column "Raw_Msg"/, "--frame-column 1"],
