@@ -66,24 +66,30 @@ export function sealBlock(db: Database, block: number): void {
   db.run("INSERT INTO blocks VALUES (?, ?, ?, ?, 0)", block, ...span);
   db.run("INSERT INTO columns VALUES (?, 'times', ?)", block, new Uint8Array(times.buffer));
   completeBlock(db, block, rows);
-  packSummaries(db, block);
 }
 
-/** Writes the columns that a sealed block lacks, and sorts its loose paths by place. */
+/** Writes the columns that a sealed block lacks, packs its summaries, and sorts its loose paths by place. */
 export function completeBlock(db: Database, block: number, rows: BlockRows = rowsOf(db, block)): void {
   const insert = "INSERT OR IGNORE INTO columns VALUES (?, ?, ?)";
   for (const name of COLUMN_NAMES) db.run(insert, block, name, encodeColumn(name, rows));
   db.run(insert, block, "extents", new Uint8Array(extentsOf(db, block).buffer));
+  packSummaries(db, block);
   bundleLoosePaths(db, block);
   db.run("UPDATE blocks SET is_complete = 1 WHERE block = ?", block);
 }
 
-/** For a block in which a flight has just got its path. A block that is not sealed has nothing to undo. */
-export function reopenBlock(db: Database, block: number): void {
-  if (db.run("UPDATE blocks SET is_complete = 0 WHERE block = ? AND is_complete", block).changes === 0) {
-    return;
-  }
-  db.run("DELETE FROM columns WHERE name = 'extents' AND block = ?", block);
+/** For a block in which a flight has changed in place. The columns that the change outdates are made again later. */
+export function reopenBlock(
+  db: Database,
+  block: number,
+  outdated: readonly (ColumnName | "extents")[],
+): void {
+  if (db.run("UPDATE blocks SET is_complete = 0 WHERE block = ?", block).changes === 0) return;
+  db.run(
+    "DELETE FROM columns WHERE name IN (SELECT value FROM json_each(?)) AND block = ?",
+    JSON.stringify(outdated),
+    block,
+  );
 }
 
 /** The block with the newest flight first. */

@@ -27,6 +27,11 @@ export class IndexedDays {
     this.use((db) => db.run("INSERT OR IGNORE INTO days VALUES (?, 0, NULL)", day));
   }
 
+  /** Has compaction look at the day again. */
+  noteChange(day: number): void {
+    this.use((db) => db.run("UPDATE days SET change = change + 1 WHERE day = ?", day));
+  }
+
   saveSurvey(day: number, survey: string): void {
     this.use((db) => db.run("UPDATE days SET survey = ? WHERE day = ?", survey, day));
   }

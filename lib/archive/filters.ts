@@ -50,8 +50,11 @@ export const TEXT_FILTERS = {
     valuesOf: (flight) => [flight.aircraft.watchlists].flat(),
   },
   source: {
-    help: "A source of its positions (adsb, mlat, tisb, adsr), or the tag of a feed (1090, 978, EXTERNAL)",
-    valuesOf: (flight) => [...flight.position_sources ?? [], ...flight.receiver_sources],
+    help:
+      "A source of its positions (adsb, mlat, tisb, adsr), the tag of a feed (1090, 978, EXTERNAL), or what it was imported from (readsb, basestation)",
+    valuesOf: (
+      flight,
+    ) => [...flight.position_sources ?? [], ...flight.receiver_sources, flight.imported_from],
   },
 } satisfies Record<string, TextFilter>;
 

@@ -6,10 +6,10 @@ import { parseTime } from "../protocol/time.ts";
 import { DamagedFile, Database, type DatabaseOptions } from "../runtime/database.ts";
 import { inodeOf } from "../runtime/files.ts";
 import { putAside } from "../runtime/salvage.ts";
-import { nextNumber, openBlock, sealBlock, type SearchBlock } from "./blocks.ts";
+import { nextNumber, openBlock, reopenBlock, sealBlock, type SearchBlock } from "./blocks.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { IndexedDays } from "./days.ts";
-import type { FlightFilters } from "./filters.ts";
+import { COLUMN_NAMES, type FlightFilters } from "./filters.ts";
 import {
   type IndexedFlight,
   MAX_PAGE_SIZE,
@@ -25,6 +25,7 @@ import { IndexedNotes } from "./notes.ts";
 import { type Path } from "./path.ts";
 import { type Scan, scanBlocks } from "./scan.ts";
 import { INDEX_FORMAT } from "./index_format.ts";
+import { dayOf } from "../tables/layout.ts";
 
 export { inodeOf };
 
@@ -121,6 +122,20 @@ export class FlightIndex {
       for (const id of idsOf(row.summary)) {
         db.run("DELETE FROM ids WHERE id = ? AND number = ?", id, row.number);
       }
+    });
+  }
+
+  /**
+   * Gives a flight a summary with the same IDs, key and times, and so keeps its path. Does nothing when the flight has
+   * changed since `row` was read.
+   */
+  amend({ number, summary: old }: IndexRow, summary: FlightSummary): void {
+    this.transaction(() => {
+      const db = this.#db!;
+      if (!db.get("SELECT 1 FROM flights WHERE number = ?", number)) return;
+      addSummary(db, number, summary);
+      reopenBlock(db, Math.floor(number / BLOCK_ROWS), COLUMN_NAMES);
+      this.days.noteChange(dayOf(parseTime(old.first_message)));
     });
   }
 

@@ -1,7 +1,7 @@
 import type { DatabaseFormat } from "../runtime/database.ts";
 
 /**
- * Rows are only appended: a flight that changes is removed, and added under a new number. Adding one
+ * A flight whose track changes is removed, and added under a new number. Adding one
  * touches a page each of `flights` and `bundles` with their indexes, `fresh`, `days`, and `ids`, which holds flight and
  * segment IDs.
  */

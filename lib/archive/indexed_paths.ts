@@ -29,7 +29,7 @@ export class IndexedPaths {
           "UPDATE flights SET lowest_ft = ?, highest_ft = ?, traits = ? WHERE number = ? AND traits <= 0";
         if (db.run(sql, lowestFt, highestFt, traits, number).changes === 0) return;
         addLoosePath(db, number, path);
-        reopenBlock(db, Math.floor(number / BLOCK_ROWS));
+        reopenBlock(db, Math.floor(number / BLOCK_ROWS), ["extents"]);
       })
     );
   }

@@ -1,6 +1,6 @@
 /**
  * Where the index keeps its summaries. A new one is a row of `fresh`. Once its block is full it is compressed together
- * with its neighbours, to a fifth of its size. A row of version 0.1.0 has its summary in `flights` itself.
+ * with its neighbours, to a fifth of its size. A row of version 0.1.0 has its summary in `flights` itself until then.
  */
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { messageOf } from "../base/errors.ts";
@@ -24,20 +24,29 @@ export interface SummaryRow {
 /** Whether the flight is an outline is a column of `flights`, since that can change once the summary is packed. */
 export function addSummary(db: Database, number: number, summary: FlightSummary): void {
   const rest = summary.detail === "outline" ? { ...summary, detail: undefined } : summary;
-  db.run("INSERT INTO fresh VALUES (?, ?)", number, JSON.stringify(rest));
+  db.run("INSERT OR REPLACE INTO fresh VALUES (?, ?)", number, JSON.stringify(rest));
 }
 
-/** A pack has a line for each number, which is empty where the flight was removed. */
+/** Writes the packs that have a summary which is not packed. A pack has a line for each number, empty where none is. */
 export function packSummaries(db: Database, block: number): void {
   for (let first = block * BLOCK_ROWS; first < (block + 1) * BLOCK_ROWS; first += PACK_ROWS) {
+    const rows = db.all<{ number: number; text: string }>(
+      "SELECT number, coalesce(text, summary) AS text FROM flights LEFT JOIN fresh USING (number) WHERE number >= ? AND number < ?",
+      ...[first, first + PACK_ROWS],
+    );
+    if (rows.every(({ text }) => text === "")) continue;
     const lines = new Array<string>(PACK_ROWS).fill("");
-    const sql = "SELECT number, text FROM fresh JOIN flights USING (number) WHERE number >= ? AND number < ?";
-    for (const { number, text } of db.all<{ number: number; text: string }>(sql, first, first + PACK_ROWS)) {
-      lines[number - first] = text;
-    }
-    db.run("INSERT INTO packs VALUES (?, ?)", first / PACK_ROWS, zstdCompressSync(lines.join("\n"), ZSTD));
+    const packed = packReader(db);
+    for (const { number, text } of rows) lines[number - first] = text || packed(number);
+    db.run(
+      "INSERT OR REPLACE INTO packs VALUES (?, ?)",
+      first / PACK_ROWS,
+      zstdCompressSync(lines.join("\n"), ZSTD),
+    );
   }
-  db.run("DELETE FROM fresh WHERE number < ?", (block + 1) * BLOCK_ROWS);
+  const span = [block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS];
+  db.run("DELETE FROM fresh WHERE number >= ? AND number < ?", ...span);
+  db.run("UPDATE flights SET summary = '' WHERE number >= ? AND number < ? AND summary != ''", ...span);
 }
 
 /** Reads packed summaries, and keeps only the last pack. Throws `SyntaxError` for damage, as the JSON within does. */

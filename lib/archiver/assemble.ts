@@ -161,8 +161,9 @@ function withItemsOf(summary: FlightSummary, isWithin: (timeUs: number) => boole
 /** The summary of some of a record's segments. */
 function summaryOfSegments(record: FlightSummary, segments: readonly Segment[]): FlightSummary {
   return segments.map(({ summary, ...segment }): FlightSummary => {
-    const { id: _id, first_message, last_message, total_messages } = segment;
-    return { ...record, ...summary, _id, first_message, last_message, total_messages, segments: [segment] };
+    const { id: _id, first_message, last_message, total_messages, imported_from } = segment;
+    const own = { _id, first_message, last_message, total_messages, ...imported_from && { imported_from } };
+    return { ...record, ...summary, ...own, segments: [segment] };
   }).reduce(joinSummaries);
 }
 

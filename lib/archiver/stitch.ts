@@ -13,6 +13,7 @@ import { settingsAfter } from "../tracking/readings.ts";
 import { joinReception } from "../tracking/reception.ts";
 import { MAX_FLIGHT_POINTS, rawTracksOf } from "../tracking/track.ts";
 import { describedSegments, seamsAmong, sideOf, spanOf } from "./seams.ts";
+import { withoutImportedRepeats, withoutOutranked } from "./imported.ts";
 
 export { countFrames, spanOf };
 
@@ -99,7 +100,10 @@ function joinFields(older: object, newer: object): Fields {
 
 /** The union, under the ID of `kept`. Null when it would be too large for one record. */
 export function stitch(kept: PackedFlight, added: PackedFlight): PackedFlight | null {
-  if (includesAllOf(kept.summary, added.summary)) return kept;
+  // The same frames give a track on the ground once the station's position is known.
+  const gainsTrack = kept.summary.needs_station && added.positions.length > 0;
+  if (includesAllOf(kept.summary, added.summary) && !gainsTrack) return kept;
+  [kept, added] = [withoutOutranked(kept, added), withoutOutranked(added, kept)];
   const summary = joinSummaries(kept.summary, added.summary);
   if (JSON.stringify(summary).length > MAX_STITCHED_SUMMARY_LENGTH) return null;
   const unknownFields = new Map([...added.unknownFields ?? [], ...kept.unknownFields ?? []]);
@@ -152,7 +156,8 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
   const [[keptFirstUs, keptLastUs], [addedFirstUs, addedLastUs]] = [spanOf(kept), spanOf(added)];
   const [earlier, later] = keptFirstUs <= addedFirstUs ? [kept, added] : [added, kept];
   const [older, newer] = keptLastUs <= addedLastUs ? [kept, added] : [added, kept];
-  const segments = [...new Map([added, kept].flatMap(describedSegments).map((one) => [one.id, one])).values()]
+  const byId = new Map([added, kept].flatMap(describedSegments).map((one) => [one.id, one]));
+  const segments = withoutImportedRepeats([...byId.values()])
     .sort((a, b) => spanOf(a)[0] - spanOf(b)[0] || (a.id < b.id ? -1 : 1));
   const ident = newer.ident ?? older.ident;
   // Operator and route were looked up by a callsign, and hold only for that one.
@@ -164,6 +169,7 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
     { segments: _segments, reception: _reception, ...fields }: FlightSummary,
   ): object => fields;
   const joined = joinFields(withoutLongLists(older), withoutLongLists(newer));
+  if (!segments.every(({ imported_from }) => imported_from)) delete joined.imported_from;
   const { squawk_changes, advisories } = joined as Partial<FlightSummary>;
   return {
     ...joined,

@@ -142,7 +142,7 @@ export class Overlap {
       this.#fromUs + LOOK_AHEAD_US + 2 * WINDOW_US,
     );
     const segments = near.flatMap(({ id }) => this.index.find(id) ?? []).flatMap(({ summary }) =>
-      describedSegments(summary)
+      describedSegments(summary).filter(({ imported_from }) => !imported_from)
     );
     // The archiver recognises this recording's own streams by their numbers.
     const isOwn = (stream: string): boolean => lineageOf(stream) === lineageOf(origin.stream);

@@ -75,6 +75,10 @@ export type Emergency = (typeof EMERGENCIES)[number];
 
 export type EndReason = "silence" | "turnaround" | "size_cap" | "handover" | "end_of_recording";
 
+export const IMPORT_FORMATS = ["readsb", "basestation"] as const;
+/** A kind of file in which another program has left decoded tracks. */
+export type ImportFormat = (typeof IMPORT_FORMATS)[number];
+
 /** What one processor saw of a flight in one stretch. */
 export interface Segment {
   id: string;
@@ -101,6 +105,8 @@ export interface Segment {
   summary?: SegmentSummary;
   /** From `import`, where a recording begins or ends in the segment: the stretch that each recording gave. */
   recordings?: RecordingSpan[];
+  /** The segment was made from decoded data, and its messages are the points or lines of that data. */
+  imported_from?: ImportFormat;
 }
 
 /** The fields of a summary that can differ between two flights of one aircraft. */
@@ -179,6 +185,8 @@ export interface FlightSummary {
   /** The aircraft sent only surface positions, which cannot be placed without the station's own. */
   needs_station?: true;
   movements?: Movement[];
+  /** Every segment was made from decoded data. */
+  imported_from?: ImportFormat;
   /** Retention has removed the flight's detail, and `positions` is its path. A later segment may have added to it. */
   detail?: "outline";
 }

@@ -36,7 +36,7 @@ const JSON_MEMBER = /^"\w+"\s*:/;
 
 /** Files that are often taken for recordings, by how they start. */
 const OTHER_FILES: readonly [RegExp, string][] = [
-  [/^\s*\{[^]*"trace"\s*:\s*\[/, "it is a readsb trace, which holds decoded positions"],
+  [/^\s*\{[^]*"trace"\s*:\s*\[/, "it is a readsb trace, which holds decoded positions; `import` reads it"],
   [/^PAR1/, "it is a Parquet file; save its columns of times and frames as CSV"],
   [/^Obj.[^]*avro\.schema/, "it is an Avro file; save it as JSON lines, as `avro-tools tojson` does"],
   [/^SQLite format 3/, "it is an SQLite database; save its columns of times and frames as CSV"],

@@ -29,7 +29,8 @@ export class Input {
 
   private constructor(
     readonly name: string,
-    private readonly path: string,
+    /** A path, or bytes that can be read once. */
+    private readonly source: string | Stream,
     /** Null for a pipe, which can be read only once. A file that grows is read to this size. */
     readonly totalBytes: number | null,
     readonly modifiedUs: number | null,
@@ -45,6 +46,11 @@ export class Input {
     if (info.isDirectory) throw new Failure(`${name} is a folder; name the recordings in it`);
     if (!info.isFile) return new Input(name, path, null, null);
     return new Input(name, path, info.size, info.mtime && info.mtime.getTime() * US_PER_MS);
+  }
+
+  /** Of a file that is being read already, such as one in an archive. */
+  static ofStream(name: string, chunks: Stream, modifiedUs: number | null): Input {
+    return new Input(name, chunks, null, modifiedUs);
   }
 
   /**
@@ -97,7 +103,11 @@ export class Input {
 
   /** The bytes as they are stored. */
   async *stored(): Chunks {
-    for await (const chunk of storedChunks(this.path, this.name, this.totalBytes ?? Infinity)) {
+    const { source } = this;
+    const chunks = typeof source === "string"
+      ? storedChunks(source, this.name, this.totalBytes ?? Infinity)
+      : source;
+    for await (const chunk of chunks) {
       this.bytesRead += chunk.length;
       yield chunk;
     }

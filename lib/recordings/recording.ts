@@ -18,7 +18,7 @@ const NOTEWORTHY_LENGTH_US = 60 * US_PER_SECOND;
 
 type Timing = "recorded" | "relative" | "none";
 
-interface RecordingOptions extends Hints {
+export interface RecordingOptions extends Hints {
   /** When a recording without wall-clock times starts. */
   startUs?: number;
   /** False when only the spacing of frames matters, which spares a pass to find the recording's length. */
@@ -42,8 +42,9 @@ export interface Recording {
 }
 
 /** Opens a recording in any format; "-" is standard input. Throws a `Failure` that names the cause. */
-export async function openRecording(path: string, options: RecordingOptions): Promise<Recording> {
-  let input = await Input.open(path);
+export async function openRecording(path: string | Input, options: RecordingOptions): Promise<Recording> {
+  let input = typeof path === "string" ? await Input.open(path) : path;
+  const { modifiedUs } = input;
   const isPipe = input.totalBytes === null;
   let pass = await startPass(input, isPipe && !options.needsTimes, options);
   const timing = timingOf(pass, options);
@@ -69,7 +70,7 @@ export async function openRecording(path: string, options: RecordingOptions): Pr
       input = await Input.open(copy, input.name);
       pass = await startPass(input, false, options);
     }
-    const endUs = input.modifiedUs ?? startUs;
+    const endUs = modifiedUs ?? input.modifiedUs ?? startUs;
     try {
       if (duration !== undefined) {
         const { frames } = await measure(pass, new EvenClock(0));
@@ -81,11 +82,11 @@ export async function openRecording(path: string, options: RecordingOptions): Pr
         const isGps = timing === "relative" && pass.survey.firstStampUs === ABSENT && pass.radarcape.isGps;
         startUs = options.startUs ??
           (isGps ? pass.radarcape.startBeforeUs(endUs - lengthUs) : Math.max(0, endUs - lengthUs));
-        const end = `${isPipe ? "now" : "the file's modification time"}, ${formatTime(endUs)}`;
+        const end = `${modifiedUs === null ? "now" : "the file's modification time"}, ${formatTime(endUs)}`;
         if (options.startUs === undefined) {
           const guess = isGps
             ? `a Radarcape's times of day but no date, so it is taken to end within the day before ${end}`
-            : `no wall-clock times, so it is taken to end ${isPipe ? "" : "at "}${end}`;
+            : `no wall-clock times, so it is taken to end ${modifiedUs === null ? "" : "at "}${end}`;
           notes.push(`it has ${guess}; --start TIME sets its start`);
         }
         const isNoteworthy = options.startUs === undefined || lengthUs > NOTEWORTHY_LENGTH_US;

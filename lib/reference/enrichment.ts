@@ -39,7 +39,7 @@ interface Answer {
   hasWatchlists: boolean;
 }
 
-interface RouteEnds {
+export interface RouteEnds {
   origin: string;
   destination: string;
 }
@@ -146,7 +146,7 @@ export async function enrichedLate(flight: PackedFlight, reference: Reference): 
   return isDeepStrictEqual(summary, flight.summary) ? flight : { ...flight, summary };
 }
 
-async function answersFor(subjects: readonly Subject[], lookups: Lookups): Promise<Answer[]> {
+export async function answersFor(subjects: readonly Subject[], lookups: Lookups): Promise<Answer[]> {
   const aircraft = await lookups.aircraft(subjects.map((subject) => subject.aircraft.icao_hex));
   const facts = subjects.map((subject) => aircraft.get(subject.aircraft.icao_hex));
   const designators = subjects.map((subject, at) =>
@@ -194,7 +194,10 @@ function addCountry(aircraft: Aircraft): void {
   if (country) aircraft.country = country;
 }
 
-function endsOf(stops: readonly Airport[] | undefined, track: readonly TrackPoint[]): RouteEnds | null {
+export function endsOf(
+  stops: readonly Airport[] | undefined,
+  track: readonly TrackPoint[],
+): RouteEnds | null {
   const leg = stops && legFlown(stops, track);
   return leg ? { origin: leg.origin.icao_code, destination: leg.destination.icao_code } : null;
 }

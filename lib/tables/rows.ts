@@ -77,11 +77,10 @@ export function rowsOf(series: Series, points: readonly object[]): Rows {
   return rows;
 }
 
-/** The positions of a flight in the pipeline, as `rowsOf` would give them from the flight's record. */
-export function positionRowsOf({ positions, positionDetails }: Tracks): Rows {
-  const whole = wholePositions(positions, positionDetails);
-  const { columns, width } = POSITIONS;
-  const rows = emptyRows(POSITIONS, whole.length / width);
+/** A series of a finished flight, as `rowsOf` would give it from the flight's record. */
+export function packedRowsOf(series: Series, whole: Float64Array): Rows {
+  const { columns, width } = series;
+  const rows = emptyRows(series, whole.length / width);
   for (let row = 0; row < rows.timesUs.length; row++) rows.timesUs[row] = whole[row * width];
   columns.forEach(({ steps }, index) => {
     const stored = rows.columns[index];
@@ -91,6 +90,10 @@ export function positionRowsOf({ positions, positionDetails }: Tracks): Rows {
     }
   });
   return rows;
+}
+
+export function positionRowsOf({ positions, positionDetails }: Tracks): Rows {
+  return packedRowsOf(POSITIONS, wholePositions(positions, positionDetails));
 }
 
 export function pointsOf<Point>(series: Series, { timesUs, columns, extras }: Rows): Point[] {

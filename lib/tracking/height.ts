@@ -16,8 +16,13 @@ const GROUND_EFFECT_FT = 50;
 const TEMPERATURE_SHARE = 0.12;
 
 /** Whether the altimeter is set to the standard pressure, which says nothing of the weather. Fields round it both ways. */
-export function isStandardSetting(qnhHpa: number): boolean {
+function isStandardSetting(qnhHpa: number): boolean {
   return qnhHpa > 1_012.7 && qnhHpa < 1_013.7;
+}
+
+/** Whether the altimeter's setting is one that the weather can call for. */
+export function isWeatherSetting(qnhHpa: number): boolean {
+  return qnhHpa >= 900 && qnhHpa <= 1_100 && !isStandardSetting(qnhHpa);
 }
 
 function transitionFt({ latitude, longitude }: Coordinates): number {

@@ -11,7 +11,7 @@ import * as fromSeries from "../protocol/series.ts";
 import { altitudesAgree, repliesAgree } from "./distance.ts";
 import type { Fix } from "./fix.ts";
 import { Gauges, type ReadingSink, type SavedGauges } from "./gauges.ts";
-import { altitudeMslFt, isStandardSetting } from "./height.ts";
+import { altitudeMslFt, isWeatherSetting } from "./height.ts";
 import { declinationDeg, findWind, type Wind } from "./wind.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
@@ -143,7 +143,7 @@ export class Instruments {
 
   #qnhCorrectionAt(timeUs: number): number {
     const qnhHpa = this.gauges.valueAt(Quantity.qnh, timeUs, FRESH_US.qnh);
-    if (!(qnhHpa >= 900 && qnhHpa <= 1_100) || isStandardSetting(qnhHpa)) return NaN;
+    if (!isWeatherSetting(qnhHpa)) return NaN;
     if (qnhHpa !== this.#qnhHpa) this.#qnhCorrectionFt = qnhCorrectionFt(this.#qnhHpa = qnhHpa);
     return this.#qnhCorrectionFt;
   }

@@ -17,7 +17,7 @@ const NEAR_POSITION_US = 10e6;
 /** A row is dated less than this before its step ends. It is a prime, which spreads the hashes of names. */
 export const STATIONS_SPREAD_US = 999_983;
 
-function endOfStepUs(timeUs: number): number {
+export function endOfStepUs(timeUs: number): number {
   return Math.ceil(timeUs / READING_EVERY_US) * READING_EVERY_US;
 }
 

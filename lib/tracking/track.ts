@@ -44,7 +44,7 @@ const POINTS_SEARCHED = 64;
 /** A position can lie exactly between two steps, and must round alike whichever arithmetic placed it. */
 const TIE_BREAK = 1e-6;
 
-function concatenate(pieces: readonly Float64Array[]): Float64Array {
+export function concatenate(pieces: readonly Float64Array[]): Float64Array {
   const all = new Float64Array(pieces.reduce((sum, piece) => sum + piece.length, 0));
   let at = 0;
   for (const piece of pieces) {

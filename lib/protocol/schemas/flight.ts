@@ -5,6 +5,7 @@ import {
   EMERGENCIES,
   type FlightRecord,
   type FlightSummary,
+  IMPORT_FORMATS,
   type LiveFlight,
   type Movement,
   MOVEMENT_KINDS,
@@ -111,6 +112,7 @@ const SEGMENT: z.ZodType<Segment> = objectOf("Segment", () => ({
   ground_ident: z.string().nullable().optional(),
   summary: SEGMENT_SUMMARY.optional(),
   recordings: z.array(RECORDING_SPAN).optional(),
+  imported_from: z.enum(IMPORT_FORMATS).optional(),
 }));
 
 const MOVEMENT: z.ZodType<Movement> = objectOf("Movement", () => ({
@@ -137,6 +139,9 @@ export const summaryFields = () => ({
     "Its surface positions need the station's own to be placed",
   ),
   movements: z.array(MOVEMENT).optional(),
+  imported_from: z.enum(IMPORT_FORMATS).optional().describe(
+    "The flight was made from another program's decoded tracks",
+  ),
   detail: z.literal("outline").optional().describe("Only the outline is left, and `positions` is its path"),
 });
 

@@ -29,7 +29,11 @@ export class UnpackLimits {
   isCounting = true;
 
   /** `purpose` ends each message, as in "the limit of a load". */
-  constructor(private readonly maxBytes: number, private readonly purpose: string) {}
+  constructor(
+    private readonly maxBytes: number,
+    private readonly purpose: string,
+    private readonly maxFiles: number = MAX_FILES,
+  ) {}
 
   /** The same chunks. Bytes that were packed are counted again as they are unpacked. */
   async *metered(name: string, chunks: Chunks): Chunks {
@@ -43,7 +47,9 @@ export class UnpackLimits {
   }
 
   countMember(archive: string): void {
-    if (++this.#files > MAX_FILES) throw this.overLimit(archive, `${grouped(MAX_FILES)} files and folders`);
+    if (++this.#files > this.maxFiles) {
+      throw this.overLimit(archive, `${grouped(this.maxFiles)} files and folders`);
+    }
   }
 
   protected overLimit(name: string, limit: string): Unusable {
@@ -61,6 +67,11 @@ export interface UnpackOptions {
   wanted?: (path: string) => boolean;
   /** With this, compressed data that is cut off is read up to the cut. Without it, such data is refused. */
   onCutOff?: (problem: string) => void;
+  /**
+   * With this, a file in an archive that cannot be unpacked is told and passed over, and a file need not be read to its
+   * end. Without it, such a file ends the archive.
+   */
+  onUnusable?: (error: Unusable) => void;
   /** A live pipe's first frame must not wait for more bytes, so a tar is known only if its header comes at once. */
   isLive?: boolean;
 }
@@ -126,9 +137,26 @@ async function* filesInArchive(
     const chunks = archive === "zip" ? limits.metered(file.name, member.chunks) : member.chunks;
     if (member.isFile && !LITTER.test(member.path) && wanted(member.path)) {
       const name = `${file.name}/${excerptOf(member.path.replace(/^\.\//, ""), MAX_SHOWN_PATH_CHARACTERS)}`;
-      yield* unwrapped({ ...file, name, chunks }, options);
+      yield* (options.onUnusable ? unwrappedApart : unwrapped)({ ...file, name, chunks }, options);
     } else await drain(chunks);
   }
+}
+
+/** Whatever becomes of the file, its archive can be read on. */
+async function* unwrappedApart(file: UnpackedFile, options: UnpackOptions): AsyncGenerator<UnpackedFile> {
+  const source = file.chunks[Symbol.asyncIterator]();
+  let archiveFault: unknown;
+  const next = (): Promise<IteratorResult<Uint8Array>> =>
+    source.next().catch((error) => Promise.reject(archiveFault = error));
+  const chunks = { [Symbol.asyncIterator]: () => ({ next }) };
+  try {
+    yield* unwrapped({ ...file, chunks }, options);
+  } catch (error) {
+    if (!(error instanceof Unusable) || archiveFault) throw error;
+    options.onUnusable!(error);
+  }
+  if (archiveFault) throw archiveFault;
+  await drain(chunks);
 }
 
 /** "a.csv, b.csv, c.csv and 2 more", for files of the archive `archiveName`. */
