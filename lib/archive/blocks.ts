@@ -4,10 +4,12 @@ import type { Box } from "./bundling.ts";
 import {
   BLOCK_ROWS,
   type BlockRows,
+  columnIn,
   encodeColumn,
   encodeExtents,
   encodeTimes,
   EXTENT_WIDTH,
+  storedColumn,
   TIMES_PER_ROW,
 } from "./columns.ts";
 import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./filters.ts";
@@ -71,7 +73,7 @@ export function sealBlock(db: Database, block: number): void {
 /** Writes the columns that a sealed block lacks, packs its summaries, and sorts its loose paths by place. */
 export function completeBlock(db: Database, block: number, rows: BlockRows = rowsOf(db, block)): void {
   const insert = "INSERT OR IGNORE INTO columns VALUES (?, ?, ?)";
-  for (const name of COLUMN_NAMES) db.run(insert, block, name, encodeColumn(name, rows));
+  for (const name of COLUMN_NAMES) db.run(insert, block, name, storedColumn(encodeColumn(name, rows)));
   db.run(insert, block, "extents", new Uint8Array(extentsOf(db, block).buffer));
   packSummaries(db, block);
   bundleLoosePaths(db, block);
@@ -107,7 +109,10 @@ export function sealedBlock(db: Database, block: number): SearchBlock {
   const open = openBlock(db, block);
   return {
     ...open,
-    column: (name) => read(name) ?? open.column(name),
+    column: (name) => {
+      const stored = read(name);
+      return stored ? columnIn(stored) : open.column(name);
+    },
     times: () => {
       const bytes = read("times")!;
       return new Float64Array(bytes.buffer, bytes.byteOffset, BLOCK_ROWS * TIMES_PER_ROW);

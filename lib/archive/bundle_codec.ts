@@ -1,22 +1,24 @@
 /**
  * The bytes of a bundle: runs of consecutive points, from the paths of one block's flights. Pure.
  *
- * A CRC-32 of the rest comes first, and then whole numbers in LEB128, those with a sign in zigzag form: the origin
- * (a time, X, Y and Z), and for each run its row in the block, its length in bytes, and its points. A point is its
- * differences from the point before, or from the origin: twice the time, plus one if a `shape` follows; X, Y and Z;
- * and those of the barometric altitude, the height above that altitude, and the speed, which the shape says it has.
+ * A CRC-32 of the rest comes first, and then whole numbers in zigzag LEB128: the origin (a time, X, Y and Z), and for
+ * each run its row in the block, its length in bytes, and its points. A point is what it differs by from a prediction:
+ * that the aircraft goes on as on the leg before, or for a run's first point that it is at the origin. Its numbers are
+ * twice the leg's time, plus one if a shape follows; the shape; X, Y and Z; and where the shape says that the point has
+ * them, the barometric altitude, the height above that altitude, and the speed. A long leg gives the speed by itself.
  */
 import { crc32 } from "node:zlib";
 import * as fromPath from "./path.ts";
 import type { Path } from "./path.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
-const { GRID_M, POINT_WIDTH } = fromPath;
+const { GRID_M, POINT_WIDTH, SPEED_OVER_MS, speedKtOf } = fromPath;
 const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT, SPEED_KT, KIND } = fromPath.Point;
 
 /** A bundle has at most this many legs and lone points. */
 export const MAX_BUNDLE_LEGS = 1_024;
 const CHECKSUM_BYTES = 4;
+const MAX_NUMBERS_PER_POINT = 8;
 /** A shape is a point's kind, and these bits. */
 const [KIND_BITS, HAS_ALTITUDE, HAS_MSL, HAS_SPEED] = [15, 16, 32, 64];
 const FIRST_SHAPE = HAS_ALTITUDE | HAS_MSL | HAS_SPEED;
@@ -26,39 +28,48 @@ export interface Run {
   points: Path;
 }
 
-function pushWhole(bytes: number[], value: number): void {
+function push(bytes: number[], signed: number): void {
+  let value = signed < 0 ? -2 * signed - 1 : 2 * signed;
   for (; value >= 128; value = Math.floor(value / 128)) bytes.push(value % 128 + 128);
   bytes.push(value);
 }
 
-function pushSigned(bytes: number[], value: number): void {
-  pushWhole(bytes, value < 0 ? -2 * value - 1 : 2 * value);
+/** How much longer a leg is than the one before. A leg that is far shorter says too little of the next. */
+function paceOf(legMs: number, beforeMs: number): number {
+  return beforeMs > 0 && legMs <= 16 * beforeMs ? legMs / beforeMs : 0;
 }
 
 function encodePoints(points: Path, origin: Path): number[] {
   const bytes: number[] = [];
+  /** The leg before: its time, and its steps of X, Y, Z and altitude. */
+  const leg = new Float64Array(POINT_WIDTH);
   let [lastShape, altitudeFt, aboveAltitudeFt, speedKt] = [FIRST_SHAPE, 0, 0, 0];
   for (let at = 0; at < points.length; at += POINT_WIDTH) {
-    const before = at === 0 ? origin : points;
-    const beforeAt = Math.max(0, at - POINT_WIDTH);
+    const stepOf = (field: number): number =>
+      points[at + field] - (at === 0 ? origin[field] : points[at - POINT_WIDTH + field]);
     const shape = points[at + KIND] | (Number.isNaN(points[at + ALTITUDE_FT]) ? 0 : HAS_ALTITUDE) |
       (Number.isNaN(points[at + MSL_FT]) ? 0 : HAS_MSL) |
       (Number.isNaN(points[at + SPEED_KT]) ? 0 : HAS_SPEED);
-    pushWhole(bytes, 2 * (points[at + TIME_MS] - before[beforeAt + TIME_MS]) + Number(shape !== lastShape));
-    if (shape !== lastShape) bytes.push(lastShape = shape);
-    for (let axis = X; axis <= Z; axis++) {
-      pushSigned(bytes, (points[at + axis] - before[beforeAt + axis]) / GRID_M);
-    }
+    const legMs = stepOf(TIME_MS);
+    const pace = paceOf(legMs, leg[TIME_MS]);
+    push(bytes, 2 * (legMs - leg[TIME_MS]) + Number(shape !== lastShape));
+    if (shape !== lastShape) push(bytes, lastShape = shape);
+    const pushStep = (field: number, step: number): void => {
+      push(bytes, step - Math.floor(leg[field] * pace));
+      leg[field] = step;
+    };
+    for (let axis = X; axis <= Z; axis++) pushStep(axis, stepOf(axis) / GRID_M);
     if (shape & HAS_ALTITUDE) {
-      pushSigned(bytes, points[at + ALTITUDE_FT] - altitudeFt);
+      pushStep(ALTITUDE_FT, points[at + ALTITUDE_FT] - altitudeFt);
       altitudeFt = points[at + ALTITUDE_FT];
     }
     if (shape & HAS_MSL) {
-      pushSigned(bytes, points[at + MSL_FT] - altitudeFt - aboveAltitudeFt);
+      push(bytes, points[at + MSL_FT] - altitudeFt - aboveAltitudeFt);
       aboveAltitudeFt = points[at + MSL_FT] - altitudeFt;
     }
+    leg[TIME_MS] = at === 0 ? 0 : legMs;
     if (shape & HAS_SPEED) {
-      pushSigned(bytes, points[at + SPEED_KT] - speedKt);
+      if (leg[TIME_MS] < SPEED_OVER_MS) push(bytes, points[at + SPEED_KT] - speedKt);
       speedKt = points[at + SPEED_KT];
     }
   }
@@ -69,12 +80,12 @@ export function encodeBundle(runs: readonly Run[]): Uint8Array {
   const origin = runs[0].points.slice(0, POINT_WIDTH);
   origin[TIME_MS] = Math.min(...runs.map(({ points }) => points[TIME_MS]));
   const bytes = new Array<number>(CHECKSUM_BYTES).fill(0);
-  pushSigned(bytes, origin[TIME_MS]);
-  for (let axis = X; axis <= Z; axis++) pushSigned(bytes, origin[axis] / GRID_M);
+  push(bytes, origin[TIME_MS]);
+  for (let axis = X; axis <= Z; axis++) push(bytes, origin[axis] / GRID_M);
   for (const { row, points } of runs) {
     const body = encodePoints(points, origin);
-    pushWhole(bytes, row);
-    pushWhole(bytes, body.length);
+    push(bytes, row);
+    push(bytes, body.length);
     for (const byte of body) bytes.push(byte);
   }
   const bundle = new Uint8Array(bytes);
@@ -95,61 +106,72 @@ export class BundleReader {
   /** The points of the run in hand. */
   readonly points: Path = new Float64Array((MAX_BUNDLE_LEGS + 1) * POINT_WIDTH);
   readonly #origin = new Float64Array(POINT_WIDTH);
-  #bytes: Uint8Array = new Uint8Array(0);
-  #at = 0;
+  readonly #numbers = new Float64Array((MAX_BUNDLE_LEGS + 1) * MAX_NUMBERS_PER_POINT);
+  #numberCount = 0;
 
   /** Calls `visit` for each run whose row is set in `wanted`. The run's points fill `points` up to `end`. */
   eachRun(bundle: Uint8Array, wanted: Uint8Array, visit: (row: number, end: number) => void): void {
     checkBundle(bundle);
-    this.#bytes = bundle;
-    this.#at = CHECKSUM_BYTES;
-    const origin = this.#origin;
-    origin[TIME_MS] = this.#signed();
-    for (let axis = X; axis <= Z; axis++) origin[axis] = this.#signed() * GRID_M;
-    while (this.#at < bundle.length) {
-      const row = this.#whole();
-      const runEnd = this.#whole() + this.#at;
-      if (wanted[row] !== 0) visit(row, this.#readPoints(runEnd));
-      this.#at = runEnd;
+    const numbers = this.#numbers;
+    let at = this.#readNumbers(bundle, CHECKSUM_BYTES, bundle.length, Z + 1);
+    for (let field = TIME_MS; field <= Z; field++) {
+      this.#origin[field] = numbers[field] * (field === TIME_MS ? 1 : GRID_M);
+    }
+    while (at < bundle.length) {
+      const start = this.#readNumbers(bundle, at, bundle.length, 2);
+      const row = numbers[0] | 0;
+      at = start + numbers[1] | 0;
+      if (wanted[row] === 0) continue;
+      this.#readNumbers(bundle, start, at, numbers.length);
+      visit(row, this.#makePoints());
     }
   }
 
-  #readPoints(runEnd: number): number {
-    const points = this.points;
-    const origin = this.#origin;
-    let timeMs = origin[TIME_MS], x = origin[X], y = origin[Y], z = origin[Z];
-    let shape = FIRST_SHAPE, altitudeFt = 0, aboveAltitudeFt = 0, speedKt = 0;
-    let at = 0;
-    for (; this.#at < runEnd; at += POINT_WIDTH) {
-      const head = this.#whole();
-      if (head & 1) shape = this.#bytes[this.#at++];
-      points[at + TIME_MS] = timeMs += (head - (head & 1)) / 2;
-      points[at + X] = x += this.#signed() * GRID_M;
-      points[at + Y] = y += this.#signed() * GRID_M;
-      points[at + Z] = z += this.#signed() * GRID_M;
-      points[at + ALTITUDE_FT] = shape & HAS_ALTITUDE ? altitudeFt += this.#signed() : NaN;
-      points[at + MSL_FT] = shape & HAS_MSL ? altitudeFt + (aboveAltitudeFt += this.#signed()) : NaN;
-      points[at + SPEED_KT] = shape & HAS_SPEED ? speedKt += this.#signed() : NaN;
-      points[at + KIND] = shape & KIND_BITS;
+  /** Fills `#numbers` from the bytes up to `end`, with `maxCount` at most. Returns where it stopped. */
+  #readNumbers(bytes: Uint8Array, at: number, end: number, maxCount: number): number {
+    const numbers = this.#numbers;
+    let count = 0;
+    while (at < end && count < maxCount) {
+      let byte = bytes[at++];
+      const sign = byte & 1;
+      let half = (byte & 127) >> 1;
+      for (let scale = 64; byte >= 128; scale *= 128) half += ((byte = bytes[at++]) & 127) * scale;
+      numbers[count++] = half - sign * (2 * half + 1);
     }
+    this.#numberCount = count;
     return at;
   }
 
-  #whole(): number {
-    const bytes = this.#bytes;
-    const first = bytes[this.#at++];
-    if (first < 128) return first;
-    let byte = bytes[this.#at++];
-    if (byte < 128) return first & 127 | byte << 7;
-    let value = first & 127 | (byte & 127) << 7;
-    for (let scale = 2 ** 14; byte >= 128; scale *= 128) value += ((byte = bytes[this.#at++]) & 127) * scale;
-    return value;
-  }
-
-  #signed(): number {
-    const value = this.#whole();
-    if (value < 2 ** 30) return value >> 1 ^ -(value & 1);
-    return value % 2 === 1 ? -(value + 1) / 2 : value / 2;
+  /** The reverse of `encodePoints`. Returns where the points end. */
+  #makePoints(): number {
+    const points = this.points, numbers = this.#numbers, origin = this.#origin, count = this.#numberCount;
+    let timeMs = origin[TIME_MS], x = origin[X], y = origin[Y], z = origin[Z];
+    let beforeMs = 0, stepX = 0, stepY = 0, stepZ = 0, stepFt = 0;
+    let shape = FIRST_SHAPE, altitudeFt = 0, aboveAltitudeFt = 0, speedKt = 0;
+    let at = 0;
+    for (let next = 0; next < count; at += POINT_WIDTH) {
+      const head = numbers[next++];
+      const legMs = beforeMs + Math.floor(head / 2);
+      if (head !== 2 * (legMs - beforeMs)) shape = numbers[next++] | 0;
+      const pace = paceOf(legMs, beforeMs);
+      points[at + TIME_MS] = timeMs += legMs;
+      points[at + X] = x += (stepX = numbers[next++] + Math.floor(stepX * pace)) * GRID_M;
+      points[at + Y] = y += (stepY = numbers[next++] + Math.floor(stepY * pace)) * GRID_M;
+      points[at + Z] = z += (stepZ = numbers[next++] + Math.floor(stepZ * pace)) * GRID_M;
+      if (shape & HAS_ALTITUDE) altitudeFt += stepFt = numbers[next++] + Math.floor(stepFt * pace);
+      if (shape & HAS_MSL) aboveAltitudeFt += numbers[next++];
+      beforeMs = at === 0 ? 0 : legMs;
+      if (shape & HAS_SPEED) {
+        speedKt = beforeMs < SPEED_OVER_MS
+          ? speedKt + numbers[next++]
+          : speedKtOf(stepX * GRID_M, stepY * GRID_M, stepZ * GRID_M, legMs);
+      }
+      points[at + ALTITUDE_FT] = shape & HAS_ALTITUDE ? altitudeFt : NaN;
+      points[at + MSL_FT] = shape & HAS_MSL ? altitudeFt + aboveAltitudeFt : NaN;
+      points[at + SPEED_KT] = shape & HAS_SPEED ? speedKt : NaN;
+      points[at + KIND] = shape & KIND_BITS;
+    }
+    return at;
   }
 }
 

@@ -9,6 +9,7 @@ import { parseAddress } from "../protocol/frame.ts";
 import { parseTime } from "../protocol/time.ts";
 import { type ColumnName, COLUMNS, comparable } from "./filters.ts";
 import { type Extent } from "./path.ts";
+import { compressed, decompressed } from "./compression.ts";
 
 export const BLOCK_ROWS = 1_024;
 /** A row of the times column is its first time, its last time and its tie-break. */
@@ -71,6 +72,16 @@ export function encodeColumn(name: ColumnName, rows: BlockRows): Uint8Array {
   column.set(new Uint8Array(codes.buffer));
   column.set(text, CODES_BYTES);
   return column;
+}
+
+/** A column in which most rows are alike is compressed. Any other is read sooner as it is. */
+export function storedColumn(column: Uint8Array): Uint8Array {
+  return column.length < 2 * CODES_BYTES ? compressed(column) : column;
+}
+
+/** The first code of a plain column is 0 or 1, which tells that column from a compressed one. */
+export function columnIn(stored: Uint8Array): Uint8Array {
+  return stored[0] <= 1 ? stored : decompressed(stored);
 }
 
 /** Gives the first of a row's values, or "" when the row has none. */

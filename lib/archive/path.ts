@@ -30,8 +30,10 @@ export const GRID_M = 2;
 
 const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT, SPEED_KT, KIND } = Point;
 
-/** Times of reception jitter, so a speed is taken over this long where the track allows, and never over less than that. */
-const [SPEED_OVER_MS, SPEED_OVER_LEAST_MS] = [10_000, 4_000];
+/** Times of reception jitter, so a speed is taken over this long where the track allows. Stored paths rely on the value. */
+export const SPEED_OVER_MS = 10_000;
+const SPEED_OVER_LEAST_MS = 4_000;
+const KT_PER_METRE_PER_MS = MS_PER_HOUR / METRES_PER_NM;
 const STEPS_PER_DEG = POSITIONS.columns[0].steps;
 /** An altitude of the summary that lies further than this outside the path's was heard while there was no position. */
 const THINNING_FT = 50;
@@ -47,6 +49,12 @@ export function heightFtOf(path: Path, at: number): number {
   return Number.isNaN(path[at + MSL_FT]) ? path[at + ALTITUDE_FT] : path[at + MSL_FT];
 }
 
+export function speedKtOf(stepXM: number, stepYM: number, stepZM: number, spanMs: number): number {
+  return Math.floor(
+    Math.sqrt(stepXM * stepXM + stepYM * stepYM + stepZM * stepZM) * KT_PER_METRE_PER_MS / spanMs + 0.5,
+  );
+}
+
 function speedKtAt(path: Path, at: number): number {
   const spanMs = (from: number, to: number): number => path[to + TIME_MS] - path[from + TIME_MS];
   let [from, to] = [hasLeg(path, at - POINT_WIDTH) ? at - POINT_WIDTH : at, at];
@@ -56,13 +64,13 @@ function speedKtAt(path: Path, at: number): number {
     else if (hasEarlier) from -= POINT_WIDTH;
     else break;
   }
-  const metres = Math.hypot(
+  if (spanMs(from, to) < SPEED_OVER_LEAST_MS) return NaN;
+  return speedKtOf(
     path[to + X] - path[from + X],
     path[to + Y] - path[from + Y],
     path[to + Z] - path[from + Z],
+    spanMs(from, to),
   );
-  const speedKt = metres / METRES_PER_NM / spanMs(from, to) * MS_PER_HOUR;
-  return spanMs(from, to) < SPEED_OVER_LEAST_MS ? NaN : Math.round(speedKt);
 }
 
 /** From the rows of the table `paths`. */

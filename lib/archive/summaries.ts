@@ -2,17 +2,15 @@
  * Where the index keeps its summaries. A new one is a row of `fresh`. Once its block is full it is compressed together
  * with its neighbours, to a fifth of its size. A row of version 0.1.0 has its summary in `flights` itself until then.
  */
-import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
-import { messageOf } from "../base/errors.ts";
 import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import type { Database, SqlValue } from "../runtime/database.ts";
 import { BLOCK_ROWS } from "./columns.ts";
+import { compressed, decompressed } from "./compression.ts";
 
 /** Reading one summary unpacks this many. */
 const PACK_ROWS = 32;
 const NEWLINE = 0x0a;
 const decoder = new TextDecoder();
-const ZSTD = { params: { [constants.ZSTD_c_checksumFlag]: 1 } };
 
 export interface SummaryRow {
   number: number;
@@ -41,7 +39,7 @@ export function packSummaries(db: Database, block: number): void {
     db.run(
       "INSERT OR REPLACE INTO packs VALUES (?, ?)",
       first / PACK_ROWS,
-      zstdCompressSync(lines.join("\n"), ZSTD),
+      compressed(lines.join("\n")),
     );
   }
   const span = [block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS];
@@ -49,18 +47,14 @@ export function packSummaries(db: Database, block: number): void {
   db.run("UPDATE flights SET summary = '' WHERE number >= ? AND number < ? AND summary != ''", ...span);
 }
 
-/** Reads packed summaries, and keeps only the last pack. Throws `SyntaxError` for damage, as the JSON within does. */
+/** Reads packed summaries, and keeps only the last pack. */
 function packReader(db: Database): (number: number) => string {
   let last: { pack: number; bytes: Uint8Array } | undefined;
   return (number) => {
     const pack = Math.floor(number / PACK_ROWS);
     if (last?.pack !== pack) {
       const row = db.get<{ data: Uint8Array }>("SELECT data FROM packs WHERE pack = ?", pack);
-      try {
-        last = { pack, bytes: new Uint8Array(zstdDecompressSync(row!.data)) };
-      } catch (cause) {
-        throw new SyntaxError(`some summaries cannot be unpacked: ${messageOf(cause)}`, { cause });
-      }
+      last = { pack, bytes: decompressed(row?.data ?? new Uint8Array(1)) };
     }
     let start = 0;
     for (let line = 0; line < number % PACK_ROWS; line++) start = last.bytes.indexOf(NEWLINE, start) + 1;

@@ -1,0 +1,18 @@
+/** How the index compresses its blobs. */
+import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
+import { messageOf } from "../base/errors.ts";
+
+const ZSTD = { params: { [constants.ZSTD_c_checksumFlag]: 1, [constants.ZSTD_c_compressionLevel]: 7 } };
+
+export function compressed(data: Uint8Array | string): Uint8Array {
+  return zstdCompressSync(data, ZSTD);
+}
+
+/** Throws `SyntaxError` for damage, as damaged JSON in the index does. */
+export function decompressed(data: Uint8Array): Uint8Array {
+  try {
+    return new Uint8Array(zstdDecompressSync(data));
+  } catch (cause) {
+    throw new SyntaxError(`a part of it cannot be unpacked: ${messageOf(cause)}`, { cause });
+  }
+}
