@@ -10,6 +10,7 @@ import {
   encodeTimes,
   EXTENT_WIDTH,
   storedColumn,
+  tieBreakOf,
   TIMES_PER_ROW,
 } from "./columns.ts";
 import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./filters.ts";
@@ -39,6 +40,19 @@ export interface SearchBlock extends Block {
   extents(): Float32Array;
   /** The bundles of paths that reach into the box. */
   bundles(box: Box): Uint8Array[];
+}
+
+/** As `encodeTimes`, without reading the summaries. */
+function timesOf(db: Database, block: number): Float64Array {
+  const first = block * BLOCK_ROWS;
+  const times = encodeTimes([]);
+  const sql = `SELECT number, first_us AS firstUs, last_us AS lastUs, id, icao_hex AS icaoHex FROM flights
+               WHERE number >= ? AND number < ?`;
+  type Row = { number: number; firstUs: number; lastUs: number; id: string; icaoHex: string };
+  for (const { number, firstUs, lastUs, id, icaoHex } of db.all<Row>(sql, first, first + BLOCK_ROWS)) {
+    times.set([firstUs, lastUs, tieBreakOf(id, icaoHex)], (number - first) * TIMES_PER_ROW);
+  }
+  return times;
 }
 
 function extentsOf(db: Database, block: number): Float32Array {
@@ -138,7 +152,7 @@ export function openBlock(db: Database, block: number): SearchBlock {
   return {
     block,
     column: (name) => encodeColumn(name, rows ??= rowsOf(db, block)),
-    times: () => encodeTimes(rows ??= rowsOf(db, block)),
+    times: () => timesOf(db, block),
     extents: () => extentsOf(db, block),
     bundles: (box) => bundlesWithin(db, block, box),
     removed: () => [],

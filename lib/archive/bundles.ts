@@ -52,10 +52,11 @@ export function bundlesWithin(db: Database, block: number, box: Box): Uint8Array
     .map(({ data }) => data);
 }
 
-/** How many points a search of the box has to look at. Only SQLite's index is read. */
+/** How many points of the full blocks a search of the box has to look at. Only SQLite's index is read. */
 export function pointsWithin(db: Database, box: Box): number {
-  return db.get<{ points: number }>(`SELECT total(points) AS points FROM bundles WHERE ${IN_BOX}`, ...box)!
-    .points;
+  const sql = `SELECT total(points) AS points FROM blocks CROSS JOIN bundles USING (block)
+               WHERE max_last_us >= 1000 * ? AND min_first_us < 1000 * (? + 1) AND ${IN_BOX}`;
+  return db.get<{ points: number }>(sql, box[0], box[1], ...box)!.points;
 }
 
 /** Throws `SyntaxError` for a bundle that is damaged. */

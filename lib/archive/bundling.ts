@@ -68,30 +68,35 @@ class Legs {
   /** Cuts the legs in two across the axis on which they are spread most. Each part keeps their order. */
   halvesOf(legs: number[]): number[][] {
     const points = this.#points;
+    const middleOf = (leg: number, axis: number): number =>
+      (points[leg + axis] + points[this.#endOf(leg) + axis]) / 2;
     const [{ axis, mean }] = [X, Y, Z].map((axis) => {
       let [sum, spread] = [0, 0];
-      for (const leg of legs) sum += points[leg + axis];
+      for (const leg of legs) sum += middleOf(leg, axis);
       const mean = sum / legs.length;
-      for (const leg of legs) spread += Math.abs(points[leg + axis] - mean);
+      for (const leg of legs) spread += Math.abs(middleOf(leg, axis) - mean);
       return { axis, mean, spread };
     }).sort((one, other) => other.spread - one.spread);
     const halves: number[][] = [[], []];
-    for (const leg of legs) halves[Number(points[leg + axis] > mean)].push(leg);
+    for (const leg of legs) halves[Number(middleOf(leg, axis) > mean)].push(leg);
     const areApart = halves[0].length > 0 && halves[1].length > 0;
     return areApart ? halves : [legs.slice(0, legs.length >> 1), legs.slice(legs.length >> 1)];
   }
 
   /** Consecutive legs share their points. */
   runsOf(legs: number[]): Run[] {
-    const lastOf = (leg: number): number => leg + this.#leadsOn[leg / POINT_WIDTH] * POINT_WIDTH;
     const runs: Run[] = [];
     for (let at = 0; at < legs.length; at++) {
       const first = legs[at];
-      while (legs[at + 1] === lastOf(legs[at])) at++;
-      const points = this.#points.subarray(first, lastOf(legs[at]) + POINT_WIDTH);
+      while (legs[at + 1] === this.#endOf(legs[at])) at++;
+      const points = this.#points.subarray(first, this.#endOf(legs[at]) + POINT_WIDTH);
       runs.push({ row: this.#rows[first / POINT_WIDTH], points });
     }
     return runs;
+  }
+
+  #endOf(leg: number): number {
+    return leg + this.#leadsOn[leg / POINT_WIDTH] * POINT_WIDTH;
   }
 }
 

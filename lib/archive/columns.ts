@@ -28,17 +28,21 @@ export function encodeTimes(rows: BlockRows): Float64Array {
   const times = new Float64Array(BLOCK_ROWS * TIMES_PER_ROW).fill(NaN);
   rows.forEach((flight, row) => {
     if (!flight) return;
-    const values = [parseTime(flight.first_message), parseTime(flight.last_message), tieBreakOf(flight)];
+    const values = [
+      parseTime(flight.first_message),
+      parseTime(flight.last_message),
+      tieBreakOf(flight._id, flight.aircraft.icao_hex),
+    ];
     times.set(values, row * TIMES_PER_ROW);
   });
   return times;
 }
 
 /** Orders flights that start in the same microsecond, the same way after a reindex. */
-function tieBreakOf(flight: FlightSummary): number {
+export function tieBreakOf(id: string, icaoHex: string): number {
   let hash = 0;
-  for (const letter of flight._id) hash = Math.imul(hash, 31) + letter.charCodeAt(0) & 0xffffff;
-  return (parseAddress(flight.aircraft.icao_hex) ?? 0) * 2 ** 24 + hash;
+  for (let at = 0; at < id.length; at++) hash = Math.imul(hash, 31) + id.charCodeAt(at) & 0xffffff;
+  return (parseAddress(icaoHex) ?? 0) * 2 ** 24 + hash;
 }
 
 export function addressInTieBreak(tieBreak: number): number {

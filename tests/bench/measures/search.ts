@@ -8,7 +8,7 @@ import { DEFAULT_START_US } from "../../../lib/simulator/traffic.ts";
 import { US_PER_DAY } from "../../../lib/tables/layout.ts";
 import { queryDuckDb } from "../../support/duckdb.ts";
 import { startRole } from "../../support/process.ts";
-import { type Figure, figure, type Measure, type Target } from "../measure.ts";
+import { type Figure, figure, type Measure, median, type Target } from "../measure.ts";
 import { simulatedFlights } from "../rig/flights.ts";
 import { peakResidentMb } from "../rig/usage.ts";
 import { FLIGHT_EVERY_US, makeYear, type Year } from "../rig/year.ts";
@@ -88,6 +88,15 @@ async function askDuckDb(
   return flights;
 }
 
+async function medianOfThree<Result>(work: () => Promise<Result>): Promise<[Result, ms: number]> {
+  const runs: [Result, number][] = [];
+  while (runs.length < 3) {
+    const beganMs = performance.now();
+    runs.push([await work(), performance.now() - beganMs]);
+  }
+  return [runs[0][0], median(runs.map(([, ms]) => ms))];
+}
+
 export const search: Measure = {
   summary:
     "searches of a million flights with their paths, each the first of its kind after a start, and DuckDB beside them",
@@ -124,22 +133,20 @@ export const search: Measure = {
         return [reply, figures.at(-1)!.value];
       };
       for (const [name, [[from, to], atMost]] of Object.entries(periods)) {
-        const [{ total }, ms] = await timed<FlightPage>(
-          `Within 2 km, ${name}`,
-          `/api/flights?${near}&from=${from}&to=${to}`,
-          { atMost },
-        );
-        const beganMs = performance.now();
-        const expected = await askDuckDb(year, place, [from, to]);
-        const duckDbMs = performance.now() - beganMs;
+        const path = `/api/flights?${near}&from=${from}&to=${to}`;
+        const [{ total }] = await timed<FlightPage>(`Within 2 km, ${name}`, path, { atMost });
+        const [, againMs] = await medianOfThree(() => role.json(path));
+        const [expected, withStartMs] = await medianOfThree(() => askDuckDb(year, place, [from, to]));
+        const duckDbMs = withStartMs - (await medianOfThree(() => queryDuckDb("SELECT 1")))[1];
         assert(
           total > 0 && Math.abs(total - expected) <= expected / 500 + 2,
           `${total} flights, and DuckDB finds ${expected}`,
         );
         figures.push(
           figure(`Flights found, ${name}`, total, "flights"),
-          figure(`DuckDB, ${name}`, duckDbMs, "ms"),
-          figure(`Times as fast as DuckDB, ${name}`, duckDbMs / ms, "×", { atLeast: 5 }),
+          figure(`The same again, ${name}`, againMs, "ms"),
+          figure(`DuckDB without its start, ${name}`, duckDbMs, "ms"),
+          figure(`Times as fast as DuckDB, ${name}`, duckDbMs / againMs, "×", { atLeast: 5 }),
         );
       }
       const span = `from=${formatTime(middleUs)}&to=${formatTime(middleUs + 600 * US_PER_SECOND)}`;
