@@ -187,9 +187,18 @@ export class FlightIndex {
   }
 
   /** An aircraft's flights that overlap [fromUs, toUs], the one stored first at the front. */
+  overlapping(icaoHex: string, fromUs: number, toUs: number): IndexRow[] {
+    return this.#rows(
+      "icao_hex = ? AND last_us >= ? AND first_us <= ? ORDER BY first_number",
+      icaoHex,
+      fromUs,
+      toUs,
+    );
+  }
+
+  /** As `overlapping`, with only where each flight lies. */
   near(icaoHex: string, fromUs: number, toUs: number): NearFlight[] {
-    const where = "icao_hex = ? AND last_us >= ? AND first_us <= ? ORDER BY first_number";
-    return this.#rows(where, icaoHex, fromUs, toUs).map(({ summary, key }) => (
+    return this.overlapping(icaoHex, fromUs, toUs).map(({ summary, key }) => (
       {
         id: summary._id,
         key,

@@ -5,9 +5,11 @@ import { stitchPointerKey } from "../protocol/names.ts";
 import { log } from "../runtime/log.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { spanOf } from "./seams.ts";
+import { sleep } from "../runtime/wait.ts";
 
 const POINTER_LASTS_MS = 86_400_000;
 const LOCK_LASTS_MS = 30_000;
+const BUSY_PAUSE_MS = 100;
 
 /** As the Python archiver writes it, with times in seconds. */
 const POINTER = z.object({
@@ -20,6 +22,17 @@ export type Pointer = z.infer<typeof POINTER>;
 
 export class AircraftBusy extends Failure {
   override name = "AircraftBusy";
+}
+
+/** Runs `work` again until it meets no other writer, whose turn ends, or lapses within half a minute. */
+export async function whenAircraftIsFree<Result>(work: () => Promise<Result>): Promise<Result> {
+  for (;; await sleep(BUSY_PAUSE_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof AircraftBusy)) throw error;
+    }
+  }
 }
 
 /** One writer's turn at an aircraft's flights. */

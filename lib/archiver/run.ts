@@ -24,6 +24,7 @@ import { Inbox } from "./inbox.ts";
 import { StitchPointers } from "./pointers.ts";
 import { reportStalls } from "./stalls.ts";
 import { FlightHeldBack, SpoolWorker } from "./worker.ts";
+import { enrichInBackground } from "./enrich/background.ts";
 
 const IDLE_MS = 1_000;
 /** An idle archive is looked at after this many times STALL_SECONDS. S3 charges for each look. */
@@ -144,7 +145,9 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
   }
 
   const mayWrite = (): boolean => !suspended && parts.mayWrite?.() !== false;
-  compactInBackground(role, { keeper, objects, state, ttlSeconds: archiver.ttlSeconds, mayWrite });
+  const background = { keeper, objects, state, ttlSeconds: archiver.ttlSeconds, mayWrite };
+  compactInBackground(role, background);
+  enrichInBackground(role, background);
 
   for (const { health } of [consumer, state, objects]) role.dependsOn(health);
   role.watches(() => worker.formats);

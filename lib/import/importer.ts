@@ -1,24 +1,20 @@
 import { type Archiver, noOutcomes, type Outcome } from "../archiver/archiver.ts";
-import { AircraftBusy } from "../archiver/pointers.ts";
-import { Unusable } from "../base/errors.ts";
 import { closedFlight } from "../processor/outbox.ts";
 import type { Processor } from "../processor/processor.ts";
 import type { Batch, Origin } from "../protocol/batch.ts";
-import type { PackedFlight } from "../protocol/tracks.ts";
 import type { IntakeCounters } from "../receiver/batcher.ts";
 import { describeLeap } from "../receiver/clock_steps.ts";
 import type { Recording } from "../recordings/recording.ts";
 import { log } from "../runtime/log.ts";
 import { heapTrimmer } from "../runtime/small_heap.ts";
-import { sleep } from "../runtime/wait.ts";
 import type { Overlap, RecordingEdges } from "./overlap.ts";
 import { RecordingBatcher } from "./recording_batcher.ts";
+import { storeOrName } from "./storing.ts";
 
 const COMMIT_AT_BYTES = 1024 * 1024;
 const FLIGHTS_AT_ONCE = 16;
 /** About a million frames. A shorter recording ends before its garbage matters. */
 const COMMITS_PER_TRIM = 20;
-const BUSY_PAUSE_MS = 100;
 /** A shorter leap forwards is a quiet night. */
 const NOTICEABLE_LEAP_US = 86_400e6;
 
@@ -111,30 +107,14 @@ export class Importer {
             const flight = await closedFlight(processor, item);
             if (flight.summary.needs_station) this.flightsNeedingStation++;
             this.overlap?.settle(flight.summary);
-            await this.#store(flight);
+            const outcome = await storeOrName(this.archiver, flight);
+            if (outcome) this.flights[outcome]++;
+            else this.flightsRefused++;
           }
         }),
       );
       for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
       processor.store.removeFromOutbox(items);
-    }
-  }
-
-  /** Another writer's turn ends, or lapses within half a minute. */
-  async #store(flight: PackedFlight): Promise<void> {
-    while (true) {
-      try {
-        const outcome = await this.archiver.store(flight);
-        this.flights[outcome]++;
-        return;
-      } catch (error) {
-        if (error instanceof Unusable) {
-          this.flightsRefused++;
-          return log.error(error.message);
-        }
-        if (!(error instanceof AircraftBusy)) throw error;
-        await sleep(BUSY_PAUSE_MS);
-      }
     }
   }
 }

@@ -136,12 +136,12 @@ export class Overlap {
   }
 
   #lookUp({ address, origin, baseUs }: Batch): Counted[] {
-    const near = this.index.near(
+    const near = this.index.overlapping(
       formatAddress(address),
       this.#fromUs - 2 * WINDOW_US,
       this.#fromUs + LOOK_AHEAD_US + 2 * WINDOW_US,
     );
-    const segments = near.flatMap(({ id }) => this.index.find(id) ?? []).flatMap(({ summary }) =>
+    const segments = near.flatMap(({ summary }) =>
       describedSegments(summary).filter(({ imported_from }) => !imported_from)
     );
     // The archiver recognises this recording's own streams by their numbers.

@@ -14,6 +14,7 @@ import { COMPRESSED_NAME, filesAt } from "./input.ts";
 import { RegistrationBuckets } from "./registrations.ts";
 import { csvRows, jsonRows } from "./rows.ts";
 import { type InputFile, unpack } from "./unpack.ts";
+import { noteNewData } from "./news.ts";
 
 const SLICE_MS = 25;
 const SNIFF_CHARACTERS = 2_000;
@@ -54,6 +55,7 @@ export async function loadReference(state: SharedState, request: LoadRequest): P
     const isReplaced = (old: Dataset): boolean =>
       datasets.some(({ kind, name }) => kind === old.kind && name === old.name);
     await updateDatasets(state, (before) => [...before.filter((old) => !isReplaced(old)), ...datasets]);
+    await noteNewData(state);
     return { datasets, skipped: load.skipped };
   } finally {
     await load.staging.release().then(() => removeUnusedGenerations(state)).catch((error) =>

@@ -6,7 +6,7 @@ import { parsed } from "./settings/kinds.ts";
 const SECONDS_IN = { "": 1, s: 1, m: 60, h: 3_600, d: 86_400 };
 
 /** Lets a command's own flag be read as a setting is. */
-export function reading<Value>(schema: z.ZodType<Value, string>): (typed: string) => Value {
+export function reading<Value>(schema: z.ZodType<Value>): (typed: string) => Value {
   return (typed) => {
     const result = schema.safeParse(typed);
     if (!result.success) throw new InvalidArgumentError(`It ${result.error.issues[0].message}.`);

@@ -14,6 +14,7 @@ export function print(text: string | Uint8Array): void {
 /** Progress on standard error: one line rewritten in a terminal, an occasional line elsewhere. */
 export class Progress {
   readonly #terminal = Deno.stderr.isTerminal();
+  readonly #said = new Set<string>();
   #shownAtMs = performance.now();
 
   /** `describe` is called only when a line is due. */
@@ -31,6 +32,12 @@ export class Progress {
   /** A line that stays. */
   finish(text: string): void {
     this.#write(text, "\n");
+  }
+
+  /** A line that stays, unless the same line was written this way before. */
+  once(text: string): void {
+    if (!this.#said.has(text)) this.finish(text);
+    this.#said.add(text);
   }
 
   #write(text: string, ending: string): void {

@@ -13,7 +13,7 @@ import type { TableSchema } from "./parquet_writer.ts";
 const STORAGE = z.object({
   /** Of the flight's record, whether or not that is still there. */
   key: z.string(),
-  /** The SHA-256 of the record from which the rows were made. */
+  /** The SHA-256 of the record from which the rows were made. Blank for an imported flight that never was one. */
   record_sha256: z.string(),
   /** False for a record without `readings`, as opposed to one with none. */
   has_readings: z.boolean(),

@@ -1,10 +1,11 @@
 /** A flight as the tables hold it, and the record that it stands for. Pure. */
-import type { FlightRecord, FlightSummary } from "../protocol/flight.ts";
-import { POSITIONS, READINGS, VELOCITIES } from "../protocol/series.ts";
+import { flightKey, type FlightRecord, type FlightSummary } from "../protocol/flight.ts";
+import { bySeries, POSITIONS, READINGS, VELOCITIES } from "../protocol/series.ts";
 import type { FlightEntry } from "./flight_table.ts";
 import { byPointTable, POINT_TABLES, type PointTable } from "./layout.ts";
 import { pathOf } from "./outline.ts";
-import { checksumOf, emptyRows, pointsOf, type Rows } from "./rows.ts";
+import { checksumOf, emptyRows, packedRowsOf, pointsOf, type Rows } from "./rows.ts";
+import { type PackedFlight, wholeTracks } from "../protocol/tracks.ts";
 
 export interface TabledFlight {
   entry: FlightEntry;
@@ -42,6 +43,13 @@ export function tabledFlightOf(record: RecordRows, key: string, sha256: string):
   const rows = byPointTable((): [number, number] => [0, 0]);
   const storage = { key, record_sha256: sha256, has_readings: record.readings !== undefined, rows };
   return withDetail({ summary, hasDetail: true, storage }, { positions, velocities, readings });
+}
+
+/** For a finished flight that goes into the tables without ever being a record. */
+export function tabledWithoutRecord(flight: PackedFlight): TabledFlight {
+  const whole = wholeTracks(flight);
+  const rows = bySeries((series) => packedRowsOf(series, whole[series.name]));
+  return tabledFlightOf({ summary: flight.summary, ...rows }, flightKey(flight.summary), "");
 }
 
 /** The summary as users get it, which says when only the outline is left. */

@@ -1,22 +1,18 @@
-import { join } from "node:path";
 import { Compactor, limitsOf } from "../../lib/archiver/compaction/compactor.ts";
-import { CompactionBusy } from "../../lib/archiver/compaction/lease.ts";
+import { whenFree } from "../../lib/archiver/compaction/lease.ts";
 import { pacer } from "../../lib/archiver/compaction/pacing.ts";
 import { bytesOf, rehearse, sumOf } from "../../lib/archiver/compaction/plan.ts";
 import { describeOutcome, describeSizes, describeUnmetLimit } from "../../lib/archiver/compaction/words.ts";
 import { Failure, UsageError } from "../../lib/base/errors.ts";
 import { amount } from "../../lib/protocol/phrases.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
-import { exists } from "../../lib/runtime/files.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
-import { sleep } from "../../lib/runtime/wait.ts";
 import { flightTtlSeconds } from "../../lib/state/flight_ttl.ts";
-import { openArchive } from "./open_archive.ts";
+import { mayHaveArchive, openArchive, sayNoArchive } from "./open_archive.ts";
 import { NO_ROOM } from "../../lib/archiver/compaction/disk.ts";
 
-const BUSY_PAUSE_MS = 500;
 const NOTHING_TO_DO =
   "nothing to do: a day gets its tables once it is two days old, and files that were copied in " +
   "need `skyfollower reindex` first";
@@ -35,9 +31,7 @@ export const command: CommandSpec<{ dryRun?: boolean; verify?: boolean; salvage?
       throw new UsageError("--dry-run cannot be combined with --verify or --salvage");
     }
     const dataDir = dataDirOf(settings);
-    if (settings.S3_BUCKET === undefined && !exists(join(dataDir, "archive"))) {
-      return console.error("%s", `there is no archive in ${dataDir} yet: \`start\` and \`import\` make one`);
-    }
+    if (!mayHaveArchive(settings)) return sayNoArchive(settings);
     await using stack = new AsyncDisposableStack();
     const progress = new Progress();
     const parts = await openArchive("compact", settings, { stack, progress, onlyLooks: dryRun });
@@ -70,12 +64,13 @@ export const command: CommandSpec<{ dryRun?: boolean; verify?: boolean; salvage?
     progress.clear();
     if (dryRun) return printRehearsal(compactor);
 
+    const sayWaiting = (reason: string): void => progress.once(`${reason}; waiting`);
     if (verify || salvage) {
-      const soundCount = await whenFree(() => compactor.verify(), progress);
+      const soundCount = await whenFree(parts.state, () => compactor.verify(), sayWaiting);
       progress.clear();
       print(`read the tables of ${amount(soundCount, "days")} in full, and they are sound\n`);
     }
-    await whenFree(() => compactor.run(), progress);
+    await whenFree(parts.state, () => compactor.run(), sayWaiting);
     progress.clear();
     compactor.problems.forEach(onProblem);
     if (stepCount === 0 && problems.size === 0) print(`${NOTHING_TO_DO}\n`);
@@ -97,17 +92,4 @@ function printRehearsal({ ledger, circumstances }: Compactor): void {
   for (const fault of ledger.faults.values()) console.error("%s", fault);
   const maxBytes = circumstances.limits.max_bytes ?? Infinity;
   if (sumOf(days, bytesOf) > maxBytes) console.error("%s", describeUnmetLimit(maxBytes));
-}
-
-/** Runs `work` once no other process, such as the archiver, is compacting. */
-async function whenFree<Result>(work: () => Promise<Result>, progress: Progress): Promise<Result> {
-  for (let hasSaid = false;; await sleep(BUSY_PAUSE_MS)) {
-    try {
-      return await work();
-    } catch (error) {
-      if (!(error instanceof CompactionBusy)) throw error;
-      if (!hasSaid) progress.finish(`${error.message}; waiting`);
-      hasSaid = true;
-    }
-  }
 }

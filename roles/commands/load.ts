@@ -1,3 +1,4 @@
+import { indexPath } from "../../lib/archive/flight_index.ts";
 import { Failure, UsageError } from "../../lib/base/errors.ts";
 import {
   readDatasets,
@@ -12,8 +13,11 @@ import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
-import { openSharedState } from "../../lib/state/open.ts";
+import { hasRedis, openSharedState } from "../../lib/state/open.ts";
 import type { SharedState } from "../../lib/state/shared_state.ts";
+import { exists } from "../../lib/runtime/files.ts";
+import { whileStoppable } from "../../lib/runtime/signals.ts";
+import { mayHaveArchive } from "./open_archive.ts";
 
 const ALL_KINDS = ["rules", "areas", ...REFERENCE_KINDS] as const;
 const MAX_RULES_BYTES = 32 * 1024 * 1024;
@@ -61,6 +65,12 @@ export const command: CommandSpec<Options> = {
     } finally {
       await state.close();
     }
+    // In a fleet the archiver does this, since it alone has the index.
+    const isNewData = kind !== "rules" && kind !== "areas" && options.remove === undefined;
+    const hasArchive = exists(indexPath(dataDir)) && mayHaveArchive(settings);
+    if (isNewData && !hasRedis(settings) && hasArchive) {
+      await (await import("./enrich.ts")).enrichArchive(settings);
+    }
   },
 };
 
@@ -107,18 +117,18 @@ function referenceWork(kind: ReferenceKind, paths: string[], options: Options): 
   };
   return async (state) => {
     const progress = new Progress();
-    const stopping = new AbortController();
-    // The first signal lets the load clean up. A second one ends a load that is stuck.
-    const stop = (): void => stopping.signal.aborted ? Deno.exit(1) : stopping.abort();
-    for (const signal of ["SIGTERM", "SIGINT"] as const) Deno.addSignalListener(signal, stop);
     let [skipped, flawed] = [0, 0];
-    const result = await loadReference(state, {
-      ...request,
-      signal: stopping.signal,
-      onProgress: (rows) => progress.update(() => `${rows} rows read`),
-      onSkipped: (report) => ++skipped <= MAX_SKIPS_SHOWN && progress.finish(`skipped ${report}`),
-      onFlawed: (report) => ++flawed <= MAX_SKIPS_SHOWN && progress.finish(`warning: ${report}`),
-    });
+    const result = await whileStoppable(
+      new Failure("stopped, after the data had been loaded"),
+      (signal) =>
+        loadReference(state, {
+          ...request,
+          signal,
+          onProgress: (rows) => progress.update(() => `${rows} rows read`),
+          onSkipped: (report) => ++skipped <= MAX_SKIPS_SHOWN && progress.finish(`skipped ${report}`),
+          onFlawed: (report) => ++flawed <= MAX_SKIPS_SHOWN && progress.finish(`warning: ${report}`),
+        }),
+    );
     if (flawed > MAX_SKIPS_SHOWN) {
       progress.finish(`warning: ${flawed - MAX_SKIPS_SHOWN} more rows like those`);
     }

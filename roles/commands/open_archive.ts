@@ -1,5 +1,5 @@
 /** How a command that writes to the archive opens it. */
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { FlightIndex } from "../../lib/archive/flight_index.ts";
 import { becomeLastWriter, doubtUnlessLastWriter } from "../../lib/archive/last_writer.ts";
 import { reindex, warnUnreadable } from "../../lib/archive/reindex.ts";
@@ -12,6 +12,7 @@ import { dataDirOf, nodeNameOf } from "../../lib/runtime/settings/load.ts";
 import type { Settings } from "../../lib/runtime/settings/table.ts";
 import { hasRedis, openSharedState } from "../../lib/state/open.ts";
 import type { SharedState } from "../../lib/state/shared_state.ts";
+import { exists } from "../../lib/runtime/files.ts";
 
 export interface OpenArchive {
   objects: ObjectStore;
@@ -23,9 +24,18 @@ export interface OpenArchive {
   announceWrite(): Promise<void>;
 }
 
+/** Whether there can be anything to open. A bucket may have flights although this folder is new. */
+export function mayHaveArchive(settings: Settings): boolean {
+  return settings.S3_BUCKET !== undefined || exists(join(dataDirOf(settings), "archive"));
+}
+
+export function sayNoArchive(settings: Settings): void {
+  console.error("%s", `there is no archive in ${dataDirOf(settings)} yet: \`start\` and \`import\` make one`);
+}
+
 /** `stack` closes what is opened. With `onlyLooks`, other writers are not told of this one. */
 export async function openArchive(
-  command: "import" | "compact",
+  command: "import" | "compact" | "enrich",
   settings: Settings,
   { stack, progress, onlyLooks }: { stack: AsyncDisposableStack; progress: Progress; onlyLooks?: boolean },
 ): Promise<OpenArchive> {

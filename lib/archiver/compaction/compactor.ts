@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Archive } from "../../archive/archive.ts";
 import type { FlightIndex } from "../../archive/flight_index.ts";
@@ -29,10 +28,11 @@ import {
   sumOf,
 } from "./plan.ts";
 import { removeRecords, verifyDay } from "./removal.ts";
-import { Rewrite } from "./rewrite.ts";
+import { Rewrite, type RewriteOrder } from "./rewrite.ts";
 import { Setbacks } from "./setbacks.ts";
 import { describeUnmetLimit, describeWork } from "./words.ts";
-import type { Workshop } from "./workshop.ts";
+import { draftsFolderOf, type Workshop } from "./workshop.ts";
+import { indexObjects, warnUnreadable } from "../../archive/reindex.ts";
 
 export function limitsOf(settings: Settings): ArchiveLimits {
   return {
@@ -126,6 +126,7 @@ export class Compactor {
     await this.survey(doubts);
     this.#setbacks.keepOnly(stepsFor(this.ledger.days, this.circumstances));
     if (!this.#nextStep()) return;
+    await this.#giveWay();
     await using _lease = this.#lease = await Lease.take(this.parts.state, this.parts.writer);
     let isMeasured = false;
     for (let step = this.#nextStep(); step; step = this.#nextStep()) {
@@ -141,7 +142,28 @@ export class Compactor {
         await this.#attempt(step, (entry) => this.#take(planned, entry));
       }
       await this.survey();
+      if (this.#nextStep()) await this.#giveWay();
     }
+  }
+
+  /**
+   * Writes a day's tables with flights that have no record, and indexes those. `prepare` runs once the lease is taken and
+   * the index has every flight of the day's tables. It gives the flights, or null when none is left to add.
+   */
+  async addFlights(day: number, prepare: () => Promise<RewriteOrder["additions"] | null>): Promise<void> {
+    const { index, objects, state, writer, onProblem } = this.parts;
+    await using _lease = this.#lease = await Lease.take(state, writer);
+    const indexTables = (): Promise<void> =>
+      indexObjects(index, objects, [], { onUnreadable: warnUnreadable }, day);
+    // A run that was killed may have written the tables and not the index.
+    await indexTables();
+    const additions = await prepare();
+    if (!additions) return;
+    index.days.add(day);
+    index.days.noteChange(day);
+    const notes = await this.#rewrite({ day, change: index.days.changeOf(day)! }, undefined, additions);
+    notes.forEach(onProblem);
+    await indexTables();
   }
 
   /** Reads every byte of every day's tables and records, and writes a damaged day again if it can. Returns how many are sound. */
@@ -155,6 +177,10 @@ export class Compactor {
       });
     }
     return soundCount;
+  }
+
+  async #giveWay(): Promise<void> {
+    if (this.parts.isInRole) await Lease.giveWay(this.parts.state);
   }
 
   #nextStep(): Step | null {
@@ -217,14 +243,17 @@ export class Compactor {
   }
 
   /** Returns what had to be left out, in words. */
-  async #rewrite({ day, change }: LedgerEntry, thins?: Group): Promise<string[]> {
+  async #rewrite(
+    { day, change }: Pick<LedgerEntry, "day" | "change">,
+    thins?: Group,
+    additions?: RewriteOrder["additions"],
+  ): Promise<string[]> {
     const { files, dataDir, objects, index, ttlSeconds, salvages } = this.parts;
-    // In an archive's folder, a draft is moved into its place, which spares an SD card a second copy.
-    const drafts = files.folder === null ? join(dataDir, "drafts") : join(files.folder, "tables", ".drafts");
+    const drafts = draftsFolderOf(files, dataDir);
     await this.#workshop.confirmLease();
     removeDrafts(drafts);
     using draft = new DayDraft(drafts);
-    const checkRoom = this.parts.isInRole ? guardReserve(drafts) : null;
+    const checkRoom = this.parts.isInRole || additions ? guardReserve(drafts) : null;
     const pause = (): Promise<void> => {
       checkRoom?.();
       return this.parts.pause();
@@ -235,6 +264,7 @@ export class Compactor {
       change,
       thins,
       salvages,
+      additions,
       restore: async (record) => void await archiver.store(packFlight(record)),
     });
     return await rewrite.run(draft);

@@ -1,8 +1,12 @@
 import { Failure, messageOf } from "../../base/errors.ts";
 import { log } from "../../runtime/log.ts";
 import type { SharedState } from "../../state/shared_state.ts";
+import { sleep } from "../../runtime/wait.ts";
 
 const LEASE_KEY = "archive:lock:tables";
+/** Set by a process that waits for the lease, to which the archiver's compaction then gives way after its step. */
+const WANTED_KEY = "archive:lock:tables:wanted";
+const [ASK_EVERY_MS, WANTED_LASTS_MS] = [300, 3_000];
 const LASTS_MS = 30_000;
 const RENEW_EVERY_MS = 5_000;
 
@@ -21,6 +25,13 @@ export class Lease implements AsyncDisposable {
     return new Lease(state, holder);
   }
 
+  /** For work in the background. Throws `CompactionBusy` while another process waits for the lease. */
+  static async giveWay(state: SharedState): Promise<void> {
+    if (await state.get(WANTED_KEY) !== null) {
+      throw new CompactionBusy("another process wants to write tables");
+    }
+  }
+
   private constructor(private readonly state: SharedState, private readonly holder: string) {
     this.#renewal = setInterval(() => this.confirm().catch(warn), RENEW_EVERY_MS);
   }
@@ -33,6 +44,23 @@ export class Lease implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     clearInterval(this.#renewal);
     await this.state.compareAndSet(LEASE_KEY, this.holder, null).catch(warn);
+  }
+}
+
+/** Runs `work`, which takes the lease, once no other process has the lease. `onWait` hears why it waits, and may throw. */
+export async function whenFree<Result>(
+  state: SharedState,
+  work: () => Promise<Result>,
+  onWait: (reason: string) => void,
+): Promise<Result> {
+  for (;; await sleep(ASK_EVERY_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof CompactionBusy)) throw error;
+      onWait(error.message);
+      await state.set(WANTED_KEY, "1", WANTED_LASTS_MS);
+    }
   }
 }
 

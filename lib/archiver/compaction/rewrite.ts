@@ -42,6 +42,8 @@ export interface RewriteOrder {
   thins?: Group;
   /** Rows that are damaged, and that no record has, are given up. */
   salvages?: boolean;
+  /** Flights that have no record and are not in the index, in ascending order of ID. */
+  additions?: AsyncIterator<TabledFlight>;
   /** Stitches a flight from the old tables into the archive again. */
   restore(record: FlightRecord): Promise<void>;
 }
@@ -53,6 +55,7 @@ export class Rewrite {
   /** The flights that the index has, and that are in no form. */
   #missingCount = 0;
   #mustRepeat = false;
+  #nextAddition: IteratorResult<TabledFlight> | undefined;
 
   constructor(private readonly workshop: Workshop, private readonly order: RewriteOrder) {
     this.#old = new OldTables(workshop, order.day, order.salvages ?? false);
@@ -67,6 +70,7 @@ export class Rewrite {
     await old.open();
     if (thins && old.damage) throw old.damage;
     for await (const pair of pairsOn(day, index, old.tables)) {
+      await this.#addUpTo((pair.row ?? pair.entry).summary._id, draft);
       const flight = await this.#choose(pair);
       if (flight) {
         draft.add(flight);
@@ -74,6 +78,7 @@ export class Rewrite {
       }
       await pause();
     }
+    await this.#addUpTo(null, draft);
     for (const id of old.strays) if (await this.#isElsewhere(id)) old.strays.delete(id);
     await draft.finish(pause);
     if (this.#mustRepeat || index.days.changeOf(day) !== change) throw new DayChanged(day);
@@ -84,6 +89,18 @@ export class Rewrite {
       await files.publish(tableKey(table, day), draft.pathOf(table), options);
     }
     return [...old.losses, ...this.#notes];
+  }
+
+  /** Adds the additions whose IDs come before this one, or with null all that are left. */
+  async #addUpTo(id: string | null, draft: DayDraft): Promise<void> {
+    while (true) {
+      const next = this.#nextAddition ??= await this.order.additions?.next();
+      if (!next || next.done || id !== null && next.value.entry.summary._id > id) return;
+      draft.add(next.value);
+      this.#old.strays.delete(next.value.entry.summary._id);
+      this.#nextAddition = undefined;
+      await this.workshop.pause();
+    }
   }
 
   /** They may come back, as from a disk that is not mounted, and tables without them would then pass for the newer ones. */

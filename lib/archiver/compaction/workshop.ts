@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Archive } from "../../archive/archive.ts";
 import type { FileStore } from "../../objects/object_store.ts";
 
@@ -9,4 +10,9 @@ export interface Workshop {
   pause(): Promise<void>;
   /** Rejects unless this process is still the only one that compacts. */
   confirmLease(): Promise<void>;
+}
+
+/** In an archive's folder, a draft is moved into its place, which spares an SD card a second copy. */
+export function draftsFolderOf(files: FileStore, dataDir: string): string {
+  return files.folder === null ? join(dataDir, "drafts") : join(files.folder, "tables", ".drafts");
 }

@@ -9,7 +9,7 @@ import type { Zone } from "../../protocol/zone.ts";
 import { altitudeMslFt } from "../../tracking/height.ts";
 import { LogClock } from "./log_clock.ts";
 import type { Track } from "./track.ts";
-import { TrackBuilder, type TrackSink } from "./track_builder.ts";
+import { TrackBuilder } from "./track_builder.ts";
 import {
   addressIn,
   altitudeFtIn,
@@ -47,11 +47,6 @@ const LEAST_LINES = 5;
 const [IDENT_VOTES, SQUAWK_VOTES, EMERGENCY_VOTES] = [2, 2, 4];
 const SWEEP_EVERY_US = 30e6;
 
-/** Whether a file that starts with this text is a BaseStation log, whatever its name. */
-export function looksLikeBaseStation(head: string): boolean {
-  return /^\W{0,3}(MSG|MLAT)"?([,;\t])"?\d"?\2(?:[^\r\n,;\t]*\2){2}"?~?[0-9a-f]{6}"?\2/im.test(head);
-}
-
 class Votes {
   #value = "";
   #count = 0;
@@ -69,6 +64,8 @@ interface Heard {
   idents: Votes;
   squawks: Votes;
   isOnGround: boolean;
+  /** Of the file in which its track began. */
+  fileNumber: number;
 }
 
 /** NaN for a blank field. A spreadsheet may have written a decimal comma. */
@@ -78,20 +75,24 @@ function numberOf(field = ""): number {
 
 /** One reader serves every log of an import, so that a flight goes on from one file into the next. */
 export class BaseStationReader {
+  /** The number of the file that is being read. */
+  fileNumber = 0;
   readonly #clock: LogClock;
-  readonly #sink: TrackSink;
   readonly #aircraft = new Map<string, Heard>();
   #sweptAtUs = NaN;
 
-  constructor(zone: Zone, sink: TrackSink) {
+  /** `onTrack` also hears in which file the track began. */
+  constructor(
+    zone: Zone,
+    private readonly ttlUs: number,
+    private readonly onTrack: (track: Track, fileNumber: number) => void,
+  ) {
     this.#clock = new LogClock(zone);
-    const track = (track: Track): void => void (track.heardUs.length >= LEAST_LINES && sink.track(track));
-    this.#sink = { ttlUs: sink.ttlUs, track };
   }
 
-  /** Whether an aircraft's flight is still open. */
-  get isWaiting(): boolean {
-    return this.#aircraft.size > 0;
+  /** The first file that has a part of a flight which is still open, or Infinity. */
+  get firstOpenFileNumber(): number {
+    return this.#aircraft.values().reduce((first, { fileNumber }) => Math.min(first, fileNumber), Infinity);
   }
 
   /** Throws `Unusable` when the log's times would need a guess. */
@@ -109,14 +110,7 @@ export class BaseStationReader {
     const timeUs = isWhole && icaoHex ? this.#clock.timeUsOf(fields[dateAt], fields[dateAt + 1]) : NaN;
     if (!icaoHex || !isTime(timeUs) || fields.length > 2 * Field.ON_GROUND) return "damaged";
     if (!(Math.abs(timeUs - this.#sweptAtUs) < SWEEP_EVERY_US)) this.#sweep(timeUs);
-    const heard = this.#aircraft.getOrInsertComputed(icaoHex, (icao_hex) => (
-      {
-        builder: new TrackBuilder("basestation", { icao_hex }, this.#sink),
-        idents: new Votes(),
-        squawks: new Votes(),
-        isOnGround: false,
-      }
-    ));
+    const heard = this.#aircraft.get(icaoHex) ?? this.#begin(icaoHex);
     this.#addIdentity(heard, timeUs, fields);
     this.#addMotion(heard, fields);
     return "message";
@@ -127,10 +121,27 @@ export class BaseStationReader {
     this.#sweep(Infinity);
   }
 
+  #begin(icao_hex: string): Heard {
+    const track = (track: Track): void => {
+      if (track.heardUs.length >= LEAST_LINES) this.onTrack(track, heard.fileNumber);
+      heard.fileNumber = this.fileNumber;
+    };
+    const builder = new TrackBuilder("basestation", { icao_hex }, { ttlUs: this.ttlUs, track });
+    const heard = {
+      builder,
+      idents: new Votes(),
+      squawks: new Votes(),
+      isOnGround: false,
+      fileNumber: this.fileNumber,
+    };
+    this.#aircraft.set(icao_hex, heard);
+    return heard;
+  }
+
   #sweep(timeUs: number): void {
     this.#sweptAtUs = timeUs;
     for (const [icaoHex, { builder }] of this.#aircraft) {
-      if (Math.abs(timeUs - builder.lastUs) <= this.#sink.ttlUs) continue;
+      if (Math.abs(timeUs - builder.lastUs) <= this.ttlUs) continue;
       builder.end();
       this.#aircraft.delete(icaoHex);
     }

@@ -69,11 +69,6 @@ const DETAILS: [name: string, quantity: QuantityName, least: number, greatest: n
   ["oat", "temperature", -100, 60],
 ];
 
-/** Whether a file that starts with this text is a trace, whatever its name. */
-export function looksLikeTrace(head: string): boolean {
-  return /^\s*\{[^]*?"trace"\s*:\s*\[\s*(\[|\])/.test(head);
-}
-
 function textIn(value: unknown): string | undefined {
   return typeof value === "string" && value.trim().slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, " ") ||
     undefined;

@@ -193,10 +193,17 @@ export async function unpackedWhole(
   return { ...kept, bytes: kept.bytes };
 }
 
-/** Null when there are more. It reads to the end all the same, since another file may follow. */
-async function bytesUpTo(maxBytes: number, chunks: Chunks): Promise<Uint8Array | null> {
+/** Null when there are more. Unless it `mayStop`, it reads to the end all the same, since another file may follow. */
+export async function bytesUpTo(
+  maxBytes: number,
+  chunks: Chunks,
+  mayStop = false,
+): Promise<Uint8Array | null> {
   const parts: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of chunks) if ((size += chunk.length) <= maxBytes) parts.push(chunk);
+  for await (const chunk of chunks) {
+    if ((size += chunk.length) <= maxBytes) parts.push(chunk);
+    else if (mayStop) break;
+  }
   return size > maxBytes ? null : join(parts);
 }

@@ -1,0 +1,35 @@
+/** What a flight from decoded data gains before it is stored: reference data, and the rules that it matches. */
+import type { Coordinates } from "../protocol/frame.ts";
+import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
+import { gainsOf, withMissingFacts } from "../reference/gains.ts";
+import type { Reference } from "../reference/lookup.ts";
+import { rulesMatchedBy } from "../rules/replay.ts";
+import type { RuleSet } from "../rules/rule_set.ts";
+
+/** The file's own word on the airframe counts where the reference data has none. */
+export async function completed(
+  flight: PackedFlight,
+  reference: Reference,
+  ruleSet: RuleSet,
+  station: Coordinates | null,
+): Promise<PackedFlight> {
+  const { registration, type_designator, manufacturer_model, military, ...broadcast } =
+    flight.summary.aircraft;
+  const bare = { ...flight.summary, aircraft: broadcast };
+  const [gains] = await gainsOf(
+    [{ summary: bare }],
+    reference,
+    () => Promise.resolve(unpackPositions(flight.positions)),
+  );
+  const summary = { ...bare, ...gains };
+  summary.aircraft = withMissingFacts(summary.aircraft, {
+    registration,
+    type_designator,
+    manufacturer_model,
+    military,
+  });
+  const rules = rulesMatchedBy({ ...flight, summary }, ruleSet, station);
+  summary.matched_rules = rules.map(({ identifier }) => identifier);
+  summary.force_archive = rules.some(({ force_archive }) => force_archive);
+  return { ...flight, summary };
+}

@@ -1,0 +1,75 @@
+import { FILTER_FIELDS, isInOrder } from "../../lib/archive/filters.ts";
+import { pacer } from "../../lib/archiver/compaction/pacing.ts";
+import { describeEnrichment, Enricher } from "../../lib/archiver/enrich/enricher.ts";
+import { Failure, UsageError } from "../../lib/base/errors.ts";
+import { readDatasets } from "../../lib/reference/datasets.ts";
+import { applyNewData } from "../../lib/reference/news.ts";
+import type { CommandSpec } from "../../lib/runtime/command.ts";
+import { reading } from "../../lib/runtime/flags.ts";
+import { print, Progress } from "../../lib/runtime/output.ts";
+import { dataDirOf } from "../../lib/runtime/settings/load.ts";
+import { type Settings, settingsNamed } from "../../lib/runtime/settings/table.ts";
+import { whileStoppable } from "../../lib/runtime/signals.ts";
+import { mayHaveArchive, openArchive, sayNoArchive } from "./open_archive.ts";
+
+/** In microseconds. */
+interface Span {
+  from?: number;
+  to?: number;
+}
+
+/** Prints what the flights gained, and returns how many could not be read. */
+export async function enrichArchive(settings: Settings, { from, to }: Span = {}): Promise<number> {
+  await using stack = new AsyncDisposableStack();
+  const progress = new Progress();
+  const parts = await openArchive("enrich", settings, { stack, progress });
+  if ((await readDatasets(parts.state)).length === 0) {
+    throw new Failure("no reference data is loaded: see `skyfollower load --help`");
+  }
+  const rest = pacer(0);
+  const stopped = new Failure("stopped; `enrich` does the rest, and after a load so does `start`");
+  const totals = await whileStoppable(stopped, async (signal) => {
+    const enricher: Enricher = new Enricher({
+      ...parts,
+      dataDir: dataDirOf(settings),
+      async pause(): Promise<void> {
+        if (await rest()) {
+          progress.update(() => `${enricher.workingOn}: so far, ${describeEnrichment(enricher.totals)}`);
+        }
+        signal.throwIfAborted();
+      },
+      onWait(reason: string): void {
+        signal.throwIfAborted();
+        progress.once(`${reason}; waiting for a turn`);
+      },
+      onProblem: (problem) => progress.finish(problem),
+    });
+    const run = (): ReturnType<Enricher["run"]> => enricher.run(from, to);
+    return (from ?? to) === undefined && await applyNewData(parts.state, run) || await run();
+  });
+  progress.clear();
+  print(`${describeEnrichment(totals)}\n`);
+  return totals.unreadable;
+}
+
+export const command: CommandSpec<Span> = {
+  configure: (command) =>
+    command.option(
+      "--from <time>",
+      "Only flights from this day or time on, in UTC",
+      reading(FILTER_FIELDS.from),
+    )
+      .option(
+        "--to <time>",
+        "Only flights up to the end of this day, or up to this time",
+        reading(FILTER_FIELDS.to),
+      ),
+  settings: settingsNamed("DATA_DIR", "S3_", "AWS_", "REDIS_"),
+  async run({ options, settings }): Promise<void> {
+    if (!isInOrder(options)) throw new UsageError("--from must not be later than --to");
+    if (!mayHaveArchive(settings)) return sayNoArchive(settings);
+    if (await enrichArchive(settings, options) > 0) {
+      throw new Failure("the flights named above could not be read");
+    }
+  },
+};
