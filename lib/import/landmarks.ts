@@ -29,6 +29,8 @@ interface Landmark {
 
 /** Picks runs of frames by their content, so that any two copies or pieces of a capture pick the same ones. */
 export class Landmarks implements FrameSink {
+  /** From `earlierStartsUs`: an earlier import had these frames, at other distances from each other. */
+  wasSpacedOtherwise = false;
   readonly #landmarks: Landmark[] = [];
   readonly #run = new Int32Array(RUN_FRAMES);
   #frames = 0;
@@ -72,6 +74,8 @@ export class Landmarks implements FrameSink {
       const isNew = startsUs.every((otherUs) => Math.abs(otherUs - startUs) > SAME_SHIFT_US);
       if (isSure && isNew) startsUs.push(startUs);
     }
+    this.wasSpacedOtherwise = matches.length > 2 &&
+      matches.every(({ startUs }, at) => !(Math.abs(matches[at + 1]?.startUs - startUs) <= SAME_SHIFT_US));
     return startsUs;
   }
 

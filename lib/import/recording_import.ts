@@ -15,6 +15,7 @@ import { Landmarks } from "./landmarks.ts";
 import { Overlap } from "./overlap.ts";
 import type { ImportParts } from "./parts.ts";
 import { counted, describeFlights, describeReasons } from "./tally.ts";
+import { Failure } from "../base/errors.ts";
 
 export interface RecordingFlags extends Hints {
   start?: number;
@@ -127,6 +128,11 @@ export class RecordingImport {
     // The earlier import can be a recording before this one in the same command.
     if (startsUs.length > 0) await importer.finish();
     const [earlierUs, otherUs] = startsUs.filter((startUs) => landmarks.isArchivedFrom(startUs, index));
+    if (earlierUs !== undefined && landmarks.wasSpacedOtherwise) {
+      throw new Failure(
+        `${name} is in the archive already with other times between its frames; give the same --duration and --time-unit as then`,
+      );
+    }
     if (otherUs !== undefined) {
       log.warn(
         `${name}: its pieces were imported before at times that do not fit together, so only the first piece is ` +

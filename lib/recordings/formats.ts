@@ -73,5 +73,8 @@ export function explainForeign(head: Uint8Array): string | null {
   const foreign = detectForeign(head);
   if (foreign === null) return null;
   const what = foreign.what.replace("a web server", "a web page");
-  return `it holds ${what}, not raw frames; record port ${foreign.band === "978" ? 30978 : 30005} instead`;
+  const otherWay = what.startsWith("BaseStation") ? "`import` reads a whole log of it, or " : "";
+  return `it holds ${what}, not raw frames; ${otherWay}record port ${
+    foreign.band === "978" ? 30978 : 30005
+  } instead`;
 }

@@ -123,9 +123,16 @@ function distanceGauge(track: Float64Array, slackM: number): Gauge {
 function falseStarts(track: Float64Array, width: number): number[] {
   const { agree } = distanceGauge(track, IMPOSSIBLE_JUMP_M);
   const runs: number[][] = [[]];
+  let current = runs[0];
+  let left: number[] | undefined;
   for (const at of pointsOf(track, 0, width)) {
-    if (at > 0 && !agree(at - width, at)) runs.push([]);
-    runs[runs.length - 1].push(at);
+    if (at > 0 && !agree(at - width, at)) {
+      // After a stray point the track goes on where it was, so the points before the stray one are no false start.
+      const resumed: number[] | undefined = left && agree(left[left.length - 1], at) ? left : undefined;
+      [current, left] = [resumed ?? [], current];
+      if (!resumed) runs.push(current);
+    }
+    current.push(at);
   }
   if (runs.length === 1) return [];
   const isLong = (run: number[]): boolean => run.length > MAX_WRONG_POINTS;

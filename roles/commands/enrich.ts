@@ -1,6 +1,6 @@
 import { FILTER_FIELDS, isInOrder } from "../../lib/archive/filters.ts";
 import { pacer } from "../../lib/archiver/compaction/pacing.ts";
-import { describeEnrichment, Enricher } from "../../lib/archiver/enrich/enricher.ts";
+import { describeEnrichment, Enricher, type EnrichTotals } from "../../lib/archiver/enrich/enricher.ts";
 import { Failure, UsageError } from "../../lib/base/errors.ts";
 import { readDatasets } from "../../lib/reference/datasets.ts";
 import { applyNewData } from "../../lib/reference/news.ts";
@@ -18,8 +18,7 @@ interface Span {
   to?: number;
 }
 
-/** Prints what the flights gained, and returns how many could not be read. */
-export async function enrichArchive(settings: Settings, { from, to }: Span = {}): Promise<number> {
+async function enrichArchive(settings: Settings, { from, to }: Span = {}): Promise<EnrichTotals> {
   await using stack = new AsyncDisposableStack();
   const progress = new Progress();
   const parts = await openArchive("enrich", settings, { stack, progress });
@@ -44,12 +43,20 @@ export async function enrichArchive(settings: Settings, { from, to }: Span = {})
       },
       onProblem: (problem) => progress.finish(problem),
     });
-    const run = (): ReturnType<Enricher["run"]> => enricher.run(from, to);
+    const run = (): Promise<EnrichTotals> => enricher.run(from, to);
     return (from ?? to) === undefined && await applyNewData(parts.state, run) || await run();
   });
   progress.clear();
-  print(`${describeEnrichment(totals)}\n`);
-  return totals.unreadable;
+  return totals;
+}
+
+/** The load itself has succeeded, whatever becomes of this. */
+export async function enrichAfterLoad(settings: Settings): Promise<void> {
+  const outcome = await enrichArchive(settings).then(describeEnrichment, (error) => {
+    if (!(error instanceof Failure)) throw error;
+    return `warning: the archived flights do not have the new data yet: ${error.message}`;
+  });
+  console.error("%s", outcome);
 }
 
 export const command: CommandSpec<Span> = {
@@ -68,8 +75,8 @@ export const command: CommandSpec<Span> = {
   async run({ options, settings }): Promise<void> {
     if (!isInOrder(options)) throw new UsageError("--from must not be later than --to");
     if (!mayHaveArchive(settings)) return sayNoArchive(settings);
-    if (await enrichArchive(settings, options) > 0) {
-      throw new Failure("the flights named above could not be read");
-    }
+    const totals = await enrichArchive(settings, options);
+    print(`${describeEnrichment(totals)}\n`);
+    if (totals.unreadable > 0) throw new Failure("the flights named above could not be read");
   },
 };

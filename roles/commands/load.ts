@@ -69,7 +69,7 @@ export const command: CommandSpec<Options> = {
     const isNewData = kind !== "rules" && kind !== "areas" && options.remove === undefined;
     const hasArchive = exists(indexPath(dataDir)) && mayHaveArchive(settings);
     if (isNewData && !hasRedis(settings) && hasArchive) {
-      await (await import("./enrich.ts")).enrichArchive(settings);
+      await (await import("./enrich.ts")).enrichAfterLoad(settings);
     }
   },
 };

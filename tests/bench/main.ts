@@ -15,6 +15,7 @@ import { rules } from "./measures/rules.ts";
 import { scale } from "./measures/scale.ts";
 import { search } from "./measures/search.ts";
 import { station } from "./measures/station.ts";
+import { traces } from "./measures/traces.ts";
 import { describeMachine, formatTable, type Result, summarise } from "./report.ts";
 import { Servers } from "./rig/servers.ts";
 
@@ -23,6 +24,7 @@ const MEASURES: Record<string, Measure> = {
   import: importing,
   "import-real": importingReal,
   "import-long": importingLong,
+  traces,
   release,
   scale,
   rules,

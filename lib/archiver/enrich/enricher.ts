@@ -227,16 +227,7 @@ export class Enricher {
     };
     const workshop = { archive: this.#archive, files: files!, pause, confirmLease: () => lease.confirm() };
     await amendTables(workshop, draftsFolderOf(files!, dataDir), day, tables, amended);
-    index.transaction(() => {
-      for (
-        const amendment of tabledOnly.filter((id) => amendedIds.has(id)).map((id) => amendments.get(id)!)
-      ) {
-        const row = this.#rowOf(amendment);
-        if (row) index.amend(row, { ...row.summary, ...amendment.gains });
-        if (row) this.totals.changed++;
-      }
-      index.days.noteChange(day);
-    });
+    return amendedIds;
   }
 
   /** Any error but that of an unreadable flight is thrown again. */
