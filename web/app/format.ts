@@ -24,7 +24,7 @@ export function ago(time: string | null, now: string): string {
   return time === null ? "never" : `${duration(secondsBetween(time, now))} ago`;
 }
 
-/** Every time in the console is UTC, as in aviation. */
+/** In UTC, as in aviation. */
 export function dateTime(time: string): string {
   const timeMs = Date.parse(time);
   return Number.isNaN(timeMs) ? UNKNOWN : new Date(timeMs).toISOString().slice(0, 19).replace("T", " ");

@@ -21,6 +21,7 @@ const STATUS_TIMEOUT_MS = 6_000;
 const TABS = Object.entries({
   "": "Overview",
   map: "Map",
+  replay: "Replay",
   history: "History",
   rules: "Rules",
   areas: "Areas",
@@ -48,7 +49,9 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
   const inbox = useInbox();
   const logout = useAction();
   const main = useRef<HTMLElement>(null);
-  const title = TABS.find(([page]) => page === route.page)?.[1] ?? "Not found";
+  const isReport = route.page === "report";
+  const tab = isReport ? "history" : route.page;
+  const title = isReport ? "Overflight report" : TABS.find(([page]) => page === tab)?.[1] ?? "Not found";
   const unread = inbox.data?.messages.length ?? 0;
   const stale = status.error !== null && status.data !== null;
   useEffect(() => {
@@ -64,7 +67,7 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
         </a>
         <nav aria-label="Pages">
           {TABS.map(([page, label]) => (
-            <a key={page} href={href(page)} aria-current={page === route.page ? "page" : undefined}>
+            <a key={page} href={href(page)} aria-current={page === tab ? "page" : undefined}>
               {label}
               {page === "fleet" && unread > 0 && <span class="unread" title="Unread messages">{unread}</span>}
             </a>

@@ -51,6 +51,16 @@ export function useApi<Data>(path: string | null, intervalMs = 0): Polled<Data> 
   return useLoad(path, () => api<Data>(path!), intervalMs);
 }
 
+/** The value, once it has stayed the same for a while. */
+export function useSettled<Value>(value: Value, afterMs: number): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), afterMs);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
 export interface Action {
   busy: boolean;
   error: string | null;

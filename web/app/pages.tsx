@@ -14,6 +14,8 @@ const LOADERS: Record<string, () => Promise<Page>> = {
   "map": async () => (await import("../map/page.tsx")).MapPage,
   "history": async () => (await import("../history/search_page.tsx")).SearchPage,
   "history/": async () => (await import("../history/flight_page.tsx")).FlightPage,
+  "replay": async () => (await import("../replay/page.tsx")).ReplayPage,
+  "report": async () => (await import("../report/page.tsx")).ReportPage,
   "rules": async () => (await import("../rules/page.tsx")).RulesPage,
   "areas": async () => (await import("../areas/page.tsx")).AreasPage,
   "alerts": async () => (await import("../alerts/page.tsx")).AlertsPage,

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { FlightRecord } from "../../lib/protocol/flight.ts";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
+import { US_PER_SECOND } from "../../lib/protocol/time.ts";
 import { measure } from "../app/format.ts";
 import { secondsOf } from "../map/plane.ts";
 import { Card } from "../ui/basics.tsx";
@@ -13,7 +14,7 @@ interface Plan {
   unit: string;
   /** The unit in words, beside the title. */
   about: string;
-  lines: (Omit<Line, "values"> & { curve: Curve })[];
+  lines: (Omit<Line, "values"> & { curve: Curve; readout?: Curve })[];
   ticks?: number[];
 }
 
@@ -55,6 +56,7 @@ function plansOf(flight: FlightRecord): Plan[] {
     lines: [{
       label: "Blowing from",
       curve: trackCurve(flight.readings ?? [], (reading) => reading.wind_direction),
+      readout: readingCurve(flight, "wind_direction"),
       shape: "dots",
     }],
     ticks: [0, 90, 180, 270, 360],
@@ -75,14 +77,24 @@ function chartsOf(flight: FlightRecord): (Omit<Plan, "lines"> & { times: number[
     return {
       ...plan,
       times,
-      lines: lines.map(({ label, shape }, at) => ({ label, shape, values: values[at] })),
+      lines: lines.map(({ label, shape, curve, readout = curve }, index): Line => ({
+        label,
+        shape,
+        values: values[index],
+        at: (timeSeconds) => readout.at(Math.round(timeSeconds * US_PER_SECOND)),
+      })),
     };
   });
 }
 
-export function FlightCharts(
-  { flight, onCursor }: { flight: FlightRecord; onCursor(atSeconds: number | null): void },
-): VNode {
+interface FlightChartsProps {
+  flight: FlightRecord;
+  /** Every chart reads out this time. */
+  atSeconds: number | null;
+  onCursor(atSeconds: number | null): void;
+}
+
+export function FlightCharts({ flight, atSeconds, onCursor }: FlightChartsProps): VNode {
   const charts = useMemo(() => chartsOf(flight), [flight]);
   const firstSeconds = secondsOf(flight.first_message);
   const span: [number, number] = [firstSeconds, Math.max(firstSeconds + 1, secondsOf(flight.last_message))];
@@ -99,6 +111,7 @@ export function FlightCharts(
             span={span}
             ticks={ticks}
             sync="flight"
+            cursorSeconds={atSeconds}
             onCursor={onCursor}
           />
         </Card>

@@ -3,25 +3,33 @@ import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { isEmergency } from "../../lib/protocol/console.ts";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
 import type { EndReason, FlightRecord } from "../../lib/protocol/flight.ts";
-import { ThemeContext } from "../app/context.ts";
+import type { ClosestApproach, FlightExtras } from "../../lib/protocol/history.ts";
+import { ThemeContext, useShared } from "../app/context.ts";
 import { amount, capital, count, dateTime, duration, measure, secondsBetween, words } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { href, type Route } from "../app/router.ts";
 import { unwrapped } from "../map/geometry.ts";
-import type { L } from "../map/leaflet.ts";
+import { L } from "../map/leaflet.ts";
 import { AltitudeLegend, fitTo, MapView } from "../map/map_view.tsx";
 import { type Plane, secondsOf } from "../map/plane.ts";
+import { usePlaceMark } from "../map/place_mark.ts";
 import { SOURCE_NAMES } from "../map/radio_words.ts";
 import { SceneLayer } from "../map/scene_layer.ts";
 import { trackOf } from "../map/trails.ts";
+import { replayHref } from "../replay/link.ts";
 import { Badge, Card, Facts, PageHead } from "../ui/basics.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { ClosestCard, useClosest } from "./closest_card.tsx";
 import { FlightCharts } from "./flight_charts.tsx";
 import { FlightEvents, FlightReception } from "./flight_radio.tsx";
 import { flightName, routeOf } from "./flight_table.tsx";
 import { OutlineNotice } from "./outline.tsx";
+import { RemarkEditor } from "./remark.tsx";
+import { type Filters, filtersOf, hasPlace, passFiltersOf } from "./search.ts";
 
 const FORMATS = { json: "JSON", geojson: "GeoJSON", kml: "KML", csv: "CSV" };
+/** The view of a searched place reaches at least so far from it. */
+const LEAST_REACH_M = 4_000;
 const ENDINGS: Record<EndReason, string> = {
   silence: "No longer heard",
   turnaround: "Turned round",
@@ -58,15 +66,32 @@ function planeAt(flight: FlightRecord, atSeconds: number | null): Plane {
   };
 }
 
-function TrackMap({ flight, atSeconds }: { flight: FlightRecord; atSeconds: number | null }): VNode {
+interface TrackMapProps {
+  flight: FlightRecord;
+  atSeconds: number | null;
+  approach: ClosestApproach | null;
+  /** The map opens on the closest approach, and not on the whole track. */
+  isOfPlace: boolean;
+}
+
+function TrackMap({ flight, atSeconds, approach, isOfPlace }: TrackMapProps): VNode {
   const theme = useContext(ThemeContext);
   const [layer, setLayer] = useState<SceneLayer | null>(null);
+  const [map, setMap] = useState<L.Map | null>(null);
   const track = useMemo(() => trackOf(flight.positions), [flight]);
   useEffect(() => {
     const plane = planeAt(flight, atSeconds);
     layer?.show({ theme, track, planes: [plane], nowSeconds: plane.heardAt });
   }, [layer, theme, track, atSeconds]);
-  const ready = (map: L.Map): void => {
+  usePlaceMark(map, approach?.closest && approach.place, approach?.closest);
+  const showPlace = (): void => {
+    if (!map || !approach?.closest) return;
+    const { place, closest } = approach;
+    const reachM = 1.5 * Math.max(LEAST_REACH_M, closest.distance_m);
+    map.fitBounds(L.latLng(place.latitude, place.longitude).toBounds(2 * reachM), { animate: false });
+  };
+  useEffect(() => void (isOfPlace && showPlace()), [map, approach]);
+  const showTrack = (map: L.Map): void => {
     let previous = flight.positions[0].longitude;
     fitTo(
       map,
@@ -75,10 +100,20 @@ function TrackMap({ flight, atSeconds }: { flight: FlightRecord; atSeconds: numb
       ) => [latitude, previous = unwrapped(longitude, previous)]),
       11,
     );
+  };
+  const ready = (map: L.Map): void => {
+    showTrack(map);
+    setMap(map);
     setLayer(new SceneLayer(map));
   };
   return (
     <MapView label="The flight's track" onReady={ready}>
+      {approach?.closest && (
+        <div class="map-tools choices">
+          <button type="button" class="quiet" onClick={() => showTrack(map!)}>Whole track</button>
+          <button type="button" class="quiet" onClick={showPlace}>Closest point</button>
+        </div>
+      )}
       <AltitudeLegend />
     </MapView>
   );
@@ -144,8 +179,8 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
           "Emergency": capital(words(flight.emergency ?? "")),
           "Barometric altitude": heightsText(barometric),
           "Above sea level": heightsText(aboveSea),
-          "First heard": dateTime(flight.first_message),
-          "Last heard": dateTime(flight.last_message),
+          "First heard": `${dateTime(flight.first_message)} UTC`,
+          "Last heard": `${dateTime(flight.last_message)} UTC`,
           "Frames": count(flight.total_messages),
           [flight.detail === "outline" ? "Points in the outline" : "Positions"]: count(
             flight.positions.length,
@@ -167,15 +202,32 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
   );
 }
 
-function Flight({ flight }: { flight: FlightRecord }): VNode {
+function Flight({ flight, search }: { flight: FlightRecord & FlightExtras; search: Filters }): VNode {
+  const closest = useClosest(flight, search);
   const [atSeconds, setAtSeconds] = useState<number | null>(null);
   const lasted = duration(secondsBetween(flight.first_message, flight.last_message));
   return (
     <>
       <PageHead
-        title={<>{flightName(flight)} {isEmergency(flight) && <Badge tone="bad">Emergency</Badge>}</>}
+        title={
+          <>
+            {flightName(flight)} {isEmergency(flight) && <Badge tone="bad">Emergency</Badge>}{" "}
+            {flight.in_progress && <Badge tone="info">In progress</Badge>}
+          </>
+        }
         about={[routeOf(flight), `${dateTime(flight.first_message)} UTC`, lasted].filter(Boolean).join(" · ")}
       >
+        {flight.positions.length > 0 && (
+          <a
+            class="button"
+            href={replayHref(
+              flight.aircraft.icao_hex,
+              Math.ceil(secondsOf(flight.positions[0].timestamp)) * 1000,
+            )}
+          >
+            Replay
+          </a>
+        )}
         <span class="muted">Export</span>
         {Object.entries(FORMATS).map(([format, label]) => (
           <a
@@ -192,13 +244,26 @@ function Flight({ flight }: { flight: FlightRecord }): VNode {
       <div class="flight">
         <div class="card">
           {flight.positions.length > 0
-            ? <TrackMap flight={flight} atSeconds={atSeconds} />
+            ? (
+              <TrackMap
+                flight={flight}
+                atSeconds={atSeconds}
+                approach={closest?.data ?? null}
+                isOfPlace={hasPlace(search)}
+              />
+            )
             : <NoTrack flight={flight} />}
         </div>
-        <Details flight={flight} />
+        <div class="stack">
+          <ClosestCard flight={flight} search={search} answer={closest} />
+          <Card title="Star and note">
+            <RemarkEditor flight={flight} />
+          </Card>
+        </div>
       </div>
+      <Details flight={flight} />
       <div class="cards">
-        <FlightCharts flight={flight} onCursor={setAtSeconds} />
+        <FlightCharts flight={flight} atSeconds={atSeconds} onCursor={setAtSeconds} />
         <FlightEvents flight={flight} />
         <FlightReception flight={flight} />
       </div>
@@ -207,10 +272,11 @@ function Flight({ flight }: { flight: FlightRecord }): VNode {
 }
 
 export function FlightPage({ route }: { route: Route }): VNode {
-  const record = useApi<FlightRecord>(`flights/${encodeURIComponent(route.item ?? "")}`);
+  const record = useApi<FlightRecord & FlightExtras>(`flights/${encodeURIComponent(route.item ?? "")}`);
+  const search = passFiltersOf(filtersOf(route.query, useShared().site));
   return (
     <div class="page">
-      <Loaded from={record}>{(flight) => <Flight key={flight._id} flight={flight} />}</Loaded>
+      <Loaded from={record}>{(flight) => <Flight key={flight._id} flight={flight} search={search} />}</Loaded>
     </div>
   );
 }

@@ -1,35 +1,54 @@
 import type { VNode } from "preact";
 import { isEmergency } from "../../lib/protocol/console.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
-import { count, dateTime, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
+import type { ListedFlight } from "../../lib/protocol/history.ts";
+import { count, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
+import { localTime } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
 import { Tags } from "../ui/basics.tsx";
-import { type Column, Table } from "../ui/table.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { type Column, type Pointing, Table } from "../ui/table.tsx";
 import { OutlineSign } from "./outline.tsx";
 
 export function flightName({ ident, aircraft }: Pick<FlightSummary, "ident" | "aircraft">): string {
   return ident ?? aircraft.registration ?? aircraft.icao_hex;
 }
 
-export function routeOf({ origin, destination }: FlightSummary): string | null {
+export function routeOf(
+  { origin, destination }: Pick<FlightSummary, "origin" | "destination">,
+): string | null {
   return origin && destination ? `${origin} → ${destination}` : null;
 }
 
-export function FlightLink({ flight }: { flight: FlightSummary }): VNode {
+/** "British Airways · A319 · G-DBCJ", as far as it is known. */
+export function aircraftText({ operator, aircraft, ident }: FlightSummary): string {
+  return [operator?.name, aircraft.type_designator, ident && aircraft.registration].filter(Boolean).join(
+    " · ",
+  );
+}
+
+/** `query` goes with the link to the flight's page. */
+export function FlightLink(
+  { flight, query }: { flight: ListedFlight; query?: Record<string, string> },
+): VNode {
   const mark = isEmergency(flight) ? "emergency" : flight.aircraft.military ? "military" : null;
   return (
     <>
-      <a href={href("history", flight._id)}>{flightName(flight)}</a> <MarkSign mark={mark} />{" "}
-      <OutlineSign flight={flight} />
+      <a href={href("history", flight._id, query)}>{flightName(flight)}</a>{" "}
+      {flight.starred && (
+        <span class="starred" role="img" aria-label="Starred">
+          <Icon name="star" />
+        </span>
+      )} <MarkSign mark={mark} /> <OutlineSign flight={flight} />{" "}
+      {flight.in_progress && <span class="tag position">in progress</span>}
+      {flight.note && <div class="note excerpt" title={flight.note}>{flight.note}</div>}
     </>
   );
 }
 
 /** The columns marked `full` need the width of a page. */
 const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
-  { head: "Flight", cell: (flight) => <FlightLink flight={flight} /> },
-  { head: "First heard (UTC)", cell: (flight) => dateTime(flight.first_message) },
   {
     head: "For",
     class: "number",
@@ -45,7 +64,7 @@ const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
   { head: "Type", class: "extra", full: true, cell: ({ aircraft }) => aircraft.type_designator ?? UNKNOWN },
   {
     head: "Operator",
-    class: "extra",
+    class: "extra text",
     full: true,
     cell: ({ operator }) => operator?.name ?? operator?.airline_designator ?? UNKNOWN,
   },
@@ -60,12 +79,25 @@ const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
   },
 ];
 
-export function FlightTable(
-  { flights, empty, brief }: { flights: FlightSummary[]; empty: VNode; brief?: boolean },
-): VNode {
-  // Without reference data or rules, half of the columns would hold nothing but dashes.
-  const columns = COLUMNS.filter(({ full, cell }) =>
-    !full || (!brief && flights.some((one) => cell(one) !== UNKNOWN))
-  );
-  return <Table rows={flights} keyOf={(flight) => flight._id} columns={columns} empty={empty} />;
+interface FlightTableProps {
+  flights: ListedFlight[];
+  zone?: string;
+  empty?: VNode;
+  /** Fits half a page, and gives the time at which each flight ended. */
+  brief?: boolean;
+  pointing?: Pointing;
+}
+
+export function FlightTable({ flights, zone = "UTC", brief, ...table }: FlightTableProps): VNode {
+  const columns: Column<ListedFlight>[] = [
+    { head: "Flight", cell: (flight) => <FlightLink flight={flight} /> },
+    {
+      head: `${brief ? "Last" : "First"} heard (${zone})`,
+      class: "heard",
+      cell: (flight) => localTime(brief ? flight.last_message : flight.first_message, zone),
+    },
+    // Without reference data or rules, half of the columns would hold nothing but dashes.
+    ...COLUMNS.filter(({ full, cell }) => !full || (!brief && flights.some((one) => cell(one) !== UNKNOWN))),
+  ];
+  return <Table rows={flights} keyOf={(flight) => flight._id} columns={columns} {...table} />;
 }

@@ -25,6 +25,11 @@ export function isDrawable(area: ListedArea): boolean {
   return !area.problem || checkArea(area).ok;
 }
 
+/** Only a polygon has an inside, in which flights can be looked for. */
+export function isSearchable(area: ListedArea): boolean {
+  return !area.problem && area.geometry.type.endsWith("Polygon");
+}
+
 /** Keeps `areas` on the map. With `onPick` they can be clicked, and show their names. */
 export function useAreaShapes(
   map: L.Map | null,

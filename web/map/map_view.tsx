@@ -6,6 +6,7 @@ import { short } from "../app/format.ts";
 import type { Children } from "../ui/basics.tsx";
 import { placeOnScale, SCALES, TOP_OF_SCALE_FT } from "./altitude_colors.ts";
 import { BaseLayer } from "./base_layer.ts";
+import { coordinatesText } from "./geometry.ts";
 import { L, textElement } from "./leaflet.ts";
 
 const RANGE_RINGS_NM = [50, 100, 150];
@@ -29,6 +30,11 @@ export function fitTo(map: L.Map, points: L.LatLngExpression[], maxZoom: number)
   if (points.length > 0) {
     map.fitBounds(L.latLngBounds(points), { padding: [30, 30], maxZoom, animate: false });
   }
+}
+
+/** As the filter `near` takes it. */
+export function clickedPlace({ latlng }: Pick<L.LeafletMouseEvent, "latlng">): string {
+  return coordinatesText({ latitude: latlng.lat, longitude: latlng.wrap().lng });
 }
 
 /** A base map with the station on it. Its children lie over it. */
@@ -83,17 +89,32 @@ export function MapView(
   );
 }
 
-export function AltitudeLegend(): VNode {
-  const colors = SCALES[useContext(ThemeContext)];
+interface LegendProps {
+  title?: string;
+  /** What the legend says, for those who cannot see it. */
+  label: string;
+  colors: string[];
+  /** Each has its place on the scale, from 0 to 1. */
+  marks: [place: number, text: string][];
+}
+
+export function Legend({ title, label, colors, marks }: LegendProps): VNode {
   return (
-    <div class="legend" role="img" aria-label="Colours run from orange at sea level to violet at 40,000 feet">
+    <div class="legend" role="img" aria-label={label}>
+      {title && <p>{title}</p>}
       <div style={{ background: `linear-gradient(to right, ${colors.join(",")})` }}>
-        {LEGEND_MARKS_FT.map((feet) => (
-          <span key={feet} style={{ left: `${placeOnScale(feet) * 100}%` }}>
-            {feet === 0 ? "0 ft" : short(feet)}
-          </span>
-        ))}
+        {marks.map(([place, text]) => <span key={text} style={{ left: `${place * 100}%` }}>{text}</span>)}
       </div>
     </div>
+  );
+}
+
+export function AltitudeLegend(): VNode {
+  return (
+    <Legend
+      label="Colours run from orange at sea level to violet at 40,000 feet"
+      colors={SCALES[useContext(ThemeContext)]}
+      marks={LEGEND_MARKS_FT.map((feet) => [placeOnScale(feet), feet === 0 ? "0 ft" : short(feet)])}
+    />
   );
 }

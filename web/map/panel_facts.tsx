@@ -1,6 +1,6 @@
 /** What the map's panel says of an aircraft, in groups. A value that is not known is left out. */
 import type { ComponentChildren } from "preact";
-import type { FlightRecord, LiveFlight } from "../../lib/protocol/flight.ts";
+import type { FlightRecord, FlightSummary, LiveFlight } from "../../lib/protocol/flight.ts";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { distanceNm } from "../../lib/protocol/sphere.ts";
 import { count, duration, measure } from "../app/format.ts";
@@ -10,6 +10,8 @@ import { altitudeText, FRESH_SECONDS, type Plane, secondsOf } from "./plane.ts";
 import { MODE_NAMES, signalText, SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
 
 export type LiveRecord = LiveFlight & FlightRecord;
+/** A flight of the past has its summary, and none of the latest values. */
+export type PanelFlight = Omit<FlightSummary, "segments"> & Partial<LiveRecord>;
 type Group = Record<string, ComponentChildren>;
 
 /** By NACp: the aircraft is within this distance of its reported position 95% of the time. */
@@ -25,8 +27,8 @@ function side(value: number): string {
   return value < 0 ? "left" : "right";
 }
 
-export function mainFacts(plane: Plane, flight: LiveRecord | null, nowSeconds: number): Group {
-  const velocity = flight?.velocities.at(-1);
+export function mainFacts(plane: Plane, flight: PanelFlight | null, nowSeconds: number): Group {
+  const velocity = flight?.velocities?.at(-1);
   const speedAgeSeconds = velocity ? nowSeconds - secondsOf(velocity.timestamp) : 0;
   return {
     [plane.altitude === "ground" ? "Altitude" : "Barometric altitude"]: plane.altitude !== null &&
@@ -49,7 +51,7 @@ export function mainFacts(plane: Plane, flight: LiveRecord | null, nowSeconds: n
 
 export function positionFacts(
   { latitude, longitude, positionAt, source }: Plane,
-  flight: LiveRecord | null,
+  flight: PanelFlight | null,
   nowSeconds: number,
   station: Coordinates | null,
 ): Group {
@@ -68,7 +70,7 @@ export function positionFacts(
   };
 }
 
-export function instrumentGroups(flight: LiveRecord): Record<string, Group> {
+export function instrumentGroups(flight: PanelFlight): Record<string, Group> {
   const { roll, track_rate: turn, nav_modes: modes, qnh } = flight;
   return {
     "Through the air": {
@@ -95,7 +97,7 @@ export function instrumentGroups(flight: LiveRecord): Record<string, Group> {
   };
 }
 
-export function receptionFacts(plane: Plane, flight: LiveRecord | null, nowSeconds: number): Group {
+export function receptionFacts(plane: Plane, flight: PanelFlight | null, nowSeconds: number): Group {
   return {
     "Last heard": `${duration(nowSeconds - plane.heardAt)} ago`,
     "Signal": flight?.signal !== undefined && signalText(flight.signal),

@@ -8,8 +8,8 @@ import { Icon } from "../ui/icon.tsx";
 import { MarkSign } from "./mark_sign.tsx";
 import {
   instrumentGroups,
-  type LiveRecord,
   mainFacts,
+  type PanelFlight,
   positionFacts,
   receptionFacts,
 } from "./panel_facts.tsx";
@@ -19,12 +19,15 @@ import { advisoryText } from "./radio_words.ts";
 
 /** An advisory that was heard this lately may still apply: the flight is fetched only every few seconds. */
 const ADVISORY_CURRENT_SECONDS = 15;
+/** A replay leaves out the advisories that are still to come. Live, the flight can be a little ahead of the map. */
+const ADVISORY_LEAD_SECONDS = 3;
 
 interface PanelProps {
   hex: string;
   plane: Plane | undefined;
-  flight: LiveRecord | null;
+  flight: PanelFlight | null;
   nowSeconds: number;
+  closeHref: string;
 }
 
 function AdvisoryNotice({ advisory, nowSeconds }: { advisory: Advisory; nowSeconds: number }): VNode {
@@ -42,7 +45,9 @@ function AdvisoryNotice({ advisory, nowSeconds }: { advisory: Advisory; nowSecon
 
 function PlaneFacts({ plane, flight, nowSeconds }: PanelProps & { plane: Plane }): VNode {
   const { station } = useShared().site;
-  const advisory = flight?.advisories?.at(-1);
+  const advisory = flight?.advisories?.findLast(({ timestamp }) =>
+    secondsOf(timestamp) < nowSeconds + ADVISORY_LEAD_SECONDS
+  );
   const groups = {
     "Position": positionFacts(plane, flight, nowSeconds, station),
     ...flight && instrumentGroups(flight),
@@ -65,22 +70,23 @@ function PlaneFacts({ plane, flight, nowSeconds }: PanelProps & { plane: Plane }
 }
 
 export function PlanePanel(props: PanelProps): VNode {
-  const { hex, plane, nowSeconds } = props;
+  const { hex, plane, flight, nowSeconds, closeHref } = props;
   return (
     <section class="panel" aria-label="Selected aircraft">
       <header>
         <h2>{plane?.name ?? hex}</h2>
         <MarkSign mark={plane?.mark ?? null} />
         {plane && <PositionSign plane={plane} nowSeconds={nowSeconds} />}
-        <a class="button quiet" href={href("map")} aria-label="Close the details">
+        <a class="button quiet" href={closeHref} aria-label="Close the details">
           <Icon name="close" />
         </a>
       </header>
       {plane
         ? <PlaneFacts {...props} plane={plane} />
         : <p class="muted">This aircraft is not in view now.</p>}
-      <footer>
-        <a href={href("history", null, { icao_hex: hex })}>Its flights in the history</a>
+      <footer class="row">
+        {flight && <a href={href("history", flight._id)}>This flight's page</a>}
+        <a class="last" href={href("history", null, { icao_hex: hex })}>Its flights in the history</a>
       </footer>
     </section>
   );

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count, UNKNOWN } from "../app/format.ts";
-import { href } from "../app/router.ts";
 import { Icon } from "../ui/icon.tsx";
 import { isFaded, type Plane } from "./plane.ts";
 import { PositionSign } from "./position_sign.tsx";
@@ -38,9 +37,14 @@ function trend({ verticalFtPerMinute: vertical }: Plane): string {
   return Math.abs(vertical ?? 0) < LEVEL_FT_PER_MINUTE ? "" : vertical! > 0 ? "↑ " : "↓ ";
 }
 
-export function PlaneTable(
-  { planes, selected, nowSeconds }: { planes: Plane[]; selected: string | null; nowSeconds: number },
-): VNode {
+interface PlaneTableProps {
+  planes: Plane[];
+  selected: string | null;
+  nowSeconds: number;
+  hrefOf(hex: string): string;
+}
+
+export function PlaneTable({ planes, selected, nowSeconds, hrefOf }: PlaneTableProps): VNode {
   const [{ column, direction }, setOrder] = useState({ column: 0, direction: 1 });
   const [firstInView, setFirstInView] = useState(0);
   const rows = useMemo(() => sorted(planes, COLUMNS[column][1], direction), [planes, column, direction]);
@@ -82,7 +86,7 @@ export function PlaneTable(
               class={isFaded(plane, nowSeconds) || plane.latitude === null ? "muted" : undefined}
             >
               <td>
-                <a href={href("map", plane.hex)}>{plane.name}</a> {plane.mark === "emergency"
+                <a href={hrefOf(plane.hex)}>{plane.name}</a> {plane.mark === "emergency"
                   ? (
                     <span class="verdict bad" title="Emergency">
                       <Icon name="bad" />

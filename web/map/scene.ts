@@ -29,7 +29,7 @@ export interface Scene {
   selected?: string | null;
   /** The time that is shown. An aircraft or a position that was last heard long before it is drawn faint. */
   nowSeconds: number;
-  trails?: Trails | null;
+  trails?: Pick<Trails, "of"> | null;
   labels?: boolean;
   /** One flight's whole path. */
   track?: TrackPoint[];
@@ -51,7 +51,7 @@ export interface Placed {
 }
 
 /** Lines are gathered by colour, so that thousands of them cost a few dozen strokes. Only legs of one kind are drawn. */
-function drawLines(
+export function drawLines(
   pen: CanvasRenderingContext2D,
   lines: TrackPoint[][],
   view: View,
@@ -87,14 +87,35 @@ function drawLines(
   }
 }
 
-function place(planes: Plane[], { scale, left, top, width, height }: View): Placed[] {
-  const middle = (left + width / 2) / scale;
+/** One flight's whole path, with each kind of leg in its own stroke. */
+export function drawTrack(
+  pen: CanvasRenderingContext2D,
+  view: View,
+  track: TrackPoint[],
+  theme: Theme,
+  weight = 1,
+): void {
+  pen.lineCap = "round";
+  for (const [leg, widthPx, dashPx] of LEG_STROKES) {
+    pen.lineWidth = widthPx * weight;
+    pen.setLineDash(dashPx);
+    drawLines(pen, [track], view, theme, leg);
+  }
+  pen.setLineDash([]);
+}
+
+/** Where a point in world coordinates lies on the canvas, in the copy of the world that is nearest. */
+export function pixelOf({ x, y }: { x: number; y: number }, view: View): [x: number, y: number] {
+  const middle = (view.left + view.width / 2) / view.scale;
+  return [(x + Math.round(middle - x)) * view.scale - view.left, y * view.scale - view.top];
+}
+
+function place(planes: Plane[], view: View): Placed[] {
+  const { width, height } = view;
   const placed: Placed[] = [];
   for (const plane of planes) {
     if (plane.latitude === null || plane.longitude === null) continue;
-    const world = worldX(plane.longitude);
-    const x = (world + Math.round(middle - world)) * scale - left;
-    const y = worldY(plane.latitude) * scale - top;
+    const [x, y] = pixelOf({ x: worldX(plane.longitude), y: worldY(plane.latitude) }, view);
     if (x > -EDGE_PX && y > -EDGE_PX && x < width + EDGE_PX && y < height + EDGE_PX) {
       placed.push({ plane, x, y });
     }
@@ -176,7 +197,6 @@ function drawLabels(pen: CanvasRenderingContext2D, placed: Placed[], scene: Scen
 export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scene): Placed[] {
   const placed = place(scene.planes, view);
   const { trails, theme } = scene;
-  pen.lineJoin = "round";
   if (trails) {
     const length = Math.ceil(TRAIL_BUDGET / placed.length);
     const lines = placed.map((
@@ -187,13 +207,7 @@ export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scen
     drawLines(pen, lines, view, theme);
     pen.globalAlpha = 1;
   }
-  pen.lineCap = "round";
-  for (const [leg, widthPx, dashPx] of LEG_STROKES) {
-    pen.lineWidth = widthPx;
-    pen.setLineDash(dashPx);
-    drawLines(pen, [scene.track ?? []], view, theme, leg);
-  }
-  pen.setLineDash([]);
+  drawTrack(pen, view, scene.track ?? [], theme);
   drawPlanes(pen, placed, scene);
   drawRings(pen, placed, scene);
   drawLabels(pen, placed, scene);

@@ -1,21 +1,23 @@
 import { L } from "./leaflet.ts";
 import type { Plane } from "./plane.ts";
-import { drawScene, type Placed, type Scene } from "./scene.ts";
+import { drawScene, type Placed, type Scene, type View } from "./scene.ts";
 
 const REACH_PX = 18;
 const DRAG_REDRAW_MS = 300;
 
+export type Painter = (pen: CanvasRenderingContext2D, view: View) => unknown;
+
 /** Every aircraft on one canvas: an element each would not stay smooth with thousands. */
 export class SceneLayer {
   readonly #canvas = L.DomUtil.create("canvas", "scene leaflet-zoom-animated");
-  #scene: Scene | null = null;
+  #painter: Painter | null = null;
   #placed: Placed[] = [];
   #frame = 0;
   #drawnAtMs = 0;
   #zooming = false;
 
-  constructor(private readonly map: L.Map) {
-    map.getPane("markerPane")!.append(this.#canvas);
+  constructor(private readonly map: L.Map, pane = "markerPane") {
+    map.getPane(pane)!.append(this.#canvas);
     // The canvas moves with the map, so a drag need only fill in the edges now and then.
     map.on("move", () => performance.now() - this.#drawnAtMs > DRAG_REDRAW_MS && this.#redraw());
     map.on("moveend resize", () => this.#redraw());
@@ -24,11 +26,23 @@ export class SceneLayer {
       this.#zooming = false;
       this.#redraw();
     });
-    map.on("unload", () => this.#scene = null);
+    map.on("unload", () => this.#painter = null);
   }
 
   show(scene: Scene): void {
-    this.#scene = scene;
+    this.#painter = (pen, view) => {
+      this.#placed = drawScene(pen, view, scene);
+      this.#canvas.ariaLabel = `${this.#placed.length} aircraft drawn`;
+    };
+    this.#redraw();
+  }
+
+  /** Shows a picture other than aircraft. `label` says what it is, for those who cannot see it. */
+  paint(label: string, painter: Painter): void {
+    this.#painter = (pen, view) => {
+      painter(pen, view);
+      this.#canvas.ariaLabel = label;
+    };
     this.#redraw();
   }
 
@@ -45,11 +59,11 @@ export class SceneLayer {
   #redraw(): void {
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
-      if (this.#scene && !this.#zooming) this.#draw(this.#scene);
+      if (this.#painter && !this.#zooming) this.#draw(this.#painter);
     });
   }
 
-  #draw(scene: Scene): void {
+  #draw(painter: Painter): void {
     const { map } = this;
     const canvas = this.#canvas;
     const { x: width, y: height } = map.getSize();
@@ -64,10 +78,10 @@ export class SceneLayer {
     const pen = canvas.getContext("2d")!;
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
-    this.#placed = drawScene(pen, { scale: 256 * 2 ** map.getZoom(), left, top, width, height }, scene);
+    pen.lineJoin = "round";
+    painter(pen, { scale: 256 * 2 ** map.getZoom(), left, top, width, height });
     this.#drawnAtMs = performance.now();
     canvas.role = "img";
-    canvas.ariaLabel = `${this.#placed.length} aircraft drawn`;
   }
 
   /** The old picture is stretched along with the tiles, and drawn anew when they stop. */

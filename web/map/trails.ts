@@ -1,6 +1,6 @@
 import type { Position } from "../../lib/protocol/flight.ts";
 import { unwrapped, worldX, worldY } from "./geometry.ts";
-import { type Altitude, type Plane, secondsOf } from "./plane.ts";
+import { type Altitude, isRelayed, type Plane, secondsOf } from "./plane.ts";
 
 const STEP_SECONDS = 4;
 const MAX_POINTS = 60;
@@ -25,6 +25,13 @@ export function trackOf(positions: Position[]): TrackPoint[] {
     previousSeconds = seconds;
     return { x: worldX(previous), y: worldY(latitude), altitude: on_ground ? "ground" : altitude, leg };
   });
+}
+
+/** A track has fewer points than an aircraft has places, so it is drawn on to where the aircraft is now. */
+export function extended(track: TrackPoint[], plane: Plane | undefined): TrackPoint[] {
+  if (!plane || plane.latitude === null || plane.longitude === null) return track;
+  const [x, y] = [worldX(plane.longitude), worldY(plane.latitude)];
+  return [...track, { x, y, altitude: plane.altitude, leg: isRelayed(plane) ? "relayed" : undefined }];
 }
 
 /** The last four minutes of each aircraft, gathered while the map is open. */

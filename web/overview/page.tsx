@@ -6,6 +6,7 @@ import { useShared } from "../app/context.ts";
 import { amount, duration, secondsBetween } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { isUp } from "../fleet/state_badge.tsx";
+import { LoudButton } from "../history/loud_button.tsx";
 import { Notice, PageHead } from "../ui/basics.tsx";
 import { AgentCard } from "./agent_detail.tsx";
 import { ArchiveCard } from "./archive.tsx";
@@ -57,7 +58,7 @@ export function OverviewPage(): VNode {
   const uptime = duration(secondsBetween(status.started_at, status.now));
   const props = { status, history };
   return (
-    <div class="page">
+    <div class="page overview">
       <PageHead
         title={status.role === "processor"
           ? `${title} ${status.id}`
@@ -65,7 +66,9 @@ export function OverviewPage(): VNode {
           ? `${title}, standing by`
           : title}
         about={`${status.instance} on ${status.node} · version ${status.version} · up ${uptime}`}
-      />
+      >
+        {knowsArchive && <LoudButton />}
+      </PageHead>
       <Problems health={status.health} />
       <Tiles {...props} />
       <Pipeline paths={status.health.paths} here={status.role} />

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Sky } from "../../lib/protocol/console.ts";
-import type { FlightSummary } from "../../lib/protocol/flight.ts";
+import type { FlightPage } from "../../lib/protocol/history.ts";
 import { useShared } from "../app/context.ts";
 import { count, measure, UNKNOWN } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
@@ -9,7 +9,7 @@ import { FlightTable } from "../history/flight_table.tsx";
 import { altitudeText, isFaded, nowOf, planeOf } from "../map/plane.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
 import { PositionSign } from "../map/position_sign.tsx";
-import { Card, MissingPeers } from "../ui/basics.tsx";
+import { Card, Incomplete, MissingPeers } from "../ui/basics.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 
@@ -60,12 +60,13 @@ export function InView(): VNode {
 }
 
 export function LatestFlights(): VNode {
-  const latest = useApi<{ flights: FlightSummary[] }>(`flights?limit=${ROWS}`, 5_000);
+  const latest = useApi<FlightPage>(`flights?sort=end&limit=${ROWS}`, 5_000);
   const empty = (
     <Empty title="No flights yet">A flight is archived some minutes after it was last heard.</Empty>
   );
   return (
     <Card title="Latest flights" aside={<a href="#/history">Search the history</a>}>
+      <Incomplete warning={latest.data?.warning} />
       <Loaded from={latest}>{({ flights }) => <FlightTable flights={flights} empty={empty} brief />}</Loaded>
     </Card>
   );

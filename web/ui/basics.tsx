@@ -61,6 +61,11 @@ export function Notice({ tone, title, children }: Children & { tone: Tone; title
   );
 }
 
+/** The `warning` of one of the archive's replies. */
+export function Incomplete({ warning }: { warning: string | undefined }): VNode | null {
+  return warning ? <Notice tone="warn" title="These results may be incomplete">{warning}</Notice> : null;
+}
+
 /** Says which peers a merged list lacks, and why. */
 export function MissingPeers({ what, missing }: { what: string; missing: Missing[] }): VNode | null {
   if (missing.length === 0) return null;

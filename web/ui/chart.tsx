@@ -15,12 +15,16 @@ const STROKES = [{ color: "accent", dash: [] }, { color: "second", dash: [5, 3] 
   dash: [2, 3],
 }];
 
+const SNAP_PX = 2;
+
 export interface Line {
   label: string;
   /** Null is a gap in the line. */
   values: (number | null)[];
   /** Without a shape, the values are joined by straight lines. */
   shape?: "steps" | "dots";
+  /** Its value at any time, for a chart that is given `cursorSeconds`. */
+  at?(timeSeconds: number): number | undefined;
 }
 
 interface ChartProps {
@@ -37,6 +41,8 @@ interface ChartProps {
   spark?: boolean;
   /** Charts with the same name share one cursor. */
   sync?: string;
+  /** The time that the readout is for, where several charts show the same. Else it is that of the nearest point. */
+  cursorSeconds?: number | null;
   /** Called only by the chart that the pointer is on. */
   onCursor?(timeSeconds: number | null): void;
 }
@@ -68,6 +74,14 @@ function loneValues(plot: uPlot, series: number): number[] | null {
   return lone.length > 0 ? lone : null;
 }
 
+/** The time under the pointer. A point that is very near takes its place, so that a lone one can be read. */
+function pointedSeconds(plot: uPlot): number | null {
+  const { idx: index, left = -1 } = plot.cursor;
+  if (index === null || index === undefined || left < 0) return null;
+  const nearest = plot.data[0][index];
+  return Math.abs(plot.valToPos(nearest, "x") - left) <= SNAP_PX ? nearest : plot.posToVal(left, "x");
+}
+
 function seriesOf({ shape }: Line, index: number): uPlot.Series {
   const stroke = themeColor(STROKES[index].color);
   const dots = { size: 3, width: 0, fill: stroke };
@@ -83,7 +97,8 @@ function seriesOf({ shape }: Line, index: number): uPlot.Series {
 }
 
 export function Chart(
-  { label, times, lines, format = count, span, ticks, spark = false, sync, onCursor }: ChartProps,
+  { label, times, lines, format = count, span, ticks, spark = false, sync, cursorSeconds, onCursor }:
+    ChartProps,
 ): VNode {
   const theme = useContext(ThemeContext);
   const holder = useRef<HTMLDivElement>(null);
@@ -102,7 +117,12 @@ export function Chart(
       legend: { show: false },
       padding: spark ? [4, 0, 2, 0] : [10, 26, 0, 0],
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
-      cursor: { y: false, drag: { x: false }, points: { size: 6 }, sync: sync ? { key: sync } : undefined },
+      cursor: {
+        y: false,
+        drag: { x: false },
+        points: sync ? { show: false } : { size: 6 },
+        sync: sync ? { key: sync } : undefined,
+      },
       scales: {
         x: { range: (_plot, min, max) => span ?? [Math.min(min, max - 1), max] },
         y: {
@@ -112,7 +132,13 @@ export function Chart(
       },
       axes: spark ? [{ show: false }, { show: false }] : axes(ticks),
       series: [{}, ...lines.map(seriesOf)],
-      hooks: { setCursor: [({ cursor }) => setCursor(cursor.idx ?? null)] },
+      hooks: {
+        setCursor: [(plot) => {
+          const pointed = pointedSeconds(plot);
+          if (!onCursor) setCursor(plot.cursor.idx ?? null);
+          else if (pointed === null || element.matches(":hover")) onCursor(pointed);
+        }],
+      },
     };
     const created = plot.current = new uPlot(options, data, element);
     const resizing = new ResizeObserver(() => created.setSize(size()));
@@ -123,14 +149,10 @@ export function Chart(
     };
   }, [theme, lines.length]);
   useEffect(() => plot.current?.setData(data), [times]);
-  const at = cursor === null ? undefined : times[cursor];
-  useEffect(() => {
-    // A chart that only follows the cursor snaps to its own nearest time, which can be far off.
-    if (at === undefined || holder.current!.matches(":hover")) onCursor?.(at ?? null);
-  }, [at]);
+  const at = cursorSeconds ?? (cursor === null ? undefined : times[cursor]);
 
   const reading = (line: Line): string | null => {
-    const value = at === undefined ? null : line.values[cursor!];
+    const value = at === undefined ? null : line.at ? line.at(at) : line.values[cursor!];
     return value === null || value === undefined ? null : format(value);
   };
   return (

@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, HTMLAttributes, VNode } from "preact";
 
 export interface Column<Row> {
   head: string;
@@ -7,16 +7,30 @@ export interface Column<Row> {
   class?: string;
 }
 
+/** Ties the rows to something else, such as a map, so that pointing at either marks both. */
+export interface Pointing {
+  key: string | null;
+  onPoint(key: string | null): void;
+}
+
 interface TableProps<Row> {
   rows: readonly Row[];
   columns: Column<Row>[];
   keyOf(row: Row): string | number;
   /** Shown in place of a table without rows. */
   empty?: VNode;
+  pointing?: Pointing;
 }
 
-export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VNode {
+export function Table<Row>({ rows, columns, keyOf, empty, pointing }: TableProps<Row>): VNode {
   if (rows.length === 0 && empty) return empty;
+  const pointingAt = (key: string): HTMLAttributes<HTMLTableRowElement> | undefined =>
+    pointing && {
+      class: key === pointing.key ? "pointed" : undefined,
+      onMouseEnter: () => pointing.onPoint(key),
+      onMouseLeave: () => pointing.onPoint(null),
+      onFocusIn: () => pointing.onPoint(key),
+    };
   return (
     <div class="table">
       <table>
@@ -31,7 +45,7 @@ export function Table<Row>({ rows, columns, keyOf, empty }: TableProps<Row>): VN
         </thead>
         <tbody>
           {rows.map((row) => (
-            <tr key={keyOf(row)}>
+            <tr key={keyOf(row)} {...pointingAt(String(keyOf(row)))}>
               {columns.map((column) => <td key={column.head} class={column.class}>{column.cell(row)}</td>)}
             </tr>
           ))}

@@ -1,0 +1,76 @@
+/** Wall clock time in a named zone. This goes through `Intl`, because not every browser has `Temporal`. */
+import type { Site } from "../../lib/protocol/console.ts";
+import { MS_PER_DAY, parseTime, US_PER_MS } from "../../lib/protocol/time.ts";
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function formatOf(zone: string): Intl.DateTimeFormat {
+  const format = formats.get(zone) ??
+    new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
+  formats.set(zone, format);
+  return format;
+}
+
+function offsetMs(timeMs: number, zone: string): number {
+  const [, sign, hours, minutes] = /GMT([+−-])(\d\d):(\d\d)/.exec(formatOf(zone).format(timeMs)) ?? [];
+  return sign ? (sign === "+" ? 1 : -1) * (Number(hours) * 60 + Number(minutes)) * 60_000 : 0;
+}
+
+function isZone(name: string): boolean {
+  try {
+    return Boolean(formatOf(name));
+  } catch (error) {
+    if (error instanceof RangeError) return false;
+    throw error;
+  }
+}
+
+export function browserZone(): string {
+  return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+/** The zone that is asked for, else the station's. Many machines are left on UTC, and the browser then knows better. */
+export function zoneOf({ timezone }: Site, asked?: string | null): string {
+  const isUtc = /^(Etc\/)?(UTC|GMT)$/.test(timezone);
+  return [asked, !isUtc && timezone, browserZone()].find((name) => name && isZone(name)) || "UTC";
+}
+
+/** "2026-03-01 14:05:00". */
+export function localTime(time: string | number, zone: string): string {
+  const timeMs = typeof time === "string" ? Date.parse(time) : time;
+  return new Date(timeMs + offsetMs(timeMs, zone)).toISOString().slice(0, 19).replace("T", " ");
+}
+
+export function localDay(time: string | number, zone: string): string {
+  return localTime(time, zone).slice(0, 10);
+}
+
+/** The day that lies so many days before that of a time. */
+export function daysBefore(timeMs: number, days: number, zone: string): string {
+  return localDay(Date.parse(localDay(timeMs, zone)) - days * MS_PER_DAY, "UTC");
+}
+
+export function localMinute(time: string | number, zone: string): string {
+  return localTime(time, zone).slice(0, 16);
+}
+
+export function hasOffset(typed: string): boolean {
+  return /:\d\d[\d.,]* ?(Z|UTC|[+-][\d:]+)$/i.test(typed);
+}
+
+/** The start of a day or time that is typed, or NaN. Of a time that comes twice in autumn, this is the first. */
+export function timeMsOf(typed: string, zone: string): number {
+  const asUtcMs = Math.floor(parseTime(typed.includes(":") ? typed : `${typed}T00:00`) / US_PER_MS);
+  if (Number.isNaN(asUtcMs) || hasOffset(typed)) return asUtcMs;
+  const candidates = [-MS_PER_DAY, MS_PER_DAY].map((awayMs) => asUtcMs - offsetMs(asUtcMs + awayMs, zone));
+  return candidates.find((timeMs) => timeMs + offsetMs(timeMs, zone) === asUtcMs) ?? candidates[0];
+}
+
+/** A time of day alone, such as "14:05", is the latest such time up to `latestMs`. NaN when the text is no time. */
+export function momentMsOf(typed: string, zone: string, latestMs: number): number {
+  const [, hours, rest] = /^(\d\d?)[:.](\d\d(?::\d\d)?)$/.exec(typed.trim()) ?? [];
+  if (!hours) return timeMsOf(typed.trim(), zone);
+  return [0, 1]
+    .map((days) => timeMsOf(`${daysBefore(latestMs, days, zone)} ${hours.padStart(2, "0")}:${rest}`, zone))
+    .find((timeMs) => timeMs <= latestMs) ?? NaN;
+}

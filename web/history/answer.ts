@@ -1,0 +1,29 @@
+/** Asks the archive, and tells a question that the user must mend from a failure of the server. */
+import { api, ApiError } from "../app/api.ts";
+import { type Polled, useLoad } from "../app/hooks.ts";
+
+export interface Refusal {
+  /** Null when the question as a whole is at fault. */
+  field: string | null;
+  problem: string;
+}
+
+export interface Answer<Data> extends Polled<Data> {
+  refusal: Refusal | null;
+}
+
+/** Throws any other error on. */
+export function refusalOf(error: unknown): Refusal {
+  if (!(error instanceof ApiError) || error.status !== 422) throw error;
+  const [, field = null, problem = error.message] = /^(\w+): (.*)$/s.exec(error.message) ?? [];
+  return { field, problem };
+}
+
+export function useAnswer<Data>(path: string | null): Answer<Data> {
+  const loaded = useLoad<Pick<Answer<Data>, "data" | "refusal">>(path, () =>
+    api<Data>(path!).then(
+      (data) => ({ data, refusal: null }),
+      (error) => ({ data: null, refusal: refusalOf(error) }),
+    ));
+  return { ...loaded, data: null, refusal: null, ...loaded.data };
+}

@@ -1,0 +1,24 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { useAction } from "../app/hooks.ts";
+import { ErrorText } from "../ui/form.tsx";
+import { Icon } from "../ui/icon.tsx";
+
+/** The dialog does the work, and its code is loaded at the first tap. */
+export function LoudButton(): VNode {
+  const [dialog, setDialog] = useState<VNode | null>(null);
+  const action = useAction();
+  const open = async (): Promise<void> => {
+    const { LoudDialog } = await import("./loud_dialog.tsx");
+    setDialog(<LoudDialog onClose={() => setDialog(null)} />);
+  };
+  return (
+    <>
+      <button type="button" class="primary" disabled={action.busy} onClick={() => action.run(open)}>
+        <Icon name="loud" /> That was loud
+      </button>
+      <ErrorText error={action.error && "the instance is away, or has been upgraded: reload the page"} />
+      {dialog}
+    </>
+  );
+}

@@ -1,0 +1,118 @@
+/** How a pass over a place is put into words: its distance, its direction and its heights. */
+import type { ComponentChildren, VNode } from "preact";
+import type { Closest, ListedFlight, SearchedPlace } from "../../lib/protocol/history.ts";
+import { useShared } from "../app/context.ts";
+import { compassPoint, measure, UNKNOWN } from "../app/format.ts";
+import { localTime } from "../app/local_time.ts";
+import { coordinatesText } from "../map/geometry.ts";
+import { SOURCE_NAMES } from "../map/radio_words.ts";
+import { replayHref } from "../replay/link.ts";
+import { type Column, Noted } from "../ui/table.tsx";
+
+const KILOMETRES_FROM_M = 10_000;
+
+export function distanceText(metres: number): string {
+  return metres < KILOMETRES_FROM_M ? measure(metres, "m") : `${Number((metres / 1000).toFixed(1))} km`;
+}
+
+/** The ground at the station, in feet above sea level. */
+export function useElevationFt(place: SearchedPlace | undefined): number | null {
+  return useShared().site.elevation_ft ?? place?.station_elevation_ft ?? null;
+}
+
+export function isPressureOnly({ on_ground, altitude, altitude_msl }: Closest): boolean {
+  return !on_ground && altitude_msl === null && altitude !== null;
+}
+
+/** The height above a level. One that rests on a pressure altitude is always marked. */
+function heightAbove(closest: Closest, levelFt: number, pressureMark: string): ComponentChildren {
+  const feet = closest.altitude_msl ?? closest.altitude;
+  if (closest.on_ground) return "On the ground";
+  if (feet === null) return "Not known";
+  const text = measure(feet - levelFt, "ft");
+  return isPressureOnly(closest) ? <Noted note={pressureMark}>≈ {text}</Noted> : text;
+}
+
+function aboveSea(closest: Closest): ComponentChildren {
+  return heightAbove(closest, 0, "pressure altitude");
+}
+
+function aboveStation(closest: Closest, elevationFt: number): ComponentChildren {
+  return heightAbove(closest, elevationFt, "from pressure");
+}
+
+function directionText({ bearing, source }: Closest): string {
+  return compassPoint(bearing) + (source ? `, by ${SOURCE_NAMES[source]}` : "");
+}
+
+export function passFacts(
+  closest: Closest,
+  elevationFt: number | null,
+  zone: string,
+): Record<string, ComponentChildren> {
+  return {
+    "Time": <Noted note={zone}>{localTime(closest.timestamp, zone)}</Noted>,
+    "Distance": <Noted note={`to the ${directionText(closest)}`}>{distanceText(closest.distance_m)}</Noted>,
+    "Above sea level": aboveSea(closest),
+    "Above the station": elevationFt !== null && aboveStation(closest, elevationFt),
+  };
+}
+
+/** The flights must come from a search for a place. */
+export function passColumns(elevationFt: number | null, zone: string): Column<ListedFlight>[] {
+  const columns: Column<ListedFlight>[] = [
+    {
+      head: "Time",
+      cell: ({ closest }) => {
+        const [day, time] = localTime(closest!.timestamp, zone).split(" ");
+        return <Noted note={day}>{time}</Noted>;
+      },
+    },
+    {
+      head: "Closest",
+      class: "number",
+      cell: ({ closest }) => <Noted note={directionText(closest!)}>{distanceText(closest!.distance_m)}
+      </Noted>,
+    },
+    { head: "Above sea level", class: "number height", cell: ({ closest }) => aboveSea(closest!) },
+  ];
+  return elevationFt === null ? columns : [...columns, {
+    head: "Above the station",
+    class: "number height",
+    cell: ({ closest }) => closest!.on_ground ? UNKNOWN : aboveStation(closest!, elevationFt),
+  }];
+}
+
+/** The replay at the moment of a pass, with the aircraft selected and the place marked. */
+export function passReplayHref(
+  { aircraft }: Pick<ListedFlight, "aircraft">,
+  closest: Closest,
+  place: SearchedPlace,
+  zone: string,
+): string {
+  return replayHref(aircraft.icao_hex, Date.parse(closest.timestamp), {
+    near: coordinatesText(place),
+    timezone: zone,
+  });
+}
+
+/** Says what the heights of these passes lack, if anything. */
+export function HeightNotes(
+  { passes, elevationFt }: { passes: Closest[]; elevationFt: number | null },
+): VNode {
+  return (
+    <>
+      {passes.some(isPressureOnly) && (
+        <p class="note">
+          ≈ Only the pressure altitude is known. It moves with the weather, and can be several hundred feet
+          from the true height.
+        </p>
+      )}
+      {elevationFt === null && passes.length > 0 && (
+        <p class="note advice">
+          For heights above the station, set <code>ELEVATION_FT</code> to the height of the ground there.
+        </p>
+      )}
+    </>
+  );
+}

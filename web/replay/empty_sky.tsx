@@ -1,0 +1,81 @@
+/** Says that the sky was empty, and offers the nearest times at which it was not. */
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { PastSky } from "../../lib/protocol/history.ts";
+import { MS_PER_MINUTE } from "../../lib/protocol/time.ts";
+import { api } from "../app/api.ts";
+import { duration } from "../app/format.ts";
+import { useLoad, useSettled } from "../app/hooks.ts";
+import { localMinute } from "../app/local_time.ts";
+import { apiPath, type Filters } from "../history/search.ts";
+import { Empty, Loaded } from "../ui/states.tsx";
+
+/** Several, because the first flight may have been heard in the span without a position in it. */
+const FLIGHTS_ASKED = "10";
+/** The offer of an earlier time leaves so much to be played. */
+const LEAD_MS = 2 * MS_PER_MINUTE;
+const SETTLE_MS = 300;
+
+/** Some of the times at which an aircraft had a position, in order. */
+async function timesMsOf(span: { from?: number; to?: number }, more: Filters = {}): Promise<number[]> {
+  const times = Object.entries(span).map(([name, timeMs]) => [name, new Date(timeMs).toISOString()]);
+  const { flights } = await api<PastSky>(
+    apiPath("sky", { ...Object.fromEntries(times), limit: FLIGHTS_ASKED, ...more }),
+  );
+  return flights.flatMap(({ positions }) => positions.map(({ timestamp }) => Date.parse(timestamp)))
+    .sort((one, other) => one - other);
+}
+
+/** The archive lists the newest first, so the first time after a moment is found by halving the span. */
+async function firstAfter(timeMs: number): Promise<number | undefined> {
+  let [emptyUntilMs, [firstMs]] = [timeMs, await timesMsOf({ from: timeMs })];
+  while (firstMs - emptyUntilMs > MS_PER_MINUTE) {
+    const middleMs = Math.round((emptyUntilMs + firstMs) / 2);
+    const [foundMs] = await timesMsOf({ from: emptyUntilMs, to: middleMs });
+    if (foundMs === undefined) emptyUntilMs = middleMs;
+    else firstMs = foundMs;
+  }
+  return firstMs;
+}
+
+async function lastBefore(timeMs: number): Promise<number | undefined> {
+  const times = await timesMsOf({ to: timeMs }, { sort: "end" });
+  return times.find((oneMs) => oneMs >= times.at(-1)! - LEAD_MS);
+}
+
+export function EmptySky(
+  { timeMs, zone, onSeek }: { timeMs: number; zone: string; onSeek(timeMs: number): void },
+): VNode {
+  const [askedMs, setAskedMs] = useState(timeMs);
+  const settledMs = Math.round(useSettled(askedMs, SETTLE_MS));
+  const nearest = useLoad(
+    String(settledMs),
+    () => Promise.all([lastBefore(settledMs), firstAfter(settledMs)]),
+  );
+  const [beforeMs = -Infinity, afterMs = Infinity] = nearest.data ?? [];
+  // The answer holds for the whole of the empty time.
+  const isOutdated = timeMs < beforeMs || timeMs > afterMs;
+  useEffect(() => void (isOutdated && setAskedMs(timeMs)), [isOutdated, timeMs]);
+  const offers = [beforeMs, afterMs].filter(Number.isFinite)
+    .sort((one, other) => Math.abs(one - timeMs) - Math.abs(other - timeMs));
+  return (
+    <Empty title="No aircraft at this moment">
+      <Loaded from={nearest}>
+        {() =>
+          offers.length === 0
+            ? "No flight with a position has been recorded yet."
+            : offers.map((atMs, index) => (
+              <button
+                key={atMs}
+                type="button"
+                class={index === 0 ? "primary" : undefined}
+                onClick={() => onSeek(atMs)}
+              >
+                Go to {localMinute(atMs, zone)}, {duration(Math.abs(atMs - timeMs) / 1000)}{" "}
+                {atMs < timeMs ? "earlier" : "later"}
+              </button>
+            ))}
+      </Loaded>
+    </Empty>
+  );
+}

@@ -1,0 +1,159 @@
+import type { VNode } from "preact";
+import { useCallback, useEffect, useLayoutEffect, useMemo, useReducer, useState } from "preact/hooks";
+import type { PastSky, SkyFlight } from "../../lib/protocol/history.ts";
+import { MS_PER_MINUTE } from "../../lib/protocol/time.ts";
+import { useShared } from "../app/context.ts";
+import { sentence } from "../app/format.ts";
+import { useApi } from "../app/hooks.ts";
+import { localTime, timeMsOf, zoneOf } from "../app/local_time.ts";
+import { href, type Route } from "../app/router.ts";
+import { apiPath } from "../history/search.ts";
+import type { L } from "../map/leaflet.ts";
+import { clickedPlace } from "../map/map_view.tsx";
+import { usePlaceMark } from "../map/place_mark.ts";
+import { type MapStart, type Moment, SkyView } from "../map/sky_view.tsx";
+import { extended, trackOf } from "../map/trails.ts";
+import { Incomplete, Notice } from "../ui/basics.tsx";
+import { Loading } from "../ui/states.tsx";
+import { Controls, SPEEDS } from "./controls.tsx";
+import { EmptySky } from "./empty_sky.tsx";
+import { replayHref } from "./link.ts";
+import { Player } from "./player.ts";
+
+const USUAL_SPEED = 10;
+const USUAL_AGO_MS = 10 * MS_PER_MINUTE;
+/** The latest positions take a few seconds to reach a processor. */
+const BEHIND_PRESENT_MS = 5_000;
+const TABLE_STEP_MS = 250;
+/** Browsers limit how often the URL may be written. */
+const URL_STEP_MS = 500;
+const PLACE_ZOOM = 11;
+
+/** "51.47,-0.45", and then perhaps a zoom. */
+function placeOf(text: string | null): MapStart | null {
+  const [latitude, longitude, zoom] = (text ?? "").split(",").map(Number);
+  return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180
+    ? { latitude, longitude, zoom: Number.isFinite(zoom) ? zoom : PLACE_ZOOM }
+    : null;
+}
+
+/** The whole path of a flight, of which the player holds only the minutes around its time. */
+function useWholePath(flight: SkyFlight | null): SkyFlight["positions"] | undefined {
+  const query = flight &&
+    { icao_hex: flight.aircraft.icao_hex, from: flight.first_message, to: flight.last_message };
+  const sky = useApi<PastSky>(query && apiPath("sky", query)).data;
+  return sky?.flights.find(({ _id }) => _id === flight?._id)?.positions;
+}
+
+export function ReplayPage({ route }: { route: Route }): VNode {
+  const { site, status } = useShared();
+  const { query } = route;
+  const selected = route.item?.toUpperCase() ?? null;
+  const zone = zoneOf(site, query.get("timezone"));
+  const place = placeOf(query.get("near"));
+  const linkedMs = timeMsOf(query.get("at") ?? "", zone);
+  const [, redraw] = useReducer<number, void>((round) => round + 1, 0);
+  const [player] = useState(() => new Player(redraw));
+  const [map, setMap] = useState<L.Map | null>(null);
+  player.endMs = Date.parse(status.now) - BEHIND_PRESENT_MS;
+
+  useLayoutEffect(() => {
+    player.speed = SPEEDS.find((speed) => speed === Number(query.get("speed"))) ?? USUAL_SPEED;
+    // A link that only selects an aircraft has the time at which the link was made, which playing has left behind.
+    const slackMs = player.isPlaying ? 2_000 * player.speed : 500;
+    if (Number.isNaN(linkedMs)) player.seek(player.timeMs || player.endMs - USUAL_AGO_MS);
+    else if (Math.abs(linkedMs - player.timeMs) > slackMs) player.seek(linkedMs);
+  }, [route]);
+  useEffect(() => {
+    if (!player.isPlaying) return;
+    const timer = setInterval(redraw, TABLE_STEP_MS);
+    return () => clearInterval(timer);
+  }, [player.isPlaying]);
+
+  const hrefOf = (hex: string | null): string =>
+    replayHref(hex, player.timeMs, {
+      speed: player.speed === USUAL_SPEED ? "" : String(player.speed),
+      near: query.get("near") ?? "",
+      timezone: query.get("timezone") ?? "",
+      view: map ? `${clickedPlace({ latlng: map.getCenter() })},${map.getZoom()}` : "",
+    });
+  useEffect(() => {
+    let written = location.hash;
+    const timer = setInterval(() => {
+      const wanted = hrefOf(selected);
+      // Another hash is that of a link which was just followed.
+      if (location.hash !== written || wanted === written) return;
+      history.replaceState(null, "", wanted);
+      written = location.hash;
+    }, URL_STEP_MS);
+    return () => clearInterval(timer);
+  }, [route, map]);
+
+  const flight = selected ? player.paths.flightAt(selected, player.timeMs) : null;
+  const path = useWholePath(flight);
+  const momentOf = useMemo(() => {
+    const [track, timesMs] = [
+      trackOf(path ?? []),
+      (path ?? []).map(({ timestamp }) => Date.parse(timestamp)),
+    ];
+    return (): Moment => {
+      const { paths, timeMs } = player;
+      const planes = paths.planesAt(timeMs);
+      const flown = track.slice(0, timesMs.findLastIndex((atMs) => atMs <= timeMs) + 1);
+      return {
+        planes,
+        nowSeconds: timeMs / 1000,
+        trails: { of: (hex) => paths.trailAt(hex, timeMs) },
+        track: extended(flown, planes.find(({ hex }) => hex === selected)),
+      };
+    };
+  }, [path, selected]);
+  const moving = useCallback((): Moment => {
+    player.step();
+    return momentOf();
+  }, [momentOf]);
+  const moment = useMemo(() => player.isReady ? momentOf() : null, [momentOf, player.paths, player.timeMs]);
+
+  usePlaceMark(map, place);
+  const head = (
+    <>
+      <Controls player={player} zone={zone} linkOf={() => hrefOf(selected)} />
+      {query.has("at") && Number.isNaN(linkedMs) && (
+        <Notice tone="warn" title="The time in this link could not be read">Type a moment above.</Notice>
+      )}
+      {player.error && (
+        <Notice tone="bad" title="The sky could not be loaded">
+          <p role="alert">{sentence(player.error)}</p>
+          <button type="button" onClick={() => player.retry()}>Try again</button>
+        </Notice>
+      )}
+      {player.endMs - player.timeMs < MS_PER_MINUTE && (
+        <Notice tone="info" title="The replay has reached the present">
+          <a href={href("map", selected)}>Go to the live map</a>
+        </Notice>
+      )}
+      <Incomplete warning={player.warning} />
+    </>
+  );
+  const empty = moment
+    ? <EmptySky timeMs={player.timeMs} zone={zone} onSeek={(timeMs) => player.seek(timeMs)} />
+    : !player.error && <Loading />;
+  return (
+    <SkyView
+      title="Replay"
+      moment={moment}
+      moving={player.isPlaying ? moving : undefined}
+      selected={selected}
+      flight={flight}
+      hrefOf={hrefOf}
+      head={head}
+      empty={empty}
+      start={placeOf(query.get("view")) ?? place}
+      onReady={setMap}
+    >
+      <p class="map-note" role="timer">
+        Replay <strong>{localTime(player.timeMs, zone)}</strong>
+      </p>
+    </SkyView>
+  );
+}
