@@ -69,7 +69,8 @@ testWith(NEEDS, "a receiver's console has the aircraft, rules, alerts and histor
   await tab.follow("Alerts");
   await tab.sees("Not too high", "Recent alerts");
   await tab.follow("History");
-  await tab.page.getByRole("region", { name: "Flights" }).getByRole("link").first().click();
+  await tab.page.getByRole("region", { name: "Flights" }).getByRole("table").getByRole("link").first()
+    .click();
   await tab.sees("roof", "Details");
   tab.assertClean();
 });

@@ -56,17 +56,17 @@ testWith(["chromium"], "the overview is live, and loads under 100 KB without the
 testWith(["chromium"], "a flight is found, kept in the URL, and exported in each format", async () => {
   const wanted = PAST.flights.find((flight) => flight.positionCount > 10 && flight.kind === "overflight")!;
   await using tab = await open("history?to=2026-03-01");
-  await tab.sees("50 flights, newest first");
+  await tab.sees(`1–50 of ${PAST.flights.length} flights`);
   assert.equal(await tab.page.getByRole("columnheader", { name: "Route" }).count(), 0, "no column of dashes");
   await tab.follow("Older");
-  await tab.sees(`${PAST.flights.length - 50} flights, newest first`);
+  await tab.sees(`51–${PAST.flights.length} of ${PAST.flights.length} flights`);
   await tab.follow("Newer");
-  await tab.sees("50 flights, newest first");
+  await tab.sees(`1–50 of ${PAST.flights.length} flights`);
   await tab.page.getByLabel("ICAO address").fill(`${wanted.icaoHex.slice(0, 5).toLowerCase()}*`);
   await tab.page.keyboard.press("Enter");
   await tab.page.waitForURL(/icao_hex=/);
   await tab.page.reload();
-  await tab.sees("1 flight, newest first");
+  await tab.sees(/^1 flight$/, "Flights");
   await tab.follow(wanted.callsign);
   await tab.page.getByRole("img", { name: "Altitude over time" }).locator("canvas").waitFor();
   await tab.page.getByLabel("1 aircraft drawn").waitFor();
@@ -199,7 +199,7 @@ testWith(["chromium"], "every page fits a phone, in the dark too", async () => {
   const pages = {
     Overview: "This instance",
     Map: "with a position",
-    History: "newest first",
+    History: "Download CSV",
     Rules: "All rules",
     Areas: "Draw an area",
     Alerts: "Destinations",

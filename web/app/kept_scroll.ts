@@ -3,6 +3,10 @@ import { useLayoutEffect } from "preact/hooks";
 /** Browsers limit how often the history may be written. */
 const SETTLE_MS = 200;
 
+export function hasKeptScroll(): boolean {
+  return history.state?.scrollTop !== undefined;
+}
+
 /**
  * Back and a reload return to where the page was scrolled. The browser cannot do that by itself, because the page
  * scrolls within `main` and its content comes later. `contentKey` names the content, and is null while that loads.
@@ -17,7 +21,7 @@ export function useKeptScroll(contentKey: string | null): void {
     const keep = (): void => {
       if (location.hash === hash) history.replaceState({ scrollTop: main.scrollTop }, "");
     };
-    if (history.state?.scrollTop !== undefined) main.scrollTop = history.state.scrollTop;
+    if (hasKeptScroll()) main.scrollTop = history.state.scrollTop;
     main.addEventListener("scroll", () => {
       clearTimeout(timer);
       timer = setTimeout(keep, SETTLE_MS);

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useContext, useEffect, useMemo, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { isEmergency } from "../../lib/protocol/console.ts";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
 import type { EndReason, FlightRecord } from "../../lib/protocol/flight.ts";
@@ -274,8 +274,10 @@ function Flight({ flight, search }: { flight: FlightRecord & FlightExtras; searc
 export function FlightPage({ route }: { route: Route }): VNode {
   const record = useApi<FlightRecord & FlightExtras>(`flights/${encodeURIComponent(route.item ?? "")}`);
   const search = passFiltersOf(filtersOf(route.query, useShared().site));
+  // A link to a flight is often far down a list.
+  useLayoutEffect(() => document.querySelector("main")!.scrollTo(0, 0), [route.item]);
   return (
-    <div class="page">
+    <div class="page flight-page">
       <Loaded from={record}>{(flight) => <Flight key={flight._id} flight={flight} search={search} />}</Loaded>
     </div>
   );

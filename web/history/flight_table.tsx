@@ -47,6 +47,16 @@ export function FlightLink(
   );
 }
 
+/** The link, and under it the aircraft, where there is room. */
+export function FlightCell(props: Parameters<typeof FlightLink>[0]): VNode {
+  return (
+    <>
+      <FlightLink {...props} />
+      <div class="note extra">{aircraftText(props.flight)}</div>
+    </>
+  );
+}
+
 /** The columns marked `full` need the width of a page. */
 const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
   {
@@ -55,19 +65,6 @@ const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
     cell: (one) => duration(secondsBetween(one.first_message, one.last_message)),
   },
   { head: "Address", class: "extra code", cell: ({ aircraft }) => aircraft.icao_hex },
-  {
-    head: "Registration",
-    class: "extra",
-    full: true,
-    cell: ({ aircraft }) => aircraft.registration ?? UNKNOWN,
-  },
-  { head: "Type", class: "extra", full: true, cell: ({ aircraft }) => aircraft.type_designator ?? UNKNOWN },
-  {
-    head: "Operator",
-    class: "extra text",
-    full: true,
-    cell: ({ operator }) => operator?.name ?? operator?.airline_designator ?? UNKNOWN,
-  },
   { head: "Route", class: "extra", full: true, cell: (flight) => routeOf(flight) ?? UNKNOWN },
   { head: "Squawk", class: "extra code", full: true, cell: (flight) => flight.squawk ?? UNKNOWN },
   { head: "Frames", class: "number extra", cell: (flight) => count(flight.total_messages) },
@@ -90,7 +87,11 @@ interface FlightTableProps {
 
 export function FlightTable({ flights, zone = "UTC", brief, ...table }: FlightTableProps): VNode {
   const columns: Column<ListedFlight>[] = [
-    { head: "Flight", cell: (flight) => <FlightLink flight={flight} /> },
+    {
+      head: "Flight",
+      class: "text",
+      cell: (flight) => brief ? <FlightLink flight={flight} /> : <FlightCell flight={flight} />,
+    },
     {
       head: `${brief ? "Last" : "First"} heard (${zone})`,
       class: "heard",

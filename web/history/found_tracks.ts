@@ -111,16 +111,19 @@ export function drawTracks(
   }
 }
 
-/** One track above the others, with a rim. */
+/** One track above the others, with a rim. It needs a canvas of its own. */
 export function drawMarked(
   pen: CanvasRenderingContext2D,
   view: View,
   { points }: FoundTrack,
   theme: Theme,
 ): void {
-  pen.shadowColor = themeColor("text");
-  pen.shadowBlur = 3;
-  drawTrack(pen, view, points, theme, 1.6);
+  drawTrack(pen, view, points, theme, 2.4);
+  pen.globalCompositeOperation = "source-in";
+  pen.fillStyle = themeColor("text");
+  pen.fillRect(0, 0, view.width, view.height);
+  pen.globalCompositeOperation = "source-over";
+  drawTrack(pen, view, points, theme, 1.2);
 }
 
 type WorldPoint = Pick<TrackPoint, "x" | "y">;

@@ -49,7 +49,9 @@ export function useHeatmap(map: L.Map | null, filters: Filters | null): Polled<H
     return () => void map.off("moveend", follow);
   }, [map]);
   const settled = useSettled(bounds, SETTLE_MS);
-  const heat = useApi<Heatmap>(filters && settled && apiPath("heatmap", { ...filters, bounds: settled }));
+  const heat = useApi<Heatmap>(
+    filters && settled && settled === bounds ? apiPath("heatmap", { ...filters, bounds: settled }) : null,
+  );
   const search = JSON.stringify(filters);
   const kept = useRef({ search, data: heat.data });
   if (heat.data || kept.current.search !== search) kept.current = { search, data: heat.data };

@@ -10,6 +10,8 @@ import { replayHref } from "../replay/link.ts";
 import { type Column, Noted } from "../ui/table.tsx";
 
 const KILOMETRES_FROM_M = 10_000;
+/** A path is only this exact, so a nearer pass has no side. */
+const OVERHEAD_M = 50;
 
 export function distanceText(metres: number): string {
   return metres < KILOMETRES_FROM_M ? measure(metres, "m") : `${Number((metres / 1000).toFixed(1))} km`;
@@ -29,8 +31,8 @@ function heightAbove(closest: Closest, levelFt: number, pressureMark: string): C
   const feet = closest.altitude_msl ?? closest.altitude;
   if (closest.on_ground) return "On the ground";
   if (feet === null) return "Not known";
-  const text = measure(feet - levelFt, "ft");
-  return isPressureOnly(closest) ? <Noted note={pressureMark}>≈ {text}</Noted> : text;
+  const text = measure(feet - levelFt, "ft").replace(" ", "\u00a0");
+  return isPressureOnly(closest) ? <Noted note={pressureMark}>≈&nbsp;{text}</Noted> : text;
 }
 
 function aboveSea(closest: Closest): ComponentChildren {
@@ -41,8 +43,9 @@ function aboveStation(closest: Closest, elevationFt: number): ComponentChildren 
   return heightAbove(closest, elevationFt, "from pressure");
 }
 
-function directionText({ bearing, source }: Closest): string {
-  return compassPoint(bearing) + (source ? `, by ${SOURCE_NAMES[source]}` : "");
+function directionText({ distance_m, bearing, source }: Closest, lead = ""): string {
+  return (distance_m < OVERHEAD_M ? "overhead" : lead + compassPoint(bearing)) +
+    (source ? `, by ${SOURCE_NAMES[source]}` : "");
 }
 
 export function passFacts(
@@ -52,7 +55,7 @@ export function passFacts(
 ): Record<string, ComponentChildren> {
   return {
     "Time": <Noted note={zone}>{localTime(closest.timestamp, zone)}</Noted>,
-    "Distance": <Noted note={`to the ${directionText(closest)}`}>{distanceText(closest.distance_m)}</Noted>,
+    "Distance": <Noted note={directionText(closest, "to the ")}>{distanceText(closest.distance_m)}</Noted>,
     "Above sea level": aboveSea(closest),
     "Above the station": elevationFt !== null && aboveStation(closest, elevationFt),
   };

@@ -7,9 +7,9 @@ import { Card } from "../ui/basics.tsx";
 import { Select } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Noted, type Pointing, Table } from "../ui/table.tsx";
+import { type Pointing, Table } from "../ui/table.tsx";
 import type { Answer, Refusal } from "./answer.ts";
-import { aircraftText, FlightLink, flightName, FlightTable } from "./flight_table.tsx";
+import { FlightCell, flightName, FlightTable } from "./flight_table.tsx";
 import { HeightNotes, passColumns, passReplayHref, useElevationFt } from "./pass.tsx";
 import { apiPath, FIELDS, type Filters, hasPlace, isUnfiltered, passFiltersOf } from "./search.ts";
 
@@ -37,11 +37,7 @@ function Passes(
   { page: { flights }, place, filters, zone, pointing }: PageProps & { place: SearchedPlace },
 ): VNode {
   const elevationFt = useElevationFt(place);
-  const name = (flight: ListedFlight): VNode => (
-    <Noted note={<span class="extra">{aircraftText(flight)}</span>}>
-      <FlightLink flight={flight} query={passFiltersOf(filters)} />
-    </Noted>
-  );
+  const query = passFiltersOf(filters);
   const replay = (flight: ListedFlight): VNode => (
     <a
       class="button quiet"
@@ -59,7 +55,7 @@ function Passes(
         keyOf={(flight) => flight._id}
         pointing={pointing}
         columns={[
-          { head: "Flight", class: "text", cell: name },
+          { head: "Flight", class: "text", cell: (flight) => <FlightCell flight={flight} query={query} /> },
           ...passColumns(elevationFt, zone),
           { head: "", class: "number", cell: replay },
         ]}

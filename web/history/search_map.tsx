@@ -30,7 +30,7 @@ import { type Filters, passFiltersOf } from "./search.ts";
 const SHOWS = { "": "This page", tracks: "All tracks", heat: "Heat map" };
 const REACH_PX = 6;
 /** The view of a place is so many of its radii wide. */
-const RADII_IN_VIEW = 8;
+const RADII_IN_VIEW = 4;
 const [PLACE_ZOOM, TRACKS_ZOOM] = [15, 11];
 
 interface SearchMapProps {

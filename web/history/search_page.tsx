@@ -4,13 +4,13 @@ import type { FlightPage } from "../../lib/protocol/history.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
 import { useShared } from "../app/context.ts";
 import { useApi } from "../app/hooks.ts";
-import { useKeptScroll } from "../app/kept_scroll.ts";
+import { hasKeptScroll, useKeptScroll } from "../app/kept_scroll.ts";
 import { zoneOf } from "../app/local_time.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { Incomplete, PageHead } from "../ui/basics.tsx";
 import { useAnswer } from "./answer.ts";
 import { Results } from "./results.tsx";
-import { apiPath, type Filters, filtersOf, hasPlace, tidied } from "./search.ts";
+import { apiPath, type Filters, filtersOf, hasPlace, isUnfiltered, tidied } from "./search.ts";
 import { SearchForm } from "./search_form.tsx";
 import { SearchMap } from "./search_map.tsx";
 
@@ -27,14 +27,25 @@ export function SearchPage({ route: { query } }: { route: Route }): VNode {
   const [changes, setChanges] = useState<Filters>({});
   const [pointed, setPointed] = useState<string | null>(null);
   const root = useRef<HTMLDivElement>(null);
+  const searchKey = JSON.stringify(filters);
   const typed = { ...filters, ...changes };
   const pointing = { key: pointed, onPoint: setPointed };
 
-  useLayoutEffect(() => setChanges({}), [JSON.stringify(filters)]);
+  useLayoutEffect(() => setChanges({}), [searchKey]);
   useKeptScroll(answer.data && `${path} ${show}`);
   useEffect(() => {
     root.current!.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
   }, [answer.refusal]);
+
+  // Where the map lies under the form, the answer to a new search would be out of sight.
+  const shownSearch = useRef("");
+  useEffect(() => {
+    if (!answer.data || shownSearch.current === searchKey) return;
+    shownSearch.current = searchKey;
+    const map = root.current!.querySelector(".search-map")!;
+    const isBeside = getComputedStyle(map).position === "sticky";
+    if (!isBeside && !isUnfiltered(filters) && !hasKeptScroll()) map.scrollIntoView();
+  }, [answer.data]);
 
   const hrefWith = (change: Filters): string => href("history", null, { ...filters, sort, show, ...change });
   const search = (change: Filters = {}): void => {

@@ -109,7 +109,7 @@ export function MapPage({ route }: { route: Route }): VNode {
         <p class="map-note" role="status">
           <strong>Click the place</strong>, or
           <button type="button" onClick={() => ask({ latlng: map.current!.getCenter() })}>
-            use the map's centre
+            use the centre
           </button>
         </p>
       )}

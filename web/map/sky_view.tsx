@@ -28,6 +28,10 @@ export type Moment = Required<Pick<Scene, "planes" | "nowSeconds" | "trails" | "
 
 export type MapStart = Coordinates & { zoom: number };
 
+export function showStart(map: L.Map, start?: MapStart | null): void {
+  if (start) map.setView([start.latitude, start.longitude], start.zoom, { animate: false });
+}
+
 /** Its children lie over the map. */
 interface SkyViewProps extends Children {
   title: string;
@@ -90,10 +94,17 @@ export function SkyView(props: SkyViewProps): VNode {
     const places = placesOf(all);
     fitTo(view.map, places, places.length < all.length / 2 ? STATION_ZOOM : FIT_ZOOM);
   }, [view, all]);
+  const [place] = placesOf(plane ? [plane] : []);
+  /** A replay keeps the selected aircraft in view, until the user drags the map. */
+  const isFollowing = useRef(true);
   useEffect(() => {
-    const [place] = placesOf(plane ? [plane] : []);
+    isFollowing.current = true;
     if (place) view?.map.panInside(place, { padding: [60, 60] });
   }, [selected]);
+  useEffect(() => {
+    if (!view || !place || !moving || !isFollowing.current) return;
+    if (!view.map.getBounds().pad(-0.1).contains(place)) view.map.panTo(place, { animate: false });
+  }, [moment]);
 
   const ready = (map: L.Map): void => {
     const layer = new SceneLayer(map);
@@ -106,9 +117,11 @@ export function SkyView(props: SkyViewProps): VNode {
       const cursor = layer.planeAt(containerPoint) ? "pointer" : "";
       map.getContainer().style.cursor = latest.current.onPlace ? "crosshair" : cursor;
     });
-    map.on("dragstart", () => fitted.current = true);
-    const { start } = props;
-    if (start) map.setView([start.latitude, start.longitude], start.zoom, { animate: false });
+    map.on("dragstart", () => {
+      fitted.current = true;
+      isFollowing.current = false;
+    });
+    showStart(map, props.start);
     props.onReady(map);
     setView({ map, layer });
   };

@@ -128,7 +128,7 @@ export function Controls({ linkOf, ...props }: ControlProps & { linkOf(): string
         {skip(-1, "−1 min")}
         {skip(1, "+1 min")}
         <button type="button" aria-label="Link to this moment" title="Link to this moment" onClick={share}>
-          <Icon name="link" />
+          <Icon name="chain" />
         </button>
       </div>
       <Slider {...props} />

@@ -46,16 +46,19 @@ async function lastBefore(timeMs: number): Promise<number | undefined> {
 export function EmptySky(
   { timeMs, zone, onSeek }: { timeMs: number; zone: string; onSeek(timeMs: number): void },
 ): VNode {
-  const [askedMs, setAskedMs] = useState(timeMs);
-  const settledMs = Math.round(useSettled(askedMs, SETTLE_MS));
+  // A sky that is empty only for an instant, as the replay passes, is not worth the questions.
+  const [askedMs, setAskedMs] = useState<number | null>(null);
+  const settledMs = useSettled(askedMs, SETTLE_MS);
   const nearest = useLoad(
-    String(settledMs),
-    () => Promise.all([lastBefore(settledMs), firstAfter(settledMs)]),
+    settledMs === null ? null : String(settledMs),
+    () => Promise.all([lastBefore(settledMs!), firstAfter(settledMs!)]),
   );
   const [beforeMs = -Infinity, afterMs = Infinity] = nearest.data ?? [];
   // The answer holds for the whole of the empty time.
-  const isOutdated = timeMs < beforeMs || timeMs > afterMs;
-  useEffect(() => void (isOutdated && setAskedMs(timeMs)), [isOutdated, timeMs]);
+  const isOutdated = askedMs === null || timeMs < beforeMs || timeMs > afterMs;
+  useEffect(() => {
+    if (isOutdated && askedMs === settledMs) setAskedMs(Math.round(timeMs));
+  }, [isOutdated, timeMs, settledMs]);
   const offers = [beforeMs, afterMs].filter(Number.isFinite)
     .sort((one, other) => Math.abs(one - timeMs) - Math.abs(other - timeMs));
   return (

@@ -11,7 +11,7 @@ import { apiPath } from "../history/search.ts";
 import type { L } from "../map/leaflet.ts";
 import { clickedPlace } from "../map/map_view.tsx";
 import { usePlaceMark } from "../map/place_mark.ts";
-import { type MapStart, type Moment, SkyView } from "../map/sky_view.tsx";
+import { type MapStart, type Moment, showStart, SkyView } from "../map/sky_view.tsx";
 import { extended, trackOf } from "../map/trails.ts";
 import { Incomplete, Notice } from "../ui/basics.tsx";
 import { Loading } from "../ui/states.tsx";
@@ -51,18 +51,26 @@ export function ReplayPage({ route }: { route: Route }): VNode {
   const selected = route.item?.toUpperCase() ?? null;
   const zone = zoneOf(site, query.get("timezone"));
   const place = placeOf(query.get("near"));
+  const start = placeOf(query.get("view")) ?? place;
   const linkedMs = timeMsOf(query.get("at") ?? "", zone);
   const [, redraw] = useReducer<number, void>((round) => round + 1, 0);
   const [player] = useState(() => new Player(redraw));
   const [map, setMap] = useState<L.Map | null>(null);
+  /** The moment that is shown because the time in a link could not be read. */
+  const [inPlaceOfLinkMs, setInPlaceOfLinkMs] = useState(NaN);
   player.endMs = Date.parse(status.now) - BEHIND_PRESENT_MS;
 
   useLayoutEffect(() => {
     player.speed = SPEEDS.find((speed) => speed === Number(query.get("speed"))) ?? USUAL_SPEED;
     // A link that only selects an aircraft has the time at which the link was made, which playing has left behind.
     const slackMs = player.isPlaying ? 2_000 * player.speed : 500;
-    if (Number.isNaN(linkedMs)) player.seek(player.timeMs || player.endMs - USUAL_AGO_MS);
-    else if (Math.abs(linkedMs - player.timeMs) > slackMs) player.seek(linkedMs);
+    if (Number.isNaN(linkedMs)) {
+      player.seek(player.timeMs || player.endMs - USUAL_AGO_MS);
+      if (query.has("at")) setInPlaceOfLinkMs(player.timeMs);
+    } else if (Math.abs(linkedMs - player.timeMs) > slackMs) {
+      player.seek(linkedMs);
+      if (map) showStart(map, start);
+    }
   }, [route]);
   useEffect(() => {
     if (!player.isPlaying) return;
@@ -118,7 +126,7 @@ export function ReplayPage({ route }: { route: Route }): VNode {
   const head = (
     <>
       <Controls player={player} zone={zone} linkOf={() => hrefOf(selected)} />
-      {query.has("at") && Number.isNaN(linkedMs) && (
+      {player.timeMs === inPlaceOfLinkMs && (
         <Notice tone="warn" title="The time in this link could not be read">Type a moment above.</Notice>
       )}
       {player.error && (
@@ -148,7 +156,7 @@ export function ReplayPage({ route }: { route: Route }): VNode {
       hrefOf={hrefOf}
       head={head}
       empty={empty}
-      start={placeOf(query.get("view")) ?? place}
+      start={start}
       onReady={setMap}
     >
       <p class="map-note" role="timer">

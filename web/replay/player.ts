@@ -106,7 +106,9 @@ export class Player {
   }
 
   async #fetch(number: number): Promise<void> {
-    const span: Span = { flights: [], untilMs: Math.min(this.endMs, (number + 1) * SPAN_MS) };
+    // The server's clock may have been set back to before the moment that is shown.
+    const presentMs = Math.max(this.endMs, this.timeMs);
+    const span: Span = { flights: [], untilMs: Math.min(presentMs, (number + 1) * SPAN_MS) };
     const [from, to] = [number, number + 1].map((edge) => new Date(edge * SPAN_MS).toISOString());
     for await (const { flights, warning } of skyPages({ from, to })) {
       span.flights.push(...flights);

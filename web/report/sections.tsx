@@ -35,7 +35,7 @@ function DayCell({ day, namesYear }: { day: Day | null; namesYear: boolean }): V
       <div class="note">
         {dateText(day.date, { day: "numeric", month: "short", year: namesYear ? "numeric" : undefined })}
       </div>
-      {day.passes > 0 ? <strong>{count(day.passes)}</strong> : 0}
+      {day.passes > 0 ? <strong>{count(day.passes)}</strong> : 0}{" "}
       {day.night_passes > 0 && <span class="note">({count(day.night_passes)})</span>}
     </td>
   );
