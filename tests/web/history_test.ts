@@ -50,6 +50,13 @@ const CROWD = Array.from(
   (_, at) => sampleFlight(`crowd-${at}`, -900_000 - 1_000 * at, { ident: `MANY${at}` }),
 );
 
+const NOTHING = { type: "GeometryCollection", geometries: [] };
+/** In place of the base map, which takes seconds to read at each load of a page, and has tests of its own. */
+const NO_COASTS = {
+  contentType: "text/javascript",
+  body: `export default '${JSON.stringify({ arcs: [], objects: { countries: NOTHING, land: NOTHING } })}'`,
+};
+
 const browser = shared(startBrowser);
 const station = shared(async () => {
   const DATA_DIR = tempFolder();
@@ -79,7 +86,10 @@ const station = shared(async () => {
 
 async function open(place: string, options = {}) {
   const [chromium, { url }] = await Promise.all([browser(), station()]);
-  return visit(chromium, `${url}/#/${place}`, options);
+  const tab = await visit(chromium, `${url}/#/nowhere`, options);
+  await tab.page.route(/assets\/countries-/, (route) => route.fulfill(NO_COASTS));
+  await tab.page.goto(`${url}/#/${place}`);
+  return tab;
 }
 
 async function textsOf(locator: Locator): Promise<string[]> {

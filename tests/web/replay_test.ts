@@ -3,8 +3,10 @@ import assert from "node:assert/strict";
 import { localTime, momentMsOf, timeMsOf } from "../../web/app/local_time.ts";
 import { planeFilter } from "../../web/map/plane_filter.ts";
 import { PastPaths } from "../../web/replay/past_paths.ts";
+import { Player } from "../../web/replay/player.ts";
 import { calendarOf } from "../../web/report/calendar.ts";
 import { after, NOON_US, sampleFlight } from "../lib/archive/sample_flights.ts";
+import { until } from "../support/wait.ts";
 
 const msAt = (seconds: number) => NOON_US / 1000 + seconds * 1000;
 
@@ -46,6 +48,36 @@ Deno.test("a replayed aircraft has the squawk of the moment", () => {
   const squawk_changes = [{ timestamp: after(0), squawk: "1234" }, { timestamp: after(30), squawk: "7700" }];
   const paths = new PastPaths([part([[0, 0, 0], [60, 0.1, 0]], { squawk: "7700", squawk_changes })]);
   assert.deepEqual([20, 40].map((seconds) => paths.planesAt(msAt(seconds))[0].mark), [null, "emergency"]);
+});
+
+Deno.test("the player fetches its span first, then those around it, and forgets the ones that it has left", async () => {
+  const asked: string[] = [];
+  const { fetch } = globalThis;
+  globalThis.fetch = (path) => {
+    asked.push(new URLSearchParams(path.split("?")[1]).get("from").slice(11, 16));
+    return Promise.resolve(Response.json({ flights: [], next: null }));
+  };
+  try {
+    const player = new Player(() => {});
+    player.endMs = msAt(3_900);
+    for (const [seconds, fetches] of [[60, 3], [660, 4], [9_000, 6], [60, 9]]) {
+      player.seek(msAt(seconds));
+      await until("the spans", () => asked.length === fetches && player.isReady);
+    }
+    assert.deepEqual(asked, [
+      "12:00",
+      "11:50",
+      "12:10",
+      "12:20",
+      "13:00",
+      "12:50",
+      "12:00",
+      "11:50",
+      "12:10",
+    ]);
+  } finally {
+    globalThis.fetch = fetch;
+  }
 });
 
 Deno.test("the map's filter takes wildcards, and a registration without its hyphen", () => {

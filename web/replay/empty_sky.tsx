@@ -72,7 +72,7 @@ export function EmptySky(
                 key={atMs}
                 type="button"
                 class={index === 0 ? "primary" : undefined}
-                onClick={() => onSeek(atMs)}
+                onClick={() => onSeek(Math.ceil(atMs / 1000) * 1000)}
               >
                 Go to {localMinute(atMs, zone)}, {duration(Math.abs(atMs - timeMs) / 1000)}{" "}
                 {atMs < timeMs ? "earlier" : "later"}

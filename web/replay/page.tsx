@@ -38,11 +38,11 @@ function placeOf(text: string | null): MapStart | null {
 }
 
 /** The whole path of a flight, of which the player holds only the minutes around its time. */
-function useWholePath(flight: SkyFlight | null): SkyFlight["positions"] | undefined {
+function useWholePath(flight: SkyFlight | null): { path?: SkyFlight["positions"]; error: string | null } {
   const query = flight &&
     { icao_hex: flight.aircraft.icao_hex, from: flight.first_message, to: flight.last_message };
-  const sky = useApi<PastSky>(query && apiPath("sky", query)).data;
-  return sky?.flights.find(({ _id }) => _id === flight?._id)?.positions;
+  const { data, error } = useApi<PastSky>(query && apiPath("sky", query));
+  return { path: data?.flights.find(({ _id }) => _id === flight?._id)?.positions, error };
 }
 
 export function ReplayPage({ route }: { route: Route }): VNode {
@@ -98,7 +98,7 @@ export function ReplayPage({ route }: { route: Route }): VNode {
   }, [route, map]);
 
   const flight = selected ? player.paths.flightAt(selected, player.timeMs) : null;
-  const path = useWholePath(flight);
+  const { path, error: pathError } = useWholePath(flight);
   const momentOf = useMemo(() => {
     const [track, timesMs] = [
       trackOf(path ?? []),
@@ -139,6 +139,9 @@ export function ReplayPage({ route }: { route: Route }): VNode {
         <Notice tone="info" title="The replay has reached the present">
           <a href={href("map", selected)}>Go to the live map</a>
         </Notice>
+      )}
+      {pathError && (
+        <Notice tone="warn" title="The whole track could not be loaded">{sentence(pathError)}</Notice>
       )}
       <Incomplete warning={player.warning} />
     </>

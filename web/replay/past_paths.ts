@@ -1,8 +1,9 @@
 /** Where every aircraft was at any moment, worked out from the flights' paths. Pure. */
 import { isEmergency } from "../../lib/protocol/console.ts";
+import { indexAt } from "../../lib/protocol/held.ts";
 import { LONGEST_LEG_MS, type PathPoint, type SkyFlight } from "../../lib/protocol/history.ts";
 import { bearingDeg, distanceNm, METRES_PER_NM, wrapDeg } from "../../lib/protocol/sphere.ts";
-import { MS_PER_MINUTE } from "../../lib/protocol/time.ts";
+import { MS_PER_MINUTE, US_PER_MS } from "../../lib/protocol/time.ts";
 import { unwrapped, worldX, worldY } from "../map/geometry.ts";
 import type { Altitude, Mark, Plane } from "../map/plane.ts";
 import type { TrackPoint } from "../map/trails.ts";
@@ -16,6 +17,8 @@ const LEAST_LEG_M = 10;
 /** A point of a path, with the leg that leads to it. */
 interface Waypoint extends TrackPoint {
   timeMs: number;
+  /** The same time, as `indexAt` takes it. */
+  fromUs: number;
   position: PathPoint;
   flight: SkyFlight;
   trackDegrees: number | null;
@@ -35,6 +38,7 @@ function waypointsOf(positions: Pick<Waypoint, "timeMs" | "position" | "flight">
     longitude = unwrapped(position.longitude, longitude);
     points.push({
       ...point,
+      fromUs: timeMs * US_PER_MS,
       x: worldX(longitude),
       y: worldY(position.latitude),
       altitude: position.on_ground ? "ground" : position.altitude,
@@ -49,17 +53,6 @@ function waypointsOf(positions: Pick<Waypoint, "timeMs" | "position" | "flight">
   return points;
 }
 
-/** The index of the last point up to a time, or -1. */
-function indexAt(points: Waypoint[], timeMs: number): number {
-  let [low, high] = [0, points.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (points[middle].timeMs <= timeMs) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
-}
-
 function squawkAt({ squawk, squawk_changes: changes }: SkyFlight, timeMs: number): string | null {
   if (!changes?.length) return squawk;
   return changes.findLast(({ timestamp }) => Date.parse(timestamp) <= timeMs)?.squawk ?? null;
@@ -71,7 +64,7 @@ function markOf({ matched_rules, aircraft }: SkyFlight, squawk: string | null): 
 }
 
 function planeAt(points: Waypoint[], timeMs: number): Plane | null {
-  const index = indexAt(points, timeMs);
+  const index = indexAt(points, timeMs * US_PER_MS);
   const from = points[index];
   const to = points[index + 1]?.leg === undefined ? points[index + 1] ?? from : from;
   if (!from || (to === from && timeMs - from.timeMs > LINGER_MS)) return null;
@@ -129,13 +122,13 @@ export class PastPaths {
 
   flightAt(hex: string, timeMs: number): SkyFlight | null {
     const points = this.#paths.get(hex) ?? [];
-    return points[Math.max(0, indexAt(points, timeMs))]?.flight ?? null;
+    return points[Math.max(0, indexAt(points, timeMs * US_PER_MS))]?.flight ?? null;
   }
 
   /** The last minutes of an aircraft's path, back to its latest gap at most. */
   trailAt(hex: string, timeMs: number): TrackPoint[] {
     const points = this.#paths.get(hex) ?? [];
-    const last = indexAt(points, timeMs);
+    const last = indexAt(points, timeMs * US_PER_MS);
     const startMs = timeMs - TRAIL_MS;
     let first = last;
     while (first > 0 && !points[first].leg && points[first].timeMs > startMs) first--;

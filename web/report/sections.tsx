@@ -162,8 +162,8 @@ export function Method(
           higher. A day without passes may be one on which the station did not record. Sound was not measured.
         </li>
         <li>
-          A pass is one visit to the place, and is dated by its closest point. An aircraft that leaves and
-          comes back makes another pass. Distances are over the ground.
+          A pass is one visit to the place, and its time and height are those at its closest point. An
+          aircraft that leaves and comes back makes another pass. Distances are over the ground.
         </li>
         <li>
           Each path is within 50 m and 50 ft of the positions that were received. Positions up to{" "}
