@@ -129,7 +129,7 @@ testWith(
     await page.getByLabel("3 tracks drawn").waitFor();
     assert.deepEqual(await rowsOf(page, "Flights"), [
       "AAL3 00:35:00 2026-03-04 801 m north 3,100 ft 2,800 ft",
-      "XAAL2 23:35:00 2026-03-01 1,201 m south ≈ 900 ft pressure altitude ≈ 600 ft from pressure",
+      "XAAL2 23:35:00 2026-03-01 1,201 m south ≈900 ft pressure altitude ≈600 ft from pressure",
       "AAL1 American Airlines · G-DBCK 13:05:00 2026-03-01 499 m north 1,500 ft 1,200 ft",
     ]);
     await page.getByRole("row", { name: /AAL3/ }).hover();
@@ -161,7 +161,7 @@ testWith(
       "2 22:00 to 06:00",
       "3 by 3 aircraft",
       "2 of 5",
-      "≈ 900 ft pressure altitude",
+      "≈900 ft pressure altitude",
       "499 m over the ground",
     ]);
     assert.deepEqual(await rowsOf(page, "Passes by day"), [

@@ -67,7 +67,7 @@ testWith(["chromium"], "a flight's page shows what its record has, and nothing e
   assert.equal(await tab.page.locator("main").evaluate((main) => main.scrollWidth), 360);
 
   await show("whole?near=51.34,-1");
-  await tab.sees("≈ 6,000 ft", "Closest approach");
+  await tab.sees("≈6,000 ft", "Closest approach");
   await tab.sees("For heights above the station, set ELEVATION_FT", "Closest approach");
 
   await show("replies");

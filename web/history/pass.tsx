@@ -32,7 +32,7 @@ function heightAbove(closest: Closest, levelFt: number, pressureMark: string): C
   if (closest.on_ground) return "On the ground";
   if (feet === null) return "Not known";
   const text = measure(feet - levelFt, "ft").replace(" ", "\u00a0");
-  return isPressureOnly(closest) ? <Noted note={pressureMark}>≈&nbsp;{text}</Noted> : text;
+  return isPressureOnly(closest) ? <Noted note={pressureMark}>≈{text}</Noted> : text;
 }
 
 function aboveSea(closest: Closest): ComponentChildren {

@@ -14,7 +14,7 @@ export interface FilterField {
 
 /** In the order of the form. */
 export const FIELDS: Record<string, FilterField> = {
-  near: { label: "Near", example: "Click the map", shown: "always" },
+  near: { label: "Near", example: "Click map, or 51.5,-0.4", shown: "always" },
   radius_m: { label: "Radius (m)", example: "2000", shown: "always" },
   max_altitude: { label: "Highest (ft)", example: "above sea level", shown: "always" },
   from: { label: "From", example: "2026-03-01", shown: "always" },

@@ -74,7 +74,7 @@ function NearInput(
 ): VNode {
   return (
     <span class="joined">
-      <TextInput {...input} placeholder="Click the map, or type 51.47,-0.45" />
+      <TextInput {...input} />
       <button type="button" onClick={onStation}>My station</button>
     </span>
   );

@@ -23,7 +23,7 @@ import { heightsText, hoursText, otherFiltersText, placeText, timeText, wallCloc
 function Lowest({ flight: { closest } }: { flight: ListedFlight }): VNode {
   const text = measure(closest!.altitude_msl ?? closest!.altitude, "ft");
   return isPressureOnly(closest!)
-    ? <Noted note="pressure altitude">≈ {text}</Noted>
+    ? <Noted note="pressure altitude">≈{text}</Noted>
     : <Noted note="above sea level">{text}</Noted>;
 }
 
