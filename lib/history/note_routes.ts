@@ -141,6 +141,7 @@ export function mountNotes(api: Routes, desk: Desk): void {
         flight: { ...flight, starred: true, note },
         place,
         text: describePass(flight, flight.closest, place),
+        was_starred: flight.starred === true,
         warning,
       };
     },

@@ -160,6 +160,8 @@ export interface LoudFlight {
   place: SearchedPlace;
   /** One sentence that names the aircraft, for a notification or a speaker. */
   text: string;
+  /** The flight had a star already, so a caller that takes the report back should leave the star. */
+  was_starred: boolean;
   warning?: string;
 }
 

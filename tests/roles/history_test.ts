@@ -65,10 +65,12 @@ testWith(
       const loud = await role.json("/api/loud", "POST");
       assert.match(loud.text, /^XHELI passed 69\d m to the east, at 900 ft of pressure altitude\.$/);
       assert.deepEqual([loud.flight._id, loud.flight.starred, loud.flight.note], [id, true, "That was loud"]);
-      assert.equal(
-        (await role.json("/api/loud", "POST", { note: "Again\0!" })).flight.note,
+      const again = await role.json("/api/loud", "POST", { note: "Again\0!" });
+      assert.deepEqual([again.flight.note, loud.was_starred, again.was_starred], [
         "That was loud\nAgain !",
-      );
+        false,
+        true,
+      ]);
       await role.child.until(
         "the command to find it",
         async () => /XHELI/.test(await flights("--near", "station", "--starred")),

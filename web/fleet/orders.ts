@@ -52,6 +52,7 @@ export const TASK_PURPOSES: Record<string, string | undefined> = {
   "reindex": "Rebuilds the search index from the archive.",
   "retry-set-aside": "Tries the messages that were set aside again.",
   "refresh-reference": "Loads the reference data anew.",
+  "enrich": "Gives archived flights the registration, type, operator and route that they lack.",
   "adopt-store":
     "Makes this archiver's store the fleet's. It copies no flights, and archivers with the old store stop.",
 };

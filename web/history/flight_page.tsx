@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { isEmergency } from "../../lib/protocol/console.ts";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
-import type { EndReason, FlightRecord } from "../../lib/protocol/flight.ts";
+import type { EndReason, FlightRecord, ImportFormat } from "../../lib/protocol/flight.ts";
 import type { ClosestApproach, FlightExtras } from "../../lib/protocol/history.ts";
 import { ThemeContext, useShared } from "../app/context.ts";
 import { amount, capital, count, dateTime, duration, measure, secondsBetween, words } from "../app/format.ts";
@@ -36,6 +36,12 @@ const ENDINGS: Record<EndReason, string> = {
   size_cap: "Reached the size limit",
   handover: "Its processor was retired",
   end_of_recording: "The recording ended",
+};
+
+/** `counts` is what `total_messages` counts in a flight of that kind of file. */
+const IMPORTS: Record<ImportFormat, { name: string; counts: string }> = {
+  readsb: { name: "readsb's traces", counts: "Points in the trace" },
+  basestation: { name: "A BaseStation log", counts: "Lines in the log" },
 };
 
 /** Where the aircraft was at a time; at its end without one. */
@@ -181,7 +187,10 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
           "Above sea level": heightsText(aboveSea),
           "First heard": `${dateTime(flight.first_message)} UTC`,
           "Last heard": `${dateTime(flight.last_message)} UTC`,
-          "Frames": count(flight.total_messages),
+          "Imported from": flight.imported_from && IMPORTS[flight.imported_from].name,
+          [flight.imported_from ? IMPORTS[flight.imported_from].counts : "Frames"]: count(
+            flight.total_messages,
+          ),
           [flight.detail === "outline" ? "Points in the outline" : "Positions"]: count(
             flight.positions.length,
           ),

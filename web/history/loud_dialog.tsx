@@ -37,7 +37,7 @@ function WiderSearch(): VNode {
   return <a href={href("history", null, filters)}>See all that passed in the last hour</a>;
 }
 
-function Named({ found: { flight, place, warning } }: { found: LoudFlight }): VNode {
+function Named({ found: { flight, place, was_starred, warning } }: { found: LoudFlight }): VNode {
   const zone = zoneOf(useShared().site);
   const elevationFt = useElevationFt(place);
   const [isUndone, setIsUndone] = useState(false);
@@ -45,13 +45,16 @@ function Named({ found: { flight, place, warning } }: { found: LoudFlight }): VN
   const closest = flight.closest!;
   const undo = async (): Promise<void> => {
     // The flight may have had a note before, and the note may have been edited since.
-    const { note } = await saveRemark(flight._id, { starred: false });
+    const { note } = await saveRemark(flight._id, { starred: was_starred });
     await saveRemark(flight._id, { note: note.split("\n").filter((line) => line !== NOTE).join("\n") });
     setIsUndone(true);
   };
   if (isUndone) {
     return (
-      <Notice tone="info" title={`${flightName(flight)} is no longer starred`}>
+      <Notice
+        tone="info"
+        title={`${flightName(flight)} ${was_starred ? "keeps its earlier star" : "is no longer starred"}`}
+      >
         <WiderSearch />
       </Notice>
     );

@@ -142,6 +142,7 @@ export const LOUD_FLIGHT: z.ZodType<LoudFlight> = objectOf("LoudFlight", () => (
   flight: LISTED_FLIGHT,
   place: PLACE,
   text: z.string().describe("One sentence that names the aircraft"),
+  was_starred: z.boolean().describe("Whether the flight had a star before this call"),
   warning: warning(),
 }));
 

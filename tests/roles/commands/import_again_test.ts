@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import { createWriter } from "../../../lib/feeds/writers.ts";
 import { toHex } from "../../../lib/simulator/encode.ts";
 import { filesIn } from "../../fixtures/samples.ts";
-import { asFrames, flying, inOrder } from "../../lib/tracking/sky.ts";
+import { asFrames, flying, HOME, inOrder, taxiing } from "../../lib/tracking/sky.ts";
 import { archivedFlights, archivedObjects } from "../../support/archive.ts";
 import { runCommand, spawnCommand } from "../../support/process.ts";
 import { recordingPath } from "../../support/recordings.ts";
@@ -100,6 +100,35 @@ Deno.test("import warns when it ignores --start, and when earlier pieces do not 
   await importInto(dataDir, beast(frames.slice(1_000), MODIFIED_MS + 86_400_000));
   const { stderr } = await importInto(dataDir, [beast(frames), "--start", "2026-01-01T00:00:00Z"]);
   assert.match(stderr, /warn.*do not fit together[^]*warn.*--start is ignored/i);
+});
+
+Deno.test("a recording without any times is refused with another --duration, and not doubled", async () => {
+  const [DATA_DIR, file] = [tempFolder(), fileOf(frames.map(({ bytes }) => `*${toHex(bytes)};\n`).join(""))];
+  await importInto(DATA_DIR, [file, "--duration", 400]);
+  const before = countsIn(DATA_DIR);
+  const { code, stderr } = await runCommand(["import", file, "--duration", 600], { env: { DATA_DIR } });
+  assert.deepEqual([code, countsIn(DATA_DIR)], [1, before]);
+  assert.match(stderr, /--duration/);
+});
+
+Deno.test("a recording that is imported again with the station's position gains its ground tracks", async () => {
+  const [file, station] = [csv(asFrames(taxiing(0, 60))), [
+    "--latitude",
+    HOME.latitude,
+    "--longitude",
+    HOME.longitude,
+  ]];
+  const [again, once] = [tempFolder(), tempFolder()];
+  await importInto(again, file);
+  assert.equal(archivedFlights(again)[0].needs_station, true);
+  for (const dataDir of [again, once]) await importInto(dataDir, [file, ...station]);
+  const [[gained], [expected]] = [again, once].map(archivedFlights);
+  assert(expected.positions.length > 20);
+  assert.deepEqual([gained.needs_station, gained.positions, countsIn(again)], [
+    undefined,
+    expected.positions,
+    countsIn(once),
+  ]);
 });
 
 Deno.test("a recording whose flights have been removed takes the time that it is given", async () => {
