@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import { Failure, reasonOf, Unusable } from "../base/errors.ts";
-import { cannot, isAbsent, pathOfKey, syncFolder, unlessAbsent, withFolderLock } from "./folders.ts";
+import { cannot, isAbsent, pathOfKey, syncFolder, withFolderLock } from "./folders.ts";
 import {
   BadSector,
   type FileStore,
@@ -77,12 +77,12 @@ export class FolderFiles implements FileStore {
     const folder = join(this.folder, prefix);
     const sizes = new Map<string, number>();
     try {
-      for (const { name } of await unlessAbsent(Array.fromAsync(Deno.readDir(folder))) ?? []) {
+      for await (const { name } of Deno.readDir(folder)) {
         const info = name.startsWith(".") ? null : statIfPresent(join(folder, name));
         if (info?.isFile) sizes.set(prefix + name, info.size);
       }
     } catch (cause) {
-      throw cannot("read", folder, cause);
+      if (!isAbsent(cause)) throw cannot("read", folder, cause);
     }
     return sizes;
   }
