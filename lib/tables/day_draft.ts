@@ -7,13 +7,15 @@ import { byPointTable, POINT_TABLE_NAMES, POINT_TABLES, type PointTable, type Ta
 import type { FileDigest } from "./parquet_file.ts";
 import { ParquetDraft, type TableSchema } from "./parquet_writer.ts";
 import { encodePoints, type PointGroup, pointSchema } from "./point_table.ts";
+import { release, releaseRows } from "./release.ts";
+import type { Rows } from "./rows.ts";
 import type { TabledFlight } from "./tabled_flight.ts";
 
 /**
  * Reading one flight fetches a row group of each table, so groups begin small. Each is a little larger than the one
  * before, so that the footer of a very large day, which is in memory whole, grows only with the root of its size.
  */
-const GROUP_ROWS = { first: 24_000, growth: 100 };
+const GROUP_ROWS = { first: 24_000, growth: 20 };
 const FLIGHT_GROUP_CHARACTERS = { first: 400_000, growth: 2_000 };
 
 /** A day's tables as local files, written one flight at a time. Disposing of the draft removes the files. */
@@ -45,7 +47,7 @@ export class DayDraft implements Disposable {
     return join(this.#folder, `${table}.draft`);
   }
 
-  /** Flights must come in ascending order of ID. */
+  /** Flights must come in ascending order of ID. Their rows are copied. */
   add({ entry, rows }: TabledFlight): void {
     const { _id } = entry.summary;
     if (_id <= this.#lastId) throw new Error(`flight ${_id} comes after ${this.#lastId}`);
@@ -54,7 +56,7 @@ export class DayDraft implements Disposable {
     for (const table of POINT_TABLE_NAMES) {
       const points = this.#points[table];
       if (rows[table].timesUs.length === 0) continue;
-      points.waiting.set(_id, rows[table]);
+      points.waiting.set(_id, copyOf(rows[table]));
       points.rowCount += rows[table].timesUs.length;
       if (points.rowCount >= GROUP_ROWS.first + GROUP_ROWS.growth * points.draft.groupCount) {
         this.#flushPoints(table);
@@ -77,31 +79,43 @@ export class DayDraft implements Disposable {
     }
     this.#flushFlights();
     this.#flights.finish({ files });
-
-    const drafts = new FolderFiles(this.#folder);
-    const written = await DayTables.open((table) => (
-      { files: drafts, key: `${table}.draft`, place: this.pathOf(table) }
-    ));
-    let count = 0;
-    for await (const entry of written?.entries() ?? []) {
-      for (const table of POINT_TABLE_NAMES) {
-        await written!.rowsOf(table, entry);
-        await pause();
-      }
-      count++;
-    }
-    if (count !== this.#flightCount) {
-      throw new Failure(`${this.#folder} has ${count} of ${this.#flightCount} flights`);
-    }
+    for (const table of POINT_TABLE_NAMES) await this.#readBack(table, pause);
   }
 
   [Symbol.dispose](): void {
     this.#cleanup.dispose();
   }
 
+  /** The tables are read one after another, so that only one row group is in memory. */
+  async #readBack(table: PointTable, pause: () => Promise<void>): Promise<void> {
+    const drafts = new FolderFiles(this.#folder);
+    const written = await DayTables.open((name) => (
+      { files: drafts, key: `${name}.draft`, place: this.pathOf(name) }
+    ));
+    let count = 0;
+    let last: Rows | undefined;
+    for await (const entry of written?.entries() ?? []) {
+      const rows = await written!.rowsOf(table, entry);
+      if (rows.timesUs.length > 0) {
+        // The flights of a group share its memory, and no group is read twice.
+        if (last && last.timesUs.buffer !== rows.timesUs.buffer) releaseRows(last);
+        last = rows;
+      }
+      count++;
+      await pause();
+    }
+    if (count !== this.#flightCount) {
+      throw new Failure(`${this.#folder} has ${count} of ${this.#flightCount} flights`);
+    }
+  }
+
   #flushPoints(table: PointTable): void {
     const points = this.#points[table];
-    if (points.rowCount > 0) points.draft.addGroup(encodePoints(POINT_TABLES[table], points.waiting));
+    if (points.rowCount === 0) return;
+    const columns = encodePoints(POINT_TABLES[table], points.waiting);
+    points.waiting.forEach(releaseRows);
+    points.draft.addGroup(columns);
+    for (const column of columns) if ("values" in column) release(column.values);
     points.waiting = new Map();
     points.rowCount = 0;
   }
@@ -111,6 +125,10 @@ export class DayDraft implements Disposable {
     this.#waitingFlights = [];
     this.#waitingCharacters = 0;
   }
+}
+
+function copyOf({ timesUs, columns, extras }: Rows): Rows {
+  return { timesUs: timesUs.slice(), columns: columns.map((values) => values.slice()), extras };
 }
 
 /** Removes a folder of drafts, if it is still there. */

@@ -1,6 +1,13 @@
 import { z } from "zod";
+import { messageOf } from "../base/errors.ts";
 import type { FlightRecord, FlightSummary } from "../protocol/flight.ts";
-import { decodeEntries, type FlightEntry } from "./flight_table.ts";
+import {
+  decodeEntries,
+  decodeEntry,
+  type EntryText,
+  entryTextsOf,
+  type FlightEntry,
+} from "./flight_table.ts";
 import {
   byPointTable,
   DamagedTable,
@@ -10,7 +17,7 @@ import {
   type TableName,
 } from "./layout.ts";
 import { type FileAddress, type FileDigest, ParquetFile } from "./parquet_file.ts";
-import { decodePoints, type PointGroup } from "./point_table.ts";
+import { type DecodedGroup, decodePoints } from "./point_table.ts";
 import { checksumOf, emptyRows, type Rows } from "./rows.ts";
 import { recordOf, shownSummary } from "./tabled_flight.ts";
 
@@ -39,7 +46,7 @@ export class DayTables {
   readonly digests: Record<PointTable, FileDigest>;
   readonly #files = new Map<PointTable, Promise<ParquetFile>>();
   readonly #entries = new LastRead<FlightEntry[]>();
-  readonly #groups = byPointTable(() => new LastRead<PointGroup>());
+  readonly #groups = byPointTable(() => new LastRead<DecodedGroup>());
 
   /** Null when the day has no `flights` file. */
   static async open(addressOf: DayAddresses): Promise<DayTables | null> {
@@ -74,9 +81,11 @@ export class DayTables {
     return this.flights.version;
   }
 
-  /** In ascending order of ID. */
+  /** In ascending order of ID. Each is decoded only when its turn comes. */
   async *entries(): AsyncGenerator<FlightEntry> {
-    for (let group = 0; group < this.flights.groupCount; group++) yield* await this.#entriesIn(group);
+    for (let group = 0; group < this.flights.groupCount; group++) {
+      for (const text of await this.flights.readGroup(group, entryTextsOf)) yield this.#decoded(text);
+    }
   }
 
   /** Each flight's summary as users get it, and the key of its record; a row group at a time. */
@@ -101,7 +110,7 @@ export class DayTables {
     if (count === 0) return emptyRows(POINT_TABLES[table], 0);
     const file = await this.#open(table);
     const index = file.groupOf(summary._id);
-    const read = (): Promise<PointGroup> =>
+    const read = (): Promise<DecodedGroup> =>
       file.readGroup(index, (group) => decodePoints(POINT_TABLES[table], group));
     const rows = index < 0 ? undefined : (await this.#groups[table].at(index, read)).get(summary._id);
     if (rows?.timesUs.length === count && checksumOf(rows) === checksum) return rows;
@@ -123,6 +132,14 @@ export class DayTables {
   async compareFiles(pause: () => Promise<void>): Promise<void> {
     for (const table of POINT_TABLE_NAMES) {
       await (await this.#open(table)).compareWith(this.digests[table], pause);
+    }
+  }
+
+  #decoded(text: EntryText): FlightEntry {
+    try {
+      return decodeEntry(text);
+    } catch (cause) {
+      throw this.flights.damaged(messageOf(cause), cause);
     }
   }
 

@@ -110,10 +110,19 @@ export function encodeFlights(rows: readonly unknown[][]): ColumnSource[] {
   }));
 }
 
-export async function decodeEntries({ values, rowCount }: RowGroup): Promise<FlightEntry[]> {
+/** An entry as JSON, which takes far less memory than its objects. */
+export type EntryText = [summary: string, storage: string];
+
+export async function entryTextsOf({ values, rowCount }: RowGroup): Promise<EntryText[]> {
   const [summaries, storages] = await Promise.all(["summary", "storage"].map(values));
-  return Array.from({ length: rowCount }, (_, row) => {
-    const { has_rows, ...storage } = STORAGE.parse(JSON.parse(storages![row] as string));
-    return { summary: JSON.parse(summaries![row] as string), hasDetail: has_rows, storage };
-  });
+  return Array.from({ length: rowCount }, (_, row) => [summaries![row] as string, storages![row] as string]);
+}
+
+export function decodeEntry([summary, storageText]: EntryText): FlightEntry {
+  const { has_rows, ...storage } = STORAGE.parse(JSON.parse(storageText));
+  return { summary: JSON.parse(summary), hasDetail: has_rows, storage };
+}
+
+export async function decodeEntries(group: RowGroup): Promise<FlightEntry[]> {
+  return (await entryTextsOf(group)).map(decodeEntry);
 }

@@ -13,6 +13,7 @@ import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { deltaBinaryPack } from "hyparquet-writer/src/delta.js";
 import { writeRleBitPackedHybrid } from "hyparquet-writer/src/encoding.js";
 import { writePlain } from "hyparquet-writer/src/plain.js";
+import { release } from "./release.ts";
 import { UNKNOWN } from "./rows.ts";
 import { packTimes, type Reader, unpackTimes } from "./time_deltas.ts";
 
@@ -20,7 +21,12 @@ import { packTimes, type Reader, unpackTimes } from "./time_deltas.ts";
 const ZSTD = { params: { [constants.ZSTD_c_compressionLevel]: 3, [constants.ZSTD_c_checksumFlag]: 1 } };
 
 export const compress = (bytes: Uint8Array): Uint8Array => zstdCompressSync(bytes, ZSTD);
-export const decompress = (bytes: Uint8Array): Uint8Array => new Uint8Array(zstdDecompressSync(bytes));
+
+/** Room for all of `plainBytes` at once spares two copies. */
+export function decompress(bytes: Uint8Array, plainBytes: number): Uint8Array {
+  const plain = zstdDecompressSync(bytes, { chunkSize: plainBytes + constants.Z_MIN_CHUNK });
+  return new Uint8Array(plain.buffer, plain.byteOffset, plain.length);
+}
 
 /** A column's values. In a column that may have nulls, `UNKNOWN` and anything below it is one. */
 export interface Cells {
@@ -29,7 +35,7 @@ export interface Cells {
   texts?: readonly string[];
 }
 
-function readerOf({ buffer, byteOffset, length }: Uint8Array): Reader {
+export function readerOf({ buffer, byteOffset, length }: Uint8Array): Reader {
   return { view: new DataView(buffer, byteOffset, length), offset: 0 };
 }
 
@@ -43,6 +49,7 @@ function withoutNulls(values: Cells["values"], levels: ByteWriter): Int32Array {
     known[count++] = values[row];
   }
   writeRleBitPackedHybrid(levels, isKnown, 1);
+  release(isKnown);
   return known.subarray(0, count);
 }
 
@@ -109,6 +116,8 @@ export function writeChunk(file: ByteWriter, element: SchemaElement, cells: Cell
   });
   file.appendBytes(levels.getBytes());
   file.appendBytes(bytes);
+  release(body.view, bytes);
+  if (values !== cells.values) release(values);
   return {
     file_offset: BigInt(start),
     meta_data: {
@@ -142,7 +151,7 @@ export function readChunk(chunk: Uint8Array, type: SchemaElement["type"], rowCou
   let header = parquetHeader(reader);
   let texts: string[] | undefined;
   if (header.dictionary_page_header) {
-    const page = readerOf(decompress(take(header.compressed_page_size)));
+    const page = readerOf(decompress(take(header.compressed_page_size), header.uncompressed_page_size));
     const encoded = readPlain(page, "BYTE_ARRAY", header.dictionary_page_header.num_values, undefined);
     texts = (encoded as Uint8Array[]).map((bytes) => new TextDecoder().decode(bytes));
     header = parquetHeader(reader);
@@ -150,16 +159,18 @@ export function readChunk(chunk: Uint8Array, type: SchemaElement["type"], rowCou
   const { num_values, num_nulls, definition_levels_byte_length: levelBytes } = header.data_page_header_v2!;
   if (num_values !== rowCount) throw new RangeError(`a column has ${num_values} of ${rowCount} rows`);
   const levels = readerOf(take(levelBytes));
-  const known = decodeValues(
-    readerOf(decompress(take(header.compressed_page_size - levelBytes))),
-    type,
-    rowCount - num_nulls,
+  const body = decompress(
+    take(header.compressed_page_size - levelBytes),
+    header.uncompressed_page_size - levelBytes,
   );
+  const known = decodeValues(readerOf(body), type, rowCount - num_nulls);
+  release(body);
   if (num_nulls === 0) return { values: known, texts };
   const values = new Int32Array(rowCount);
   readRleBitPackedHybrid(levels, 1, values, levelBytes);
   for (let row = 0, next = 0; row < rowCount; row++) {
     values[row] = values[row] === 1 ? known[next++] : UNKNOWN;
   }
+  release(known);
   return { values, texts };
 }

@@ -2,18 +2,26 @@ import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { type ColumnChunk, type FileMetaData, parquetMetadata } from "hyparquet";
 import { parquetReadColumn } from "hyparquet/src/read.js";
+import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { z } from "zod";
 import { messageOf, NewerFormat } from "../base/errors.ts";
 import { BadSector, type FileStore, type FileTail } from "../objects/object_store.ts";
+import {
+  ENDING_BYTES,
+  firstBoundsOf,
+  type FooterParts,
+  joinFooter,
+  OPENING_BYTES,
+  splitFooter,
+} from "./footer.ts";
 import { DamagedTable, TABLES_FORMAT_VERSION } from "./layout.ts";
 import { type Cells, decompress, readChunk } from "./pages.ts";
+import { release } from "./release.ts";
 
 /** The footer's entry that holds our notes on the file, as JSON. */
 export const NOTES_KEY = "skyfollower";
 /** Enough for most footers, which spares a request. */
 const TAIL_BYTES = 64 * 1024;
-/** A file ends with the length of its footer and four letters, and begins with the same letters. */
-const [ENDING_BYTES, OPENING_BYTES] = [8, 4];
 const MAX_FOOTER_BYTES = 64 * 1024 * 1024;
 const HASHED_AT_ONCE_BYTES = 1024 * 1024;
 
@@ -56,7 +64,9 @@ export class ParquetFile {
   readonly version: string;
   readonly sizeBytes: number;
   readonly notes: z.infer<typeof NOTES>;
-  readonly #metadata: FileMetaData;
+  readonly #footer: FooterParts;
+  /** The least and greatest flight ID in each group. */
+  readonly #bounds: [least?: string, greatest?: string][];
 
   /** Null when there is no such file. */
   static async open(address: FileAddress): Promise<ParquetFile | null> {
@@ -81,10 +91,10 @@ export class ParquetFile {
     this.version = tail.version;
     this.sizeBytes = tail.sizeBytes;
     try {
-      const metadata = this.#metadata = parquetMetadata(new Uint8Array(footer).buffer);
-      this.notes = NOTES.parse(
-        JSON.parse(metadata.key_value_metadata!.find(({ key }) => key === NOTES_KEY)!.value!),
-      );
+      this.#footer = splitFooter(new Uint8Array(footer));
+      this.#bounds = this.#footer.groups.map(firstBoundsOf);
+      const { key_value_metadata } = this.#metadataOf([]);
+      this.notes = NOTES.parse(JSON.parse(key_value_metadata!.find(({ key }) => key === NOTES_KEY)!.value!));
     } catch (cause) {
       throw this.damaged("its footer cannot be read", cause);
     }
@@ -93,7 +103,7 @@ export class ParquetFile {
         `${address.place} has format version ${this.notes.version}, newer than this release's: upgrade SkyFollower`,
       );
     }
-    if (this.notes.groups.length !== this.#metadata.row_groups.length) {
+    if (this.notes.groups.length !== this.#footer.groups.length) {
       throw this.damaged("it lacks row groups");
     }
   }
@@ -104,19 +114,24 @@ export class ParquetFile {
 
   /** The only group that can have rows of the flight, or -1. */
   groupOf(flightId: string): number {
-    return this.#metadata.row_groups.findIndex(({ columns }) => {
-      const { min_value = "", max_value = flightId } = columns[0]?.meta_data?.statistics ?? {};
-      return String(min_value) <= flightId && flightId <= String(max_value);
-    });
+    return this.#bounds.findIndex(([least = "", greatest = flightId]) =>
+      least <= flightId && flightId <= greatest
+    );
   }
 
-  /** Fetches the group in one request, and hands it to `decode`. */
+  /** Fetches the group in one request, and hands it to `decode`, after which it can no longer be read. */
   async readGroup<Result>(
     index: number,
     decode: (group: RowGroup) => Promise<Result> | Result,
   ): Promise<Result> {
     const { files, key } = this.address;
-    const group = this.#metadata.row_groups[index];
+    let metadata: FileMetaData;
+    try {
+      metadata = this.#metadataOf([this.#footer.groups[index]]);
+    } catch (cause) {
+      throw this.damaged("its footer cannot be read", cause);
+    }
+    const [group] = metadata.row_groups;
     const start = startOf(group.columns[0]);
     const end = start + Number(group.total_compressed_size);
     if (!(start >= OPENING_BYTES && end > start && end <= this.sizeBytes)) {
@@ -137,7 +152,7 @@ export class ParquetFile {
     const values = async (name: string): Promise<unknown[] | undefined> =>
       chunkOf(name) && await parquetReadColumn({
         file: { byteLength: end, slice: (from, to = end) => bytes.slice(from - start, to - start).buffer },
-        metadata: { ...this.#metadata, num_rows: group.num_rows, row_groups: [group] },
+        metadata: { ...metadata, num_rows: group.num_rows },
         columns: [name],
         compressors: { ZSTD: decompress },
       }) as unknown[];
@@ -145,6 +160,8 @@ export class ParquetFile {
       return await decode({ rowCount, cells, values });
     } catch (cause) {
       throw this.damaged(messageOf(cause), cause);
+    } finally {
+      release(bytes);
     }
   }
 
@@ -153,7 +170,9 @@ export class ParquetFile {
     const { files, key } = this.address;
     const hash = createHash("sha256");
     for (let start = 0; start < this.sizeBytes && this.sizeBytes === bytes; start += HASHED_AT_ONCE_BYTES) {
-      hash.update(await files.range(key, start, Math.min(bytes, start + HASHED_AT_ONCE_BYTES), this.version));
+      const part = await files.range(key, start, Math.min(bytes, start + HASHED_AT_ONCE_BYTES), this.version);
+      hash.update(part);
+      release(part);
       await pause();
     }
     if (hash.digest("hex") !== sha256) throw this.damaged("it is not the file that was written for its day");
@@ -161,6 +180,13 @@ export class ParquetFile {
 
   damaged(how: string, cause?: unknown): DamagedTable {
     return new DamagedTable(this.address.place, `is damaged (${how})`, { cause });
+  }
+
+  /** The footer, decoded as if the file had only these groups. */
+  #metadataOf(groups: Uint8Array[]): FileMetaData {
+    const footer = new ByteWriter();
+    joinFooter(footer, { ...this.#footer, groups });
+    return parquetMetadata(footer.getBuffer());
   }
 }
 

@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import type { ColumnChunk, SchemaElement } from "hyparquet";
+import type { ColumnChunk, FileMetaData, KeyValue, RowGroup, SchemaElement } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
+import { writeMetadata } from "hyparquet-writer/src/metadata.js";
+import { type FooterParts, joinFooter, PAR1, splitFooter } from "./footer.ts";
 import { TABLES_FORMAT_VERSION } from "./layout.ts";
 import { type Cells, compress, writeChunk } from "./pages.ts";
 import { type FileDigest, NOTES_KEY } from "./parquet_file.ts";
+import { release } from "./release.ts";
 
 /** Describes a table's columns to Parquet. */
 export interface TableSchema {
@@ -28,6 +31,9 @@ export class ParquetDraft implements Disposable {
   readonly #writer: ParquetWriter;
   readonly #hash = createHash("sha256");
   readonly #groupChecksums: number[] = [];
+  /** What the footer is to say of each group, encoded. */
+  readonly #groups: Uint8Array[] = [];
+  #rowCount = 0n;
 
   constructor(readonly path: string, { columnCount, elements }: TableSchema) {
     this.#file = Deno.openSync(path, { createNew: true, write: true });
@@ -37,8 +43,6 @@ export class ParquetDraft implements Disposable {
       codec: "ZSTD",
       compressors: { ZSTD: compress },
       statistics: false,
-      // Readers find a flight's group by the least and greatest ID in each.
-      statisticsTruncateLength: Infinity,
     });
   }
 
@@ -52,13 +56,14 @@ export class ParquetDraft implements Disposable {
       "values" in column ? this.#writePacked(column) : this.#writeAny(column)
     );
     const num_rows = columns[0].meta_data!.num_values;
-    this.#writer.num_rows = this.#writer.row_groups.reduce((sum, group) => sum + group.num_rows, num_rows);
-    this.#writer.row_groups.push({
+    this.#rowCount += num_rows;
+    const { groups: [encoded] } = this.#footerOf([{
       columns,
       num_rows,
       total_byte_size: columns.reduce((sum, { meta_data }) => sum + meta_data!.total_uncompressed_size, 0n),
       total_compressed_size: BigInt(this.#buffer.index),
-    });
+    }]);
+    this.#groups.push(encoded.slice());
     this.#groupChecksums.push(crc32(this.#buffer.getBytes()));
     this.#flush();
   }
@@ -66,15 +71,32 @@ export class ParquetDraft implements Disposable {
   /** `notes` go into the footer. */
   finish(notes: object = {}): FileDigest {
     const value = JSON.stringify({ version: TABLES_FORMAT_VERSION, groups: this.#groupChecksums, ...notes });
-    this.#writer.kvMetadata = [{ key: NOTES_KEY, value }];
-    this.#writer.finish();
+    joinFooter(this.#buffer, { ...this.#footerOf([], [{ key: NOTES_KEY, value }]), groups: this.#groups });
     this.#flush();
-    this.#writer.row_groups.length = 0;
+    this.#groups.length = 0;
+    release(this.#buffer.view);
     return { bytes: this.#buffer.offset, sha256: this.#hash.digest("hex") };
   }
 
   [Symbol.dispose](): void {
     this.#file.close();
+  }
+
+  #footerOf(row_groups: RowGroup[], key_value_metadata?: KeyValue[]): FooterParts {
+    const { schema, createdBy: created_by } = this.#writer;
+    const metadata = {
+      version: 2,
+      created_by,
+      schema,
+      num_rows: this.#rowCount,
+      row_groups,
+      key_value_metadata,
+    };
+    const footer = new ByteWriter();
+    // Readers find a flight's group by the least and greatest ID in each, so those are not cut short.
+    writeMetadata(footer, metadata as FileMetaData, Infinity);
+    footer.appendUint32(PAR1);
+    return splitFooter(footer.getBytes());
   }
 
   #writePacked(column: PackedColumn): ColumnChunk {

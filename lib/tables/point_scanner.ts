@@ -5,6 +5,7 @@
 import { parseOrUndefined } from "../protocol/json.ts";
 import { type Column, SERIES, type Series } from "../protocol/series.ts";
 import { formatTime, parseTime, US_PER_SECOND } from "../protocol/time.ts";
+import { release } from "./release.ts";
 import {
   emptyRows,
   FLAG,
@@ -176,5 +177,6 @@ function enlarged(series: Series, { timesUs, columns }: Rows, count: number): Ro
   const rows = emptyRows(series, count);
   rows.timesUs.set(timesUs);
   columns.forEach((values, index) => rows.columns[index].set(values));
+  release(timesUs, ...columns);
   return rows;
 }

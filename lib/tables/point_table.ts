@@ -4,10 +4,13 @@ import type { Column, Series } from "../protocol/series.ts";
 import { listOfText, plain, text, time, wholeNumber } from "./column_types.ts";
 import type { RowGroup } from "./parquet_file.ts";
 import type { ColumnValues, TableSchema } from "./parquet_writer.ts";
+import { release } from "./release.ts";
 import { emptyRows, FLAG, type Rows, sliceOf, storedValue, UNKNOWN, valueOf } from "./rows.ts";
 
 /** Some flights' rows, by flight ID in ascending order. */
 export type PointGroup = Map<string, Rows>;
+/** A group of paths has hundreds of flights, so a flight's rows are cut out only when they are asked for. */
+export type DecodedGroup = Pick<PointGroup, "get">;
 
 function elementsOf({ name, steps, oneOf, someOf, isRequired }: Column): SchemaElement[] {
   if (someOf) return listOfText(name);
@@ -78,17 +81,18 @@ async function decodeColumn(column: Column, group: RowGroup): Promise<Int32Array
   return values;
 }
 
-export async function decodePoints(series: Series, group: RowGroup): Promise<PointGroup> {
+export async function decodePoints(series: Series, group: RowGroup): Promise<DecodedGroup> {
   const [owners, times, extras] = ["flight_id", "timestamp", "extra"].map((name) => group.cells(name)!);
   const columns = await Promise.all(series.columns.map((column) => decodeColumn(column, group)));
   const rows: Rows = { timesUs: times.values as Float64Array, columns, extras: new Map() };
   if (extras.texts) {
     extras.values.forEach((text, row) => text >= 0 && rows.extras.set(row, extras.texts![text]));
   }
-  const flights: PointGroup = new Map();
+  const spans = new Map<string, [start: number, end: number]>();
   for (let owner = 0, start = 0; start < group.rowCount; owner++) {
     const next = owners.values.indexOf(owner + 1, start);
-    flights.set(owners.texts![owner], sliceOf(rows, start, start = next < 0 ? group.rowCount : next));
+    spans.set(owners.texts![owner], [start, start = next < 0 ? group.rowCount : next]);
   }
-  return flights;
+  release(owners.values, extras.values);
+  return { get: (flightId) => spans.has(flightId) ? sliceOf(rows, ...spans.get(flightId)!) : undefined };
 }

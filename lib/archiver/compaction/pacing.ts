@@ -3,8 +3,11 @@ import { sleep } from "../../runtime/wait.ts";
 
 const SLICE_MS = 12;
 const [LONGEST_WORK_MS, LONGEST_REST_MS] = [3_000, 300];
-/** A collection also discards compiled code, so collecting at half of this would cost a quarter more time. */
-const GARBAGE_BYTES = 40 * 1024 * 1024;
+/**
+ * The process keeps the room that its largest pile of garbage took, and a longer job meets a larger pile. But a collection
+ * also discards compiled code, so collecting much sooner would cost time.
+ */
+const GARBAGE_BYTES = 18 * 1024 * 1024;
 
 /**
  * Returns a function for long work to call often. After each slice of work it collects garbage if there is much, and

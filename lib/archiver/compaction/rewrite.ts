@@ -12,6 +12,7 @@ import { amount } from "../../protocol/phrases.ts";
 import type { DayDraft } from "../../tables/day_draft.ts";
 import type { FlightEntry } from "../../tables/flight_table.ts";
 import { dateOf, DETAIL_TABLES, TABLE_NAMES, tableKey, type TableName } from "../../tables/layout.ts";
+import { release, releaseRows } from "../../tables/release.ts";
 import { recordOf, shownSummary, type TabledFlight } from "../../tables/tabled_flight.ts";
 import { OldTables } from "./old_tables.ts";
 import { type Pair, pairsOn } from "./pairs.ts";
@@ -67,11 +68,14 @@ export class Rewrite {
     await old.open();
     if (thins && old.damage) throw old.damage;
     for await (const pair of pairsOn(day, index, old.tables)) {
-      const flight = await this.#choose(pair);
+      const fresh = await this.#fresh(pair);
+      const flight = fresh ?? await this.#kept(pair);
       if (flight) {
         draft.add(flight);
         old.strays.delete(flight.entry.summary._id);
       }
+      // Rows from the old tables share their memory with the flights that follow.
+      if (fresh) Object.values(fresh.rows).forEach(releaseRows);
       await pause();
     }
     for (const id of old.strays) if (await this.#isElsewhere(id)) old.strays.delete(id);
@@ -105,18 +109,21 @@ export class Rewrite {
     return versions;
   }
 
-  async #choose({ row, entry }: Pair): Promise<TabledFlight | null> {
+  /** The flight as its record has it. */
+  async #fresh({ row, entry }: Pair): Promise<TabledFlight | null> {
+    const fresh = row && !this.order.thins ? await this.#fromRecord(row, entry) : null;
+    if (fresh && entry) await this.#ensureHeld(entry, fresh.entry.summary);
+    return fresh;
+  }
+
+  /** What is to stay of the flight in the old tables. */
+  async #kept({ row, entry }: Pair): Promise<TabledFlight | null> {
     if (!row) {
       await this.#ensureHeld(entry, null);
       return null;
     }
-    if (this.order.thins) return entry ? await this.#thinned(entry) : null;
-    const fresh = await this.#fromRecord(row, entry);
-    if (fresh) {
-      if (entry) await this.#ensureHeld(entry, fresh.entry.summary);
-      return fresh;
-    }
-    return entry ? await this.#old.whole(entry) : null;
+    if (!entry) return null;
+    return await (this.order.thins ? this.#thinned(entry) : this.#old.whole(entry));
   }
 
   async #fromRecord(row: IndexRow, entry?: FlightEntry): Promise<TabledFlight | null> {
@@ -125,6 +132,7 @@ export class Rewrite {
       // Read as a file, so that one record which is denied does not mark the whole store as failing.
       const object = await files.tail(row.key, MAX_RECORD_BYTES);
       const flight = object && tabledObject(row.key, object.bytes);
+      if (object) release(object.bytes);
       if (flight && areOneVersion(flight.entry.summary, row.summary)) return flight;
       if (flight) {
         await indexObjects(index, objects, [row.key], { onUnreadable: warnUnreadable });

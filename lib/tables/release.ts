@@ -1,0 +1,17 @@
+import { Buffer } from "node:buffer";
+import type { Rows } from "./rows.ts";
+
+/**
+ * Frees the memory behind arrays that nothing will read again. Left to the collector it piles up first, and the process
+ * keeps the room that the pile took. A small buffer is left alone, since it may be one that Node shares out.
+ */
+export function release(...arrays: ArrayBufferView[]): void {
+  for (const { buffer } of arrays) {
+    if (buffer.byteLength > Buffer.poolSize) (buffer as ArrayBuffer).transfer(0);
+  }
+}
+
+/** Whatever shares its memory with the rows goes too. */
+export function releaseRows({ timesUs, columns }: Rows): void {
+  release(timesUs, ...columns);
+}
