@@ -83,6 +83,7 @@ function compacting(summary: string, originalsOf: (quick: boolean) => Promise<Fl
           figure("Writing the tables and removing the records", cpuSeconds, "CPU-s", { atMost: 120 }),
           figure("Peak memory", peakMb, "MB", { atMost: 200 }),
           figure("Peak memory for a tenth of the flights", small.peakMb, "MB"),
+          figure("Ten times the flights: peak memory", peakMb / small.peakMb, "×", { atMost: 1.05 }),
           figure("Records", perDayMb(whole.recordBytes), "MB/day"),
           figure("Detail", perDayMb(sum(DETAIL_TABLES.map(bytesOf))), "MB/day"),
           figure("Outlines", perDayMb(outlineBytes), "MB/day"),
