@@ -6,6 +6,7 @@ import { Health } from "../runtime/health.ts";
 import { FolderFiles } from "./folder_files.ts";
 import { cannot, isAbsent, pathOfKey, syncFolder, unlessAbsent, withFolderLock } from "./folders.ts";
 import { type DeleteOptions, ObjectChanged, type ObjectStore, type VersionedObject } from "./object_store.ts";
+import { release } from "./release.ts";
 
 const PARTIAL = /^\.[0-9a-f-]{36}\.partial$/;
 /** No write takes this long, so an older partial file was left by a crash. */
@@ -28,7 +29,11 @@ function removeAbandonedPartials(folder: string): void {
 
 /** Null when there is no such file. */
 function versionOf(path: string): string | null {
-  return inodeOf(path) === undefined ? null : sha256Hex(Deno.readFileSync(path));
+  if (inodeOf(path) === undefined) return null;
+  const bytes = Deno.readFileSync(path);
+  const version = sha256Hex(bytes);
+  release(bytes);
+  return version;
 }
 
 /**

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { Failure } from "../base/errors.ts";
 import { FolderFiles } from "../objects/folder_files.ts";
+import { release } from "../objects/release.ts";
 import { DayTables } from "./day_tables.ts";
 import { encodeFlights, FLIGHT_SCHEMA, flightRowOf } from "./flight_table.ts";
 import { byPointTable, POINT_TABLE_NAMES, POINT_TABLES, type PointTable, type TableName } from "./layout.ts";
 import type { FileDigest } from "./parquet_file.ts";
 import { ParquetDraft, type TableSchema } from "./parquet_writer.ts";
-import { encodePoints, type PointGroup, pointSchema } from "./point_table.ts";
-import { release, releaseRows } from "./release.ts";
+import { encodePoints, type PointGroup, pointSchema, releaseRows } from "./point_table.ts";
 import type { Rows } from "./rows.ts";
 import type { TabledFlight } from "./tabled_flight.ts";
 

@@ -6,6 +6,7 @@ import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { z } from "zod";
 import { messageOf, NewerFormat } from "../base/errors.ts";
 import { BadSector, type FileStore, type FileTail } from "../objects/object_store.ts";
+import { release } from "../objects/release.ts";
 import {
   ENDING_BYTES,
   firstBoundsOf,
@@ -16,7 +17,6 @@ import {
 } from "./footer.ts";
 import { DamagedTable, TABLES_FORMAT_VERSION } from "./layout.ts";
 import { type Cells, decompress, readChunk } from "./pages.ts";
-import { release } from "./release.ts";
 
 /** The footer's entry that holds our notes on the file, as JSON. */
 export const NOTES_KEY = "skyfollower";

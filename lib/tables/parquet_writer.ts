@@ -3,11 +3,11 @@ import { crc32 } from "node:zlib";
 import type { ColumnChunk, FileMetaData, KeyValue, RowGroup, SchemaElement } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
+import { release } from "../objects/release.ts";
 import { type FooterParts, joinFooter, PAR1, splitFooter } from "./footer.ts";
 import { TABLES_FORMAT_VERSION } from "./layout.ts";
 import { type Cells, compress, writeChunk } from "./pages.ts";
 import { type FileDigest, NOTES_KEY } from "./parquet_file.ts";
-import { release } from "./release.ts";
 
 /** Describes a table's columns to Parquet. */
 export interface TableSchema {

@@ -2,10 +2,10 @@
  * Reads a series' JSON straight into rows, where it is laid out exactly as our own records have it. Objects for a day's
  * points would cost more time and memory than all the rest of compaction. Pure.
  */
+import { release } from "../objects/release.ts";
 import { parseOrUndefined } from "../protocol/json.ts";
 import { type Column, SERIES, type Series } from "../protocol/series.ts";
 import { formatTime, parseTime, US_PER_SECOND } from "../protocol/time.ts";
-import { release } from "./release.ts";
 import {
   emptyRows,
   FLAG,

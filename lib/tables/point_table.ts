@@ -1,10 +1,10 @@
 /** The Parquet columns of the tables that have a row for each point. A flight's rows all lie in one row group. */
 import type { SchemaElement } from "hyparquet";
+import { release } from "../objects/release.ts";
 import type { Column, Series } from "../protocol/series.ts";
 import { listOfText, plain, text, time, wholeNumber } from "./column_types.ts";
 import type { RowGroup } from "./parquet_file.ts";
 import type { ColumnValues, TableSchema } from "./parquet_writer.ts";
-import { release } from "./release.ts";
 import { emptyRows, FLAG, type Rows, sliceOf, storedValue, UNKNOWN, valueOf } from "./rows.ts";
 
 /** Some flights' rows, by flight ID in ascending order. */
@@ -95,4 +95,9 @@ export async function decodePoints(series: Series, group: RowGroup): Promise<Dec
   }
   release(owners.values, extras.values);
   return { get: (flightId) => spans.has(flightId) ? sliceOf(rows, ...spans.get(flightId)!) : undefined };
+}
+
+/** Whatever shares its memory with the rows goes too. */
+export function releaseRows({ timesUs, columns }: Rows): void {
+  release(timesUs, ...columns);
 }

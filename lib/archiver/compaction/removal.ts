@@ -2,6 +2,7 @@
 import { NewerFormat, Unusable } from "../../base/errors.ts";
 import { sha256Hex } from "../../base/hash.ts";
 import { ObjectChanged } from "../../objects/object_store.ts";
+import { release } from "../../objects/release.ts";
 import type { FlightEntry } from "../../tables/flight_table.ts";
 import { recordsPrefix } from "../../tables/layout.ts";
 import { AircraftBusy, type StitchPointers } from "../pointers.ts";
@@ -51,11 +52,12 @@ async function* checkedEntries({ archive, pause }: Workshop, day: number): Async
   }
 }
 
-/** False for a record that a stitch has changed. Throws `Unusable` for one that is damaged. */
+/** False for a record that a stitch has changed. Throws `Unusable` for one that is damaged. It frees `bytes`. */
 function isTabledRecord(bytes: Uint8Array, { storage }: FlightEntry): boolean {
-  if (sha256Hex(bytes) === storage.record_sha256) return true;
-  decodeRecord(bytes);
-  return false;
+  const isTabled = sha256Hex(bytes) === storage.record_sha256;
+  if (!isTabled) decodeRecord(bytes);
+  release(bytes);
+  return isTabled;
 }
 
 function noteIn(notes: string[], { storage }: FlightEntry): (error: unknown) => void {

@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { parquetMetadata } from "hyparquet";
 import { ByteWriter, parquetWriteBuffer } from "hyparquet-writer";
+import { release } from "../../../lib/objects/release.ts";
 import { rowsOfRecord, scanRecord } from "../../../lib/archive/record_rows.ts";
 import { plainJsonOf } from "../../../lib/archive/record_codec.ts";
 import { encodeObject } from "../../../lib/archive/record_writer.ts";
 import { formatTime } from "../../../lib/protocol/time.ts";
 import { packFlight } from "../../../lib/protocol/tracks.ts";
 import { ENDING_BYTES, firstBoundsOf, joinFooter, splitFooter } from "../../../lib/tables/footer.ts";
-import { release } from "../../../lib/tables/release.ts";
 import { NOON_US, radioFlight } from "../archive/sample_flights.ts";
 
 Deno.test("a footer is split into its groups, and joined into the very bytes that the library made", () => {

@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import type { Rows } from "./rows.ts";
 
 /**
  * Frees the memory behind arrays that nothing will read again. Left to the collector it piles up first, and the process
@@ -9,9 +8,4 @@ export function release(...arrays: ArrayBufferView[]): void {
   for (const { buffer } of arrays) {
     if (buffer.byteLength > Buffer.poolSize) (buffer as ArrayBuffer).transfer(0);
   }
-}
-
-/** Whatever shares its memory with the rows goes too. */
-export function releaseRows({ timesUs, columns }: Rows): void {
-  release(timesUs, ...columns);
 }
