@@ -6,6 +6,7 @@ import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import type { Database, SqlValue } from "../runtime/database.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { compressed, decompressed } from "./compression.ts";
+import { release } from "../../../objects/release.ts";
 
 /** Reading one summary unpacks this many. */
 const PACK_ROWS = 32;
@@ -54,7 +55,9 @@ function packReader(db: Database): (number: number) => string {
     const pack = Math.floor(number / PACK_ROWS);
     if (last?.pack !== pack) {
       const row = db.get<{ data: Uint8Array }>("SELECT data FROM packs WHERE pack = ?", pack);
-      last = { pack, bytes: decompressed(row?.data ?? new Uint8Array(1)) };
+      const bytes = decompressed(row?.data ?? new Uint8Array(1));
+      if (last) release(last.bytes);
+      last = { pack, bytes };
     }
     let start = 0;
     for (let line = 0; line < number % PACK_ROWS; line++) start = last.bytes.indexOf(NEWLINE, start) + 1;

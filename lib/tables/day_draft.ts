@@ -1,29 +1,28 @@
 import { join } from "node:path";
 import { Failure } from "../base/errors.ts";
 import { FolderFiles } from "../objects/folder_files.ts";
+import { release } from "../objects/release.ts";
 import { DayTables } from "./day_tables.ts";
-import { encodeFlights, FLIGHT_SCHEMA, flightRowOf } from "./flight_table.ts";
+import { FlightsDraft } from "./flights_draft.ts";
 import { byPointTable, POINT_TABLE_NAMES, POINT_TABLES, type PointTable, type TableName } from "./layout.ts";
 import type { FileDigest } from "./parquet_file.ts";
-import { ParquetDraft, type TableSchema } from "./parquet_writer.ts";
-import { encodePoints, type PointGroup, pointSchema } from "./point_table.ts";
+import { ParquetDraft } from "./parquet_writer.ts";
+import { encodePoints, type PointGroup, pointSchema, releaseRows } from "./point_table.ts";
+import type { Rows } from "./rows.ts";
 import type { TabledFlight } from "./tabled_flight.ts";
 
 /**
  * Reading one flight fetches a row group of each table, so groups begin small. Each is a little larger than the one
  * before, so that the footer of a very large day, which is in memory whole, grows only with the root of its size.
  */
-const GROUP_ROWS = { first: 24_000, growth: 100 };
-const FLIGHT_GROUP_CHARACTERS = { first: 400_000, growth: 2_000 };
+const GROUP_ROWS = { first: 24_000, growth: 20 };
 
 /** A day's tables as local files, written one flight at a time. Disposing of the draft removes the files. */
 export class DayDraft implements Disposable {
   readonly #cleanup = new DisposableStack();
   readonly #folder: string;
-  readonly #flights: ParquetDraft;
+  readonly #flights: FlightsDraft;
   readonly #points: Record<PointTable, { draft: ParquetDraft; waiting: PointGroup; rowCount: number }>;
-  #waitingFlights: unknown[][] = [];
-  #waitingCharacters = 0;
   #lastId = "";
   #flightCount = 0;
 
@@ -32,11 +31,13 @@ export class DayDraft implements Disposable {
     Deno.mkdirSync(parent, { recursive: true });
     using cleanup = new DisposableStack();
     this.#folder = cleanup.adopt(Deno.makeTempDirSync({ dir: parent }), removeDrafts);
-    const begin = (table: TableName, schema: TableSchema): ParquetDraft =>
-      cleanup.use(new ParquetDraft(this.pathOf(table), schema));
-    this.#flights = begin("flights", FLIGHT_SCHEMA);
+    this.#flights = cleanup.use(new FlightsDraft(this.pathOf("flights")));
     this.#points = byPointTable((table) => (
-      { draft: begin(table, pointSchema(POINT_TABLES[table])), waiting: new Map(), rowCount: 0 }
+      {
+        draft: cleanup.use(new ParquetDraft(this.pathOf(table), pointSchema(POINT_TABLES[table]))),
+        waiting: new Map(),
+        rowCount: 0,
+      }
     ));
     this.#cleanup.use(cleanup.move());
   }
@@ -45,7 +46,7 @@ export class DayDraft implements Disposable {
     return join(this.#folder, `${table}.draft`);
   }
 
-  /** Flights must come in ascending order of ID. */
+  /** Flights must come in ascending order of ID. Their rows are copied. */
   add({ entry, rows }: TabledFlight): void {
     const { _id } = entry.summary;
     if (_id <= this.#lastId) throw new Error(`flight ${_id} comes after ${this.#lastId}`);
@@ -54,17 +55,13 @@ export class DayDraft implements Disposable {
     for (const table of POINT_TABLE_NAMES) {
       const points = this.#points[table];
       if (rows[table].timesUs.length === 0) continue;
-      points.waiting.set(_id, rows[table]);
+      points.waiting.set(_id, copyOf(rows[table]));
       points.rowCount += rows[table].timesUs.length;
       if (points.rowCount >= GROUP_ROWS.first + GROUP_ROWS.growth * points.draft.groupCount) {
         this.#flushPoints(table);
       }
     }
-    const row = flightRowOf(entry);
-    this.#waitingFlights.push(row);
-    for (const value of row) if (typeof value === "string") this.#waitingCharacters += value.length;
-    const { first, growth } = FLIGHT_GROUP_CHARACTERS;
-    if (this.#waitingCharacters >= first + growth * this.#flights.groupCount) this.#flushFlights();
+    this.#flights.add(entry);
   }
 
   /** Ends the files, then reads every flight back from them and compares it with the sums of what was added. */
@@ -75,42 +72,51 @@ export class DayDraft implements Disposable {
       files[table] = this.#points[table].draft.finish();
       await pause();
     }
-    this.#flushFlights();
-    this.#flights.finish({ files });
-
-    const drafts = new FolderFiles(this.#folder);
-    const written = await DayTables.open((table) => (
-      { files: drafts, key: `${table}.draft`, place: this.pathOf(table) }
-    ));
-    let count = 0;
-    for await (const entry of written?.entries() ?? []) {
-      for (const table of POINT_TABLE_NAMES) {
-        await written!.rowsOf(table, entry);
-        await pause();
-      }
-      count++;
-    }
-    if (count !== this.#flightCount) {
-      throw new Failure(`${this.#folder} has ${count} of ${this.#flightCount} flights`);
-    }
+    this.#flights.finish(files);
+    for (const table of POINT_TABLE_NAMES) await this.#readBack(table, pause);
   }
 
   [Symbol.dispose](): void {
     this.#cleanup.dispose();
   }
 
+  /** The tables are read one after another, so that only one row group is in memory. */
+  async #readBack(table: PointTable, pause: () => Promise<void>): Promise<void> {
+    const drafts = new FolderFiles(this.#folder);
+    const written = await DayTables.open((name) => (
+      { files: drafts, key: `${name}.draft`, place: this.pathOf(name) }
+    ));
+    let count = 0;
+    let last: Rows | undefined;
+    for await (const entry of written?.entries() ?? []) {
+      const rows = await written!.rowsOf(table, entry);
+      if (rows.timesUs.length > 0) {
+        // The flights of a group share its memory, and no group is read twice.
+        if (last && last.timesUs.buffer !== rows.timesUs.buffer) releaseRows(last);
+        last = rows;
+      }
+      count++;
+      await pause();
+    }
+    if (count !== this.#flightCount) {
+      throw new Failure(`${this.#folder} has ${count} of ${this.#flightCount} flights`);
+    }
+  }
+
   #flushPoints(table: PointTable): void {
     const points = this.#points[table];
-    if (points.rowCount > 0) points.draft.addGroup(encodePoints(POINT_TABLES[table], points.waiting));
+    if (points.rowCount === 0) return;
+    const columns = encodePoints(POINT_TABLES[table], points.waiting);
+    points.waiting.forEach(releaseRows);
+    points.draft.addGroup(columns);
+    for (const column of columns) if ("values" in column) release(column.values);
     points.waiting = new Map();
     points.rowCount = 0;
   }
+}
 
-  #flushFlights(): void {
-    if (this.#waitingFlights.length > 0) this.#flights.addGroup(encodeFlights(this.#waitingFlights));
-    this.#waitingFlights = [];
-    this.#waitingCharacters = 0;
-  }
+function copyOf({ timesUs, columns, extras }: Rows): Rows {
+  return { timesUs: timesUs.slice(), columns: columns.map((values) => values.slice()), extras };
 }
 
 /** Removes a folder of drafts, if it is still there. */
