@@ -309,6 +309,12 @@ testWith(
     assert.deepEqual([starred, note], [undefined, "The windows shook"]);
     await tab.press("Close");
 
+    await button.tap();
+    await page.getByLabel("Note").fill("Typed and left");
+    await page.keyboard.press("Escape");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    assert.equal((await role.json("/api/flights/LOUD1")).note, "Typed and left");
+
     await tab.follow("Map");
     await tab.sees("No aircraft just now");
     assert(await bottomOf(button) < PHONE.viewport.height);
@@ -328,6 +334,11 @@ testWith(
     await page.getByRole("application").tap();
     await tab.sees("LOUD1", "Flights");
     assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth), 360);
+
+    // From the station, the shorter way to this place leads across the antimeridian.
+    await page.goto(`${role.url}/#/history?near=-17,-179.99`);
+    await tab.sees("No flights");
+    await page.locator(".place-circle").waitFor();
     tab.assertClean(/status of (404|422)/);
   },
 );

@@ -1,6 +1,6 @@
 /** "That was loud": names and stars the aircraft that was nearest just now. */
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { LoudFlight } from "../../lib/protocol/history.ts";
 import { MS_PER_HOUR } from "../../lib/protocol/time.ts";
 import { api, ApiError } from "../app/api.ts";
@@ -8,7 +8,7 @@ import { useShared } from "../app/context.ts";
 import { sentence } from "../app/format.ts";
 import { useAction, useLoad } from "../app/hooks.ts";
 import { localMinute, zoneOf } from "../app/local_time.ts";
-import { href } from "../app/router.ts";
+import { go, href } from "../app/router.ts";
 import { Facts, Incomplete, Notice } from "../ui/basics.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText } from "../ui/form.tsx";
@@ -16,7 +16,7 @@ import { Loaded } from "../ui/states.tsx";
 import { type Refusal, refusalOf } from "./answer.ts";
 import { aircraftText, flightName } from "./flight_table.tsx";
 import { HeightNotes, passFacts, passReplayHref, useElevationFt } from "./pass.tsx";
-import { RemarkEditor, saveRemark } from "./remark.tsx";
+import { type Draft, RemarkEditor, saveRemark } from "./remark.tsx";
 
 const NOTE = "That was loud";
 const WIDER_RADIUS_M = 15_000;
@@ -37,7 +37,12 @@ function WiderSearch(): VNode {
   return <a href={href("history", null, filters)}>See all that passed in the last hour</a>;
 }
 
-function Named({ found: { flight, place, was_starred, warning } }: { found: LoudFlight }): VNode {
+interface Drafting {
+  onDraft(draft: Draft | null): void;
+}
+
+function Named({ found, onDraft }: Drafting & { found: LoudFlight }): VNode {
+  const { flight, place, was_starred, warning } = found;
   const zone = zoneOf(useShared().site);
   const elevationFt = useElevationFt(place);
   const [isUndone, setIsUndone] = useState(false);
@@ -68,7 +73,7 @@ function Named({ found: { flight, place, was_starred, warning } }: { found: Loud
       </div>
       <Facts of={passFacts(closest, elevationFt, zone)} />
       <HeightNotes passes={[closest]} elevationFt={elevationFt} />
-      <RemarkEditor flight={flight} />
+      <RemarkEditor flight={flight} onDraft={onDraft} />
       <ErrorText error={action.error} />
       <div class="row">
         <a class="button" href={passReplayHref(flight, closest, place, zone)}>Replay</a>
@@ -80,8 +85,8 @@ function Named({ found: { flight, place, was_starred, warning } }: { found: Loud
   );
 }
 
-function Told({ outcome }: { outcome: Outcome }): VNode {
-  if ("flight" in outcome) return <Named found={outcome} />;
+function Told({ outcome, onDraft }: Drafting & { outcome: Outcome }): VNode {
+  if ("flight" in outcome) return <Named found={outcome} onDraft={onDraft} />;
   if ("nothing" in outcome) {
     return (
       <Notice tone="info" title="No aircraft was found">
@@ -107,11 +112,31 @@ function Told({ outcome }: { outcome: Outcome }): VNode {
 
 export function LoudDialog({ onClose }: { onClose(): void }): VNode {
   const asked = useLoad("loud", ask);
+  const draft = useRef<Draft | null>(null);
+  const action = useAction();
+  /** A note is tried once, so that the dialog can still be left while the archive is away. */
+  const saveAnd = (leave: () => void): Promise<void> =>
+    action.run(async () => {
+      const unsaved = draft.current;
+      draft.current = null;
+      if (unsaved) await saveRemark(unsaved.flightId, { note: unsaved.note });
+      leave();
+    });
+  const close = (): Promise<void> => saveAnd(onClose);
+  const saveBeforeLink = (event: MouseEvent): void => {
+    const link = (event.target as Element).closest("a");
+    if (!link || !draft.current) return;
+    event.preventDefault();
+    saveAnd(() => go(link.hash));
+  };
   return (
-    <Dialog title="That was loud" onClose={onClose}>
-      <div class="stack loud">
-        <Loaded from={asked}>{(outcome) => <Told outcome={outcome} />}</Loaded>
-        <button type="button" onClick={onClose}>Close</button>
+    <Dialog title="That was loud" onClose={close}>
+      <div class="stack loud" onClick={saveBeforeLink}>
+        <Loaded from={asked}>
+          {(outcome) => <Told outcome={outcome} onDraft={(typed) => draft.current = typed} />}
+        </Loaded>
+        <ErrorText error={action.error && `the note was not saved: ${action.error}`} />
+        <button type="button" disabled={action.busy} onClick={close}>Close</button>
       </div>
     </Dialog>
   );

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { type FlightExtras, MAX_NOTE_LENGTH, type Remark } from "../../lib/protocol/history.ts";
 import { api } from "../app/api.ts";
 import { useAction } from "../app/hooks.ts";
@@ -10,13 +10,29 @@ export function saveRemark(id: string, change: Partial<Remark>): Promise<Remark>
   return api<Remark>(`flights/${encodeURIComponent(id)}/note`, { method: "PUT", body: change });
 }
 
+/** A note that has been typed and not saved. */
+export interface Draft {
+  flightId: string;
+  note: string;
+}
+
+interface RemarkEditorProps {
+  flight: FlightExtras & { _id: string };
+  /** Is given null once the note is saved, or the editor is gone. */
+  onDraft?(draft: Draft | null): void;
+}
+
 /** A flight's star and note. */
-export function RemarkEditor({ flight }: { flight: FlightExtras & { _id: string } }): VNode {
+export function RemarkEditor({ flight, onDraft }: RemarkEditorProps): VNode {
   const [stored, setStored] = useState<Remark>({ starred: flight.starred ?? false, note: flight.note ?? "" });
   /** Null while the note is as it is stored. */
   const [typed, setTyped] = useState<string | null>(null);
   const [isSaved, setIsSaved] = useState(false);
   const action = useAction();
+  useLayoutEffect(() => {
+    if (typed !== null) onDraft?.({ flightId: flight._id, note: typed });
+    return () => onDraft?.(null);
+  }, [typed]);
   const change = async (change: Partial<Remark>): Promise<void> =>
     setStored(await saveRemark(flight._id, change));
   const saveNote = (): Promise<void> =>

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { unwrapped } from "./geometry.ts";
 import { L } from "./leaflet.ts";
@@ -7,8 +7,12 @@ type Place = Coordinates & { radius_m?: number | null };
 
 /** Keeps a place on the map, with its circle, and with a line to where an aircraft was closest. */
 export function usePlaceMark(map: L.Map | null, place?: Place | null, closest?: Coordinates | null): void {
+  // The world repeats sideways, and the mark is drawn again when the view moves on to another copy of it.
+  const [longitudeInView, setLongitudeInView] = useState<number | null>(null);
   useEffect(() => {
     if (!map || !place) return;
+    const follow = (): void => setLongitudeInView(unwrapped(place.longitude, map.getCenter().lng));
+    map.on("moveend", follow);
     const centre = L.latLng(place.latitude, unwrapped(place.longitude, map.getCenter().lng));
     const style = (className: string): L.PathOptions => ({ className, interactive: false });
     const group = L.layerGroup().addTo(map);
@@ -19,6 +23,9 @@ export function usePlaceMark(map: L.Map | null, place?: Place | null, closest?: 
       L.circleMarker(there, { ...style("closest-point"), radius: 6 }).addTo(group);
     }
     L.circleMarker(centre, { ...style("place-centre"), radius: 4 }).addTo(group);
-    return () => void group.remove();
-  }, [map, place?.latitude, place?.longitude, place?.radius_m, closest]);
+    return () => {
+      map.off("moveend", follow);
+      group.remove();
+    };
+  }, [map, place?.latitude, place?.longitude, place?.radius_m, closest, longitudeInView]);
 }

@@ -17,8 +17,13 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
     element.showModal();
     return () => element.close();
   }, []);
+  // The dialog goes when its owner takes it away, which may first have something to save.
+  const cancel = (event: Event): void => {
+    event.preventDefault();
+    onClose();
+  };
   return (
-    <dialog ref={dialog} aria-label={title} onCancel={onClose}>
+    <dialog ref={dialog} aria-label={title} onCancel={cancel}>
       <h2>{title}</h2>
       {children}
     </dialog>
