@@ -18,7 +18,9 @@ const COLUMNS = [
 
 /** A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
 export function cellText(text: string): string {
-  return /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(text) ? `'${text}` : text;
+  // A spreadsheet that is set to cut at semicolons or tabs begins a cell after one, whatever the quotes say.
+  const safe = text.replace(/[;\t\n\r](?=[ "]*[=+\-@＝＋－＠])/g, "$&'");
+  return /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(text) ? `'${safe}` : safe;
 }
 
 /** The cells that a row has of its own. Its other cells are the values that hold at its time. */

@@ -136,9 +136,14 @@ export function startUsOf({ timeUs, hasOffset }: TypedTime, zone?: Zone): number
   return zone && !hasOffset ? inZoneUs(timeUs, zone, "earlier") : timeUs;
 }
 
-/** The last microsecond of what was typed, so that "up to 12:00:05" has a flight that is shown as 12:00:05. */
-export function endUsOf({ timeUs, hasOffset, lastsUs }: TypedTime, zone?: Zone): number {
-  return zone && !hasOffset ? inZoneUs(timeUs + lastsUs - 1, zone, "later") : timeUs + lastsUs - 1;
+/**
+ * The last microsecond of what was typed. Of flights, a time is its second, so that "up to 12:00:05" has a flight that is
+ * shown as 12:00:05. Of moments, 12:00 is that whole minute and 12:00:05 an instant, since an aircraft flies 250 m in a second.
+ */
+export function endUsOf({ timeUs, hasOffset, lastsUs }: TypedTime, zone?: Zone, isOfMoments = false): number {
+  const [namedUs, meantUs] = isOfMoments ? [US_PER_SECOND, 1] : [60 * US_PER_SECOND, US_PER_SECOND];
+  const lastUs = timeUs + (lastsUs === namedUs ? meantUs : lastsUs) - 1;
+  return zone && !hasOffset ? inZoneUs(lastUs, zone, "later") : lastUs;
 }
 
 /** The filters as text, from a query string or from flags. */
@@ -155,7 +160,7 @@ export const FILTER_FIELDS = {
   ),
   to: optionalField(
     typedTime.transform((typed) => endUsOf(typed)),
-    "Flights first heard up to the end of this day, minute or second",
+    "Flights first heard up to the end of this day or second",
   ),
 };
 

@@ -4,6 +4,7 @@ import { AccessDenied, type ObjectStore, StoreAway } from "../objects/object_sto
 import { concernsOneObject, type PatienceOptions, PatientReader } from "../objects/patient_reader.ts";
 import { setBounded } from "../protocol/bounded_map.ts";
 import { parseTime } from "../protocol/time.ts";
+import { heapTrimmer } from "../runtime/small_heap.ts";
 import { yieldToEventLoop } from "../runtime/wait.ts";
 import { dayOf, recordsPrefix, tableKey } from "../tables/layout.ts";
 import { Tables } from "../tables/tables.ts";
@@ -19,6 +20,8 @@ const FLIGHTS_PER_COMMIT = 500;
 const DAY_FOLDER = /^flights\/\d+\/\d+\/\d+\//;
 const MAX_LISTED_DAYS = 8;
 const MAX_REMEMBERED = 2_000;
+/** Sealing a block of the index takes about 25 MB more, at once. */
+const GARBAGE = { growthBytes: 24 * 2 ** 20, freeUpToBytes: 160 * 2 ** 20 };
 
 export interface ReindexOptions extends PatienceOptions {
   /** Reads every object, although an earlier run has come part of the way. */
@@ -42,6 +45,7 @@ export class Reindexing {
   readonly #listed = new Map<string, Set<string>>();
   /** Once a policy has denied a whole batch, the bookmark stays before it, so that a later run tries the batch again. */
   #keepsBookmark = true;
+  #trimHeap?: () => void;
   readonly #tables: Tables;
   readonly #unreadable = new Map<string, true>();
   /** By key: the flights that were left out because others had their segments. */
@@ -160,6 +164,7 @@ export class Reindexing {
       }
       this.totals.read += unrecorded.length;
       await this.#commit(unrecorded, numberBefore);
+      (this.#trimHeap ??= heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes))();
       await yieldToEventLoop();
     }
   }

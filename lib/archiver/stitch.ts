@@ -5,6 +5,7 @@ import { type Fields, isFields } from "../protocol/json.ts";
 import { READING_EVERY_US } from "../protocol/series.ts";
 import { parseTime } from "../protocol/time.ts";
 import { countPoints, type PackedFlight } from "../protocol/tracks.ts";
+import { disagree, withAirframeOf } from "../reference/airframe.ts";
 import { joinAdvisories, joinSquawkChanges } from "../tracking/events.ts";
 import { finishFlight, reopened } from "../tracking/finish.ts";
 import { countFrames } from "../tracking/frame_counts.ts";
@@ -161,8 +162,11 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
     .sort((a, b) => spanOf(a)[0] - spanOf(b)[0] || (a.id < b.id ? -1 : 1));
   const ident = newer.ident ?? older.ident;
   // Operator and route were looked up by a callsign, and hold only for that one.
-  const underIdent = [newer, older].filter((record) => record.ident === ident);
+  // What is added from the past was looked up in today's data, and so counts for less than what the flight has.
+  const goesOn = addedLastUs > keptLastUs && !added.imported_from;
+  const underIdent = (goesOn ? [added, kept] : [kept, added]).filter((record) => record.ident === ident);
   const route = underIdent.find(({ origin }) => origin !== null);
+  const aircraft = { ...older.aircraft, ...known(newer.aircraft) };
   const sources = unique(kept.receiver_sources, added.receiver_sources);
   const reception = joinReception(segments);
   const withoutLongLists = (
@@ -181,7 +185,7 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
     receiver_sources: SOURCE_TAGS.filter((tag) => sources.includes(tag)),
     receivers: unique(kept.receivers, added.receivers).sort(),
     force_archive: kept.force_archive || added.force_archive,
-    aircraft: { ...older.aircraft, ...known(newer.aircraft) },
+    aircraft: disagree(kept.aircraft, added.aircraft) ? withAirframeOf(kept.aircraft, aircraft) : aircraft,
     ident,
     operator: underIdent.find(({ operator }) => operator !== null)?.operator ?? null,
     squawk: newer.squawk ?? older.squawk,

@@ -1,5 +1,5 @@
 /** "That was loud": which of the passes was nearest to the listener, and how to say so. Pure. */
-import type { Closest, ListedFlight, SearchedPlace } from "../protocol/history.ts";
+import { type Closest, type ListedFlight, OVERHEAD_M, type SearchedPlace } from "../protocol/history.ts";
 import { compassPoint, count } from "../protocol/phrases.ts";
 import { METRES_PER_FOOT } from "../protocol/sphere.ts";
 
@@ -30,8 +30,10 @@ export function describePass(
   const facts = [operator?.name, aircraft.type_designator, aircraft.registration].filter((fact) =>
     fact && fact !== name
   );
-  return `${name}${facts.length > 0 ? ` (${facts.join(", ")})` : ""} passed ${
-    count(closest.distance_m)
-  } m to the ` +
-    `${compassPoint(closest.bearing)}${heightWords(closest, place.station_elevation_ft)}.`;
+  const { distance_m, bearing } = closest;
+  const where = distance_m < OVERHEAD_M
+    ? "overhead"
+    : `${count(distance_m)} m to the ${compassPoint(bearing)}`;
+  const who = facts.length > 0 ? `${name} (${facts.join(", ")})` : name;
+  return `${who} passed ${where}${heightWords(closest, place.station_elevation_ft)}.`;
 }

@@ -57,7 +57,16 @@ class Notebook {
     const atUs = Math.max(parseTime(flight.first_message), Math.min(parseTime(flight.last_message), passUs));
     return this.#write(flight, (marks) => {
       const mark = { icaoHex: flight.aircraft.icao_hex, atUs, starred: true, note };
-      return [{ ...mark, ...remarkOf([...marks.filter((other) => other.atUs === atUs), mark]) }];
+      const had = remarkOf(marks).note;
+      const isKnown = `\n${had}\n`.includes(`\n${note}\n`);
+      if (!isKnown && `${had}\n${note}`.trim().length > MAX_NOTE_LENGTH) {
+        throw new HttpError(
+          422,
+          `note: the flight's notes would be over ${count(MAX_NOTE_LENGTH)} characters`,
+        );
+      }
+      const here = marks.filter((other) => other.atUs === atUs);
+      return [{ ...mark, note: remarkOf(isKnown ? here : [...here, mark]).note }];
     });
   }
 
@@ -124,7 +133,8 @@ export function mountNotes(api: Routes, desk: Desk): void {
         return { flight: await nearestOf(inquiry, place.station_elevation_ft ?? 0), place };
       });
       if (!flight?.closest) {
-        const when = `in the last ${minutes === 1 ? "minute" : `${minutes} minutes`}`;
+        const span = minutes === 1 ? "minute" : `${minutes} minutes`;
+        const when = at ? `in the ${span} before that time` : `in the last ${span}`;
         throw new HttpError(
           404,
           `no aircraft that gave its position flew within ${count(radius_m)} m ${when}${

@@ -6,13 +6,12 @@ import {
   type FlightFilters,
   optionalField,
   startUsOf,
-  type TypedTime,
   typedTime,
 } from "../archive/filters.ts";
 import { UsageError } from "../base/errors.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { DEFAULT_RADIUS_M, MAX_RADIUS_M, type SearchedPlace, type Sort, SORTS } from "../protocol/history.ts";
-import { US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
+import { US_PER_MS } from "../protocol/time.ts";
 import { rounded } from "../protocol/tracks.ts";
 import { type DailyHours, parseDailyHours, Zone } from "../protocol/zone.ts";
 import type { Shape } from "../rules/shape.ts";
@@ -138,11 +137,6 @@ async function withIcaoCodes(filters: FlightFilters, surroundings: Surroundings)
   return changed;
 }
 
-/** An aircraft flies 250 m in a second, so where moments are asked about, a time with seconds is an instant. */
-function lastUsOf(to: TypedTime, isOfMoments: boolean, zone?: Zone): number {
-  return endUsOf(isOfMoments && to.lastsUs === US_PER_SECOND ? { ...to, lastsUs: 1 } : to, zone);
-}
-
 /** With `cutsPaths`, the answer is the paths between `from` and `to`. Throws `BadQuestion`. */
 export async function questionOf(
   typed: TypedQuestion,
@@ -158,7 +152,7 @@ export async function questionOf(
   const zone = new Zone(typed.timezone ?? surroundings.timeZone);
   const givenZone = typed.timezone === undefined ? undefined : zone;
   const from = typed.from && startUsOf(typed.from, givenZone);
-  const to = typed.to && lastUsOf(typed.to, cutsPaths || place !== null, givenZone);
+  const to = typed.to && endUsOf(typed.to, givenZone, cutsPaths || place !== null);
   if (from! > to!) throw new BadQuestion("from", 'must not be later than the time in "to"');
   return {
     filters: await withIcaoCodes({ ...typed, from, to }, surroundings),

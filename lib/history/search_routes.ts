@@ -134,7 +134,7 @@ export function mountSearches(api: Routes, desk: Desk): void {
     },
     ({ query }) => {
       if (!query.near && !query.area) throw new HttpError(422, "near: is required, unless an area is given");
-      return desk.ask(query, false, async (inquiry) => ({
+      return desk.ask({ ...query, on_ground: query.on_ground ?? false }, false, async (inquiry) => ({
         place: desk.describe(inquiry.question.place!),
         ...await reportOf(inquiry, query.night ?? parseDailyHours(USUAL_NIGHT)!),
       }));

@@ -1,7 +1,8 @@
 /** What a flight from decoded data gains before it is stored: reference data, and the rules that it matches. */
 import type { Coordinates } from "../protocol/frame.ts";
 import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
-import { gainsOf, withMissingFacts } from "../reference/gains.ts";
+import { withMissingFacts } from "../reference/airframe.ts";
+import { gainsOf } from "../reference/gains.ts";
 import type { Reference } from "../reference/lookup.ts";
 import { rulesMatchedBy } from "../rules/replay.ts";
 import type { RuleSet } from "../rules/rule_set.ts";

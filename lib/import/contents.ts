@@ -7,8 +7,6 @@ import { isArchive, unpackedFiles, UnpackLimits } from "../runtime/reading/unpac
 import { decodeText, isUtf16 } from "../runtime/text.ts";
 import type { ListedFile } from "./files.ts";
 
-/** A trace's details, or a log's comments, may come before what tells the file's kind. */
-const TEXT_SAMPLE_BYTES = 4_096;
 /** readsb's other files are of no use here, and some could pass for Beast. */
 const READSB_OTHER_FILE = /(^|\/)(heatmap|acas|internal_state)\//;
 const TRACE_NAME = /(^|\/)trace_(full|recent)_~?[0-9a-f]{6}\.json(\.gz)?$/i;
@@ -46,14 +44,11 @@ export function hasTraceName(name: string): boolean {
 /** A damaged trace is still known by its name. Any other file is known by what it holds. */
 function kindOf(name: string, head: Uint8Array): Kind {
   if (hasTraceName(name)) return "trace";
-  const sample = head.subarray(0, TEXT_SAMPLE_BYTES);
-  const text = isUtf16(head) ? decodeText(sample) : new TextDecoder().decode(sample);
+  const text = isUtf16(head) ? decodeText(head) : new TextDecoder().decode(head);
   if (TRACE_START.test(text)) return "trace";
   if (BASESTATION_LINE.test(text)) return "log";
   const isWhole = head.length < READ_BYTES;
-  return sniffFormat(isUtf16(head) ? new TextEncoder().encode(decodeText(head)) : head, isWhole)
-    ? "recording"
-    : "other";
+  return sniffFormat(isUtf16(head) ? new TextEncoder().encode(text) : head, isWhole) ? "recording" : "other";
 }
 
 /** Throws `Failure` when the file itself cannot be read or unpacked. */

@@ -11,6 +11,7 @@ import { log } from "../runtime/log.ts";
 import { bytesUpTo } from "../runtime/reading/unpack.ts";
 import { dataDirOf, receiverNameOf, stationOf, timeZoneOf } from "../runtime/settings/load.ts";
 import { whileStoppable } from "../runtime/signals.ts";
+import { heapTrimmer } from "../runtime/small_heap.ts";
 import { decodeChunks, decodeText } from "../runtime/text.ts";
 import { dateOf } from "../tables/layout.ts";
 import { completed } from "./completion.ts";
@@ -28,6 +29,8 @@ const MAX_LINE_LENGTH = 4_096;
 /** A log that goes this far without a message is a log no longer. */
 const MAX_LINES_WITHOUT_MESSAGE = 1_000_000;
 const MAX_WARNED_LINES = 3;
+/** Traces leave much garbage, so the import takes the room that a small machine can spare. */
+const GARBAGE = { growthBytes: 32 * 2 ** 20, freeUpToBytes: 170 * 2 ** 20 };
 
 export class DecodedImport implements Disposable {
   readonly tracks: TrackImporter;
@@ -39,7 +42,7 @@ export class DecodedImport implements Disposable {
   readonly #compactor: Compactor;
   readonly #logs: BaseStationReader;
   readonly #ttlUs: number;
-  readonly #rest = pacer(0);
+  readonly #rest = pacer(0, undefined, heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes));
   #signal: AbortSignal | null = null;
 
   static async open(parts: ImportParts, onProgress: () => void): Promise<DecodedImport> {
@@ -115,7 +118,7 @@ export class DecodedImport implements Disposable {
       log.warn(
         `BaseStation logs name no time zone, so this machine's is taken: ${
           timeZoneOf(settings)
-        }. --timezone sets another`,
+        }. --timezone sets another; readsb's logs are in UTC`,
       );
     }
     this.#logs.fileNumber = fileNumber;
@@ -153,7 +156,9 @@ export class DecodedImport implements Disposable {
     if (cutOff()) throw new Unusable(`${cutOff()}; everything before the cut was read`);
     if (rest !== "") read(rest.trimEnd());
     if (lastMessageNumber === 0) {
-      throw new Unusable(`${name} seems to be a BaseStation log, but none of its lines can be read`);
+      throw new Unusable(
+        `${name} seems to be a BaseStation log, but none of its lines has an address, a date and a time that can be read`,
+      );
     }
   }
 

@@ -6,7 +6,7 @@ import { firstUsOf, lastUsOf, type Track, within } from "./decoded/track.ts";
 /** Two programs begin and end one flight at slightly different times, and such an edge is no news. */
 const EDGE_US = 60e6;
 
-/** The parts of the track that lie outside the aircraft's archived flights. An archived flight is never touched within its span. */
+/** The parts of the track that lie outside the aircraft's archived flights, or that give a flight its first positions. */
 export function newPartsOf(track: Track, archived: readonly FlightSummary[]): Track[] {
   const parts: Track[] = [];
   // Beside a segment from the same kind of file, any rest is news: the file has grown since it was imported.
@@ -19,6 +19,8 @@ export function newPartsOf(track: Track, archived: readonly FlightSummary[]): Tr
     const [firstUs, lastUs] = spanOf(flight);
     const part = within(track, fromUs, firstUs - 1);
     if (isNews(part, [before, flight.segments[0]])) parts.push(part);
+    const inside = flight.position_sources?.length === 0 && within(track, firstUs, lastUs);
+    if (inside && inside.series.positions.length > 0) parts.push({ ...inside, beginsAnew: false, end: null });
     if (lastUs >= fromUs) {
       [fromUs, before] = [
         lastUs + 1,

@@ -3,12 +3,11 @@
  * flight. The file has no name, since its input can be read again, and so nothing is left behind however the import ends.
  */
 import { join } from "node:path";
-import { deserialize, serialize } from "node:v8";
-import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { Database, type DatabaseFormat } from "../runtime/database.ts";
 import { dayOf } from "../tables/layout.ts";
 import { importedIdOf } from "./decoded/flight.ts";
 import { firstUsOf, flightsAmong, lastUsOf, type Track } from "./decoded/track.ts";
+import { decodeTrack, encodeTrack } from "./decoded/track_codec.ts";
 
 const FORMAT: DatabaseFormat = {
   id: "SFim",
@@ -21,7 +20,9 @@ const FORMAT: DatabaseFormat = {
      CREATE INDEX tracks_by_file ON tracks (file_number);`,
   ],
 };
-const QUICK = { params: { [constants.ZSTD_c_compressionLevel]: 1 } };
+/** Nothing outlives the import, so no page need be written twice, or be waited for. */
+const UNSAFE_AND_QUICK =
+  "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE";
 
 export interface Staged {
   id: string;
@@ -39,6 +40,7 @@ export class Staging implements Disposable {
     const folder = Deno.makeTempDirSync({ dir: dataDir, prefix: ".import-" });
     try {
       this.#db = new Database(join(folder, "tracks.db"), FORMAT, { durable: false });
+      this.#db.exec(UNSAFE_AND_QUICK);
     } finally {
       Deno.removeSync(folder, { recursive: true });
     }
@@ -67,13 +69,13 @@ export class Staging implements Disposable {
         ...[track.aircraft.icao_hex, firstUsOf(track) - ttlUs, lastUsOf(track) + ttlUs],
       );
       const firstFileNumber = Math.min(fileNumber, ...near.map((row) => row.fileNumber));
-      for (const flight of flightsAmong([...near.map(({ data }) => trackOf(data)), track], ttlUs)) {
+      for (const flight of flightsAmong([...near.map(({ data }) => decodeTrack(data)), track], ttlUs)) {
         const [firstUs, lastUs] = [firstUsOf(flight), lastUsOf(flight)];
         db.run(
           "INSERT INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
           ...[importedIdOf(flight), dayOf(firstUs), flight.aircraft.icao_hex, firstUs, lastUs],
           ...[flight.beginsAnew ? firstUs : firstUs - ttlUs, flight.end ? lastUs : lastUs + ttlUs],
-          ...[firstFileNumber, zstdCompressSync(serialize(flight), QUICK)],
+          ...[firstFileNumber, encodeTrack(flight)],
         );
       }
     });
@@ -98,7 +100,7 @@ export class Staging implements Disposable {
   }
 
   read({ id }: Staged): Track {
-    return trackOf(this.#db.get<{ data: Uint8Array }>("SELECT data FROM tracks WHERE id = ?", id)!.data);
+    return decodeTrack(this.#db.get<{ data: Uint8Array }>("SELECT data FROM tracks WHERE id = ?", id)!.data);
   }
 
   remove({ id }: Staged): void {
@@ -113,8 +115,4 @@ export class Staging implements Disposable {
   [Symbol.dispose](): void {
     this.#db.close();
   }
-}
-
-function trackOf(data: Uint8Array): Track {
-  return deserialize(zstdDecompressSync(data));
 }

@@ -9,6 +9,7 @@ import { isDue } from "../archiver/compaction/plan.ts";
 import { DayChanged } from "../archiver/compaction/rewrite.ts";
 import { Unusable } from "../base/errors.ts";
 import { ObjectChanged } from "../objects/object_store.ts";
+import { release } from "../objects/release.ts";
 import type { PackedFlight } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 import { dateOf, dayOf } from "../tables/layout.ts";
@@ -23,6 +24,7 @@ import { storeOrName } from "./storing.ts";
 const SETTLED_AFTER_TRACKS = 500;
 /** Input that is in no order of days cannot wait for that without end. */
 const MAX_STAGED_BYTES = 2 ** 31;
+const LOOK_EVERY_TRACKS = 50;
 const WRITE_TRIES = 5;
 
 export interface TrackImporterParts {
@@ -44,20 +46,26 @@ export class TrackImporter {
   /** Flights that belong in an object or a table which cannot be read. */
   flightsRefused = 0;
   #trackCount = 0;
+  /** The count of tracks when the days were last looked at. */
+  #lookedAt = 0;
   /** By day: the count of tracks when the day last got one. */
   readonly #touchedAt = new Map<number, number>();
 
   constructor(private readonly parts: TrackImporterParts) {}
 
+  /** The track's memory is freed. */
   add(track: Track, fileNumber: number): void {
     this.#touchedAt.set(dayOf(firstUsOf(track)), ++this.#trackCount);
     const parts = this.#newPartsOf(track);
     if (parts.length === 0) this.flights.unchanged++;
     for (const part of parts) this.parts.staging.add(part, fileNumber);
+    release(...Object.values(track.series));
   }
 
   /** Writes the days that the input has left behind, or with `isFinal` every day. True when it wrote one. */
   async writeDays(isFinal: boolean): Promise<boolean> {
+    if (!isFinal && this.#trackCount < this.#lookedAt + LOOK_EVERY_TRACKS) return false;
+    this.#lookedAt = this.#trackCount;
     const { staging } = this.parts;
     const isQuiet = (day: number): boolean =>
       this.#trackCount - (this.#touchedAt.get(day) ?? -Infinity) >= SETTLED_AFTER_TRACKS;
@@ -99,7 +107,11 @@ export class TrackImporter {
   async *#tabledFlights(day: number): AsyncGenerator<TabledFlight> {
     const { staging } = this.parts;
     for (const staged of staging.on(day)) {
-      yield tabledWithoutRecord(await this.#flightOf(staging.read(staged)));
+      const track = staging.read(staged);
+      const flight = await this.#flightOf(track);
+      const tabled = tabledWithoutRecord(flight);
+      release(...Object.values(track.series), flight.readings!);
+      yield tabled;
     }
   }
 

@@ -37,6 +37,14 @@ const JSON_MEMBER = /^"\w+"\s*:/;
 /** Files that are often taken for recordings, by how they start. */
 const OTHER_FILES: readonly [RegExp, string][] = [
   [/^\s*\{[^]*"trace"\s*:\s*\[/, "it is a readsb trace, which holds decoded positions; `import` reads it"],
+  [
+    /^"\d{4}\/\d\d\/\d\d","\d\d:\d\d:\d\d\.\d+","\d+","[0-9a-f]{6}"/i,
+    "it is a recording of Kinetic's BaseStation program, whose columns are not read; `import` reads logs of port 30003",
+  ],
+  [
+    /^[^\r\n]{1,40}[^\r\n"]MSG,\d,/,
+    "its BaseStation lines have something before MSG; `import` reads them after `sed 's/^.*MSG,/MSG,/'`",
+  ],
   [/^PAR1/, "it is a Parquet file; save its columns of times and frames as CSV"],
   [/^Obj.[^]*avro\.schema/, "it is an Avro file; save it as JSON lines, as `avro-tools tojson` does"],
   [/^SQLite format 3/, "it is an SQLite database; save its columns of times and frames as CSV"],
@@ -73,7 +81,9 @@ export function explainForeign(head: Uint8Array): string | null {
   const foreign = detectForeign(head);
   if (foreign === null) return null;
   const what = foreign.what.replace("a web server", "a web page");
-  const otherWay = what.startsWith("BaseStation") ? "`import` reads a whole log of it, or " : "";
+  const otherWay = what.startsWith("BaseStation")
+    ? "`import` reads such a log if its lines are whole, or "
+    : "";
   return `it holds ${what}, not raw frames; ${otherWay}record port ${
     foreign.band === "978" ? 30978 : 30005
   } instead`;

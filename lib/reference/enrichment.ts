@@ -5,6 +5,7 @@ import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 import { Changed, type FlightHost, type ObservedFlight } from "../tracking/observer.ts";
 import { countryOf } from "./address_blocks.ts";
+import { LOOKED_UP_FIELDS } from "./airframe.ts";
 import { type Asked, askedOf, type Denials } from "./asked.ts";
 import type { Airport } from "./entries.ts";
 import { type AircraftFacts, designatorIn, type Lookups, type Reference } from "./lookup.ts";
@@ -12,16 +13,6 @@ import { lastMinuteOf, legFlown, type TrackPoint } from "./route_fit.ts";
 
 const FLIGHTS_PER_LOOKUP = 200;
 const MAX_REMEMBERED_ROUTES = 5_000;
-/** They are replaced together, so that nothing stays of what a newer load has corrected. */
-const LOOKED_UP_FIELDS = [
-  "registration",
-  "type_designator",
-  "manufacturer",
-  "manufacturer_model",
-  "military",
-  "powerplant",
-  "data_sources",
-];
 
 interface Subject {
   readonly ident: string | null;

@@ -1,34 +1,14 @@
 /** What a flight gains from today's reference data. A value that the flight has stays, since registrations change hands. */
 import { isDeepStrictEqual } from "node:util";
-import type { Aircraft, FlightSummary } from "../protocol/flight.ts";
+import type { FlightSummary } from "../protocol/flight.ts";
 import { countryOf } from "./address_blocks.ts";
+import { withMissingFacts } from "./airframe.ts";
 import { answersFor, endsOf } from "./enrichment.ts";
-import type { AircraftFacts, Reference } from "./lookup.ts";
-import { plainRegistration } from "./registrations.ts";
+import type { Reference } from "./lookup.ts";
 import type { TrackPoint } from "./route_fit.ts";
 
 /** The fields of a summary that reference data gives, each with its whole new value. */
 export type Gains = Pick<FlightSummary, "aircraft" | "operator" | "origin" | "destination">;
-
-/** The aircraft with those of the facts that it lacks. Facts about another airframe under the same address add nothing. */
-export function withMissingFacts(
-  aircraft: Aircraft,
-  { military, watchlists, ...facts }: AircraftFacts,
-): Aircraft {
-  const differs = (one?: string | null, other?: string): boolean =>
-    Boolean(one && other) && plainRegistration(one!) !== plainRegistration(other!);
-  if (
-    differs(aircraft.registration, facts.registration) ||
-    differs(aircraft.type_designator, facts.type_designator)
-  ) {
-    return aircraft;
-  }
-  const lists = [...new Set([aircraft.watchlists ?? [], watchlists ?? []].flat())].sort();
-  const missing = Object.entries({ ...facts, military: military || undefined }).filter(([name, value]) =>
-    value !== undefined && (aircraft[name] ?? "") === ""
-  );
-  return { ...aircraft, ...Object.fromEntries(missing), ...watchlists?.length ? { watchlists: lists } : {} };
-}
 
 /** For each flight, its gains or null. `trackOf` is asked only for a flight without a route whose callsign has one. */
 export async function gainsOf<Flight extends { summary: FlightSummary }>(

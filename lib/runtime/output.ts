@@ -11,6 +11,12 @@ export function print(text: string | Uint8Array): void {
   }
 }
 
+/** A line that wraps cannot be rewritten. Its start gives way, since the figures come last. */
+function withinOneRow(text: string): string {
+  const room = Deno.consoleSize().columns - 1;
+  return room > 1 && text.length > room ? `…${text.slice(1 - room)}` : text;
+}
+
 /** Progress on standard error: one line rewritten in a terminal, an occasional line elsewhere. */
 export class Progress {
   readonly #terminal = Deno.stderr.isTerminal();
@@ -21,7 +27,7 @@ export class Progress {
   update(describe: () => string): void {
     if (performance.now() - this.#shownAtMs < (this.#terminal ? 200 : 2_000)) return;
     this.#shownAtMs = performance.now();
-    this.#write(describe(), this.#terminal ? "" : "\n");
+    this.#write(this.#terminal ? withinOneRow(describe()) : describe(), this.#terminal ? "" : "\n");
   }
 
   /** Takes the line away, before a result is printed to the same terminal. */

@@ -14,13 +14,15 @@ function heldBytes(): number {
  * Left alone, V8 lets the garbage of a backlog or a large load grow the heap by over 100 MB, and the flags that
  * would stop it work only at launch. Returns a function to call often, which collects that garbage once the heap
  * has grown by its limit, and gives the memory back.
+ * A process that holds less than `freeUpToBytes` is left alone, since a collection also discards
+ * compiled code, and so costs bulk work a tenth of a second.
  */
-export function heapTrimmer(growthBytes = MAX_GROWTH_BYTES): () => void {
+export function heapTrimmer(growthBytes = MAX_GROWTH_BYTES, freeUpToBytes = 0): () => void {
   setFlagsFromString("--expose-gc");
   const collect: (options: object) => void = runInNewContext("gc");
   let limitBytes = 0;
   return () => {
-    if (heldBytes() <= limitBytes) return;
+    if (heldBytes() <= limitBytes || freeUpToBytes > 0 && Deno.memoryUsage().rss < freeUpToBytes) return;
     collect({ type: "major", execution: "sync", flavor: "last-resort" });
     limitBytes = heldBytes() + Math.max(growthBytes, heldBytes() * MAX_GROWTH_SHARE);
   };

@@ -39,16 +39,27 @@ export function readerOf({ buffer, byteOffset, length }: Uint8Array): Reader {
   return { view: new DataView(buffer, byteOffset, length), offset: 0 };
 }
 
-/** Returns the values that are not null, and writes a bit for each row that says whether it has one. */
-function withoutNulls(values: Cells["values"], levels: ByteWriter): Int32Array {
-  const [isKnown, known] = [new Uint8Array(values.length), new Int32Array(values.length)];
+/** Returns the number of values that are not null. */
+function splitNulls(values: Int32Array, isKnown: Uint8Array, known: Int32Array): number {
+  const greatestNull = UNKNOWN;
   let count = 0;
   for (let row = 0; row < values.length; row++) {
-    if (values[row] <= UNKNOWN) continue;
+    if (values[row] <= greatestNull) continue;
     isKnown[row] = 1;
     known[count++] = values[row];
   }
-  writeRleBitPackedHybrid(levels, isKnown, 1);
+  return count;
+}
+
+/** Returns the values that are not null, and writes a bit for each row that says whether it has one. */
+function withoutNulls(values: Cells["values"], levels: ByteWriter): Int32Array {
+  const [isKnown, known] = [new Uint8Array(values.length), new Int32Array(values.length)];
+  const count = splitNulls(values as Int32Array, isKnown, known);
+  if (count === 0 || count === values.length) {
+    // One run, which the library would find only by looking at every row.
+    levels.appendVarInt(values.length << 1);
+    levels.appendUint8(isKnown[0]);
+  } else writeRleBitPackedHybrid(levels, isKnown, 1);
   release(isKnown);
   return known.subarray(0, count);
 }

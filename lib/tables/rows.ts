@@ -126,12 +126,17 @@ function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Arra
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
+function hasValue(values: Int32Array): boolean {
+  for (let row = 0; row < values.length; row++) if (values[row] !== UNKNOWN) return true;
+  return false;
+}
+
 /** A column without a value does not count, so the sum stays the same when a later release adds a column. */
 export function checksumOf({ timesUs, columns, extras }: Rows): number {
   if (timesUs.length === 0) return 0;
   let sum = crc32(bytesOf(timesUs));
   columns.forEach((values, index) => {
-    if (values.some((stored) => stored !== UNKNOWN)) sum = crc32(bytesOf(values), crc32(String(index), sum));
+    if (hasValue(values)) sum = crc32(bytesOf(values), crc32(String(index), sum));
   });
   return crc32(JSON.stringify([...extras]), sum);
 }

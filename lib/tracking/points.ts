@@ -31,6 +31,11 @@ export class Rows {
     return at;
   }
 
+  /** Before the first row: makes room for so many at once. */
+  reserve(rowCount: number): void {
+    this.values = new Float64Array(rowCount * this.width);
+  }
+
   #grow(): void {
     const larger = new Float64Array(Math.max(FIRST_ROWS * this.width, this.values.length * 2));
     larger.set(this.values);

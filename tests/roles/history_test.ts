@@ -71,6 +71,8 @@ testWith(
         false,
         true,
       ]);
+      assert.equal((await role.json("/api/loud", "POST")).flight.note, again.flight.note);
+      await assert.rejects(role.json("/api/loud", "POST", { note: "x".repeat(1_990) }), /422.*over 2,000/);
       await role.child.until(
         "the command to find it",
         async () => /XHELI/.test(await flights("--near", "station", "--starred")),

@@ -1,6 +1,11 @@
 /** How a pass over a place is put into words: its distance, its direction and its heights. */
 import type { ComponentChildren, VNode } from "preact";
-import type { Closest, ListedFlight, SearchedPlace } from "../../lib/protocol/history.ts";
+import {
+  type Closest,
+  type ListedFlight,
+  OVERHEAD_M,
+  type SearchedPlace,
+} from "../../lib/protocol/history.ts";
 import { useShared } from "../app/context.ts";
 import { compassPoint, measure, UNKNOWN } from "../app/format.ts";
 import { localTime } from "../app/local_time.ts";
@@ -10,8 +15,6 @@ import { replayHref } from "../replay/link.ts";
 import { type Column, Noted } from "../ui/table.tsx";
 
 const KILOMETRES_FROM_M = 10_000;
-/** A path is only this exact, so a nearer pass has no side. */
-const OVERHEAD_M = 50;
 
 export function distanceText(metres: number): string {
   return metres < KILOMETRES_FROM_M ? measure(metres, "m") : `${Number((metres / 1000).toFixed(1))} km`;

@@ -49,5 +49,5 @@ export function otherFiltersText(filters: Filters): string {
   const worded = Object.entries(filters).filter(([name]) => !WORDED.test(name)).map(([name, value]) =>
     `${FIELDS[name].label}: ${value === "true" ? "yes" : value === "false" ? "no" : value}`
   );
-  return worded.join("; ") || "All";
+  return worded.join("; ") || "All that were in the air";
 }

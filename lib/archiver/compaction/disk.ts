@@ -6,6 +6,8 @@ import type { Disk } from "./plan.ts";
 
 /** A little more than the room at which the spools stop taking frames. */
 const RESERVE_BYTES = 48 * 1024 * 1024;
+/** Drafts grow by well under a megabyte in this time. */
+const LOOK_EVERY_MS = 20;
 
 export const NO_ROOM = "the disk is too full: a day's tables need a third of the room that its records take";
 
@@ -22,9 +24,10 @@ export function diskOf(folder: string): Disk {
  */
 export function guardReserve(folder: string): () => void {
   const hadRoom = diskOf(folder).freeBytes >= RESERVE_BYTES;
+  let lookedAtMs = -Infinity;
   return () => {
-    if (hadRoom && diskOf(folder).freeBytes < RESERVE_BYTES) {
-      throw new Failure(NO_ROOM);
-    }
+    if (!hadRoom || performance.now() - lookedAtMs < LOOK_EVERY_MS) return;
+    lookedAtMs = performance.now();
+    if (diskOf(folder).freeBytes < RESERVE_BYTES) throw new Failure(NO_ROOM);
   };
 }

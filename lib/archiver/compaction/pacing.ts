@@ -13,8 +13,11 @@ const GARBAGE_BYTES = 18 * 1024 * 1024;
  * Returns a function for long work to call often. After each slice of work it collects garbage if there is much, and
  * rests for `restShare` times as long as the slice took. The function resolves with whether a slice has ended.
  */
-export function pacer(restShare: number, signal?: AbortSignal): () => Promise<boolean> {
-  let trimHeap: (() => void) | undefined;
+export function pacer(
+  restShare: number,
+  signal?: AbortSignal,
+  trimHeap?: () => void,
+): () => Promise<boolean> {
   let sliceBeganMs = performance.now();
   return async () => {
     const workedMs = performance.now() - sliceBeganMs;

@@ -22,7 +22,10 @@ export function enrichInBackground(role: Role, { keeper, objects, state, mayWrit
   const mayWork = (): boolean =>
     mayWrite() && keeper.warning === null && objects.health.available && state.health.available;
 
-  const enrich = (signal: AbortSignal, { from, to }: z.output<typeof ARGS> = {}): Promise<string> =>
+  const enrich = (
+    signal: AbortSignal,
+    { from, to }: z.output<typeof ARGS> = {},
+  ): Promise<{ outcome: string; isWhole: boolean }> =>
     turnstile.pass(async () => {
       const { describeEnrichment, Enricher } = await import("./enricher.ts");
       const rest = pacer(REST_SHARE, signal);
@@ -48,19 +51,22 @@ export function enrichInBackground(role: Role, { keeper, objects, state, mayWrit
         onWait: check,
         onProblem: (problem) => log.warnRarely(problem, "enrich"),
       });
-      return describeEnrichment(await enricher.run(from, to));
+      const totals = await enricher.run(from, to);
+      return { outcome: describeEnrichment(totals), isWhole: totals.unreadable === 0 };
     });
 
-  role.tasks.set("enrich", (signal, args) => {
+  role.tasks.set("enrich", async (signal, args) => {
     const span = ARGS.safeParse(args);
     if (!span.success) throw new Failure(describeIssue(span.error, "args"));
-    return enrich(signal, span.data);
+    const { outcome, isWhole } = await enrich(signal, span.data);
+    if (!isWhole) throw new Failure(`${outcome}, and the log names them`);
+    return outcome;
   });
   role.every(LOOK_EVERY_MS, "applying new reference data to the archive", async () => {
     if (!mayWork()) return;
-    const outcome = await applyNewData(state, () => enrich(role.signal)).catch((error) => {
+    const result = await applyNewData(state, () => enrich(role.signal)).catch((error) => {
       if (!role.signal.aborted) throw error;
     });
-    if (outcome) log.info(outcome);
+    if (result) log.info(result.outcome);
   });
 }

@@ -1,6 +1,6 @@
 /** Turns the local dates and times of a log's lines into UTC. Pure. */
 import { Unusable } from "../../base/errors.ts";
-import { MS_PER_HOUR, MS_PER_MINUTE, parseTime, US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
+import { MS_PER_MINUTE, parseTime, US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
 import type { Zone } from "../../protocol/zone.ts";
 
 const DATE = /^(\d{4})[/.-](\d\d?)[/.-](\d\d?)$/;
@@ -31,7 +31,7 @@ export class LogClock {
     return this.#minute.startMs * US_PER_MS + Math.round(Number(seconds.replace(",", ".")) * US_PER_SECOND);
   }
 
-  /** In autumn an hour comes twice. A line is of its second round once the log has been through the first. */
+  /** In autumn an hour comes twice. A line is of its second round when only that lets the line follow the one before. */
   #startMsOf(date: string, minute: string): number {
     if (/^\d\d?[/.-]\d\d?[/.-](\d{4}|\d\d)$/.test(date)) {
       throw new Unusable(
@@ -48,6 +48,6 @@ export class LogClock {
       this.zone.timeMsOf(wallClockMs, "later"),
     ];
     const beforeMs = this.#minute.startMs;
-    return earlierMs < beforeMs - DISORDER_MS && beforeMs < laterMs + MS_PER_HOUR ? laterMs : earlierMs;
+    return earlierMs < beforeMs - DISORDER_MS && beforeMs <= laterMs + DISORDER_MS ? laterMs : earlierMs;
   }
 }

@@ -11,7 +11,7 @@ import { type Fields, isFields } from "../../protocol/json.ts";
 import { whyNotJson } from "../../protocol/json_syntax.ts";
 import { Source } from "../../protocol/radio.ts";
 import { Quantity, type QuantityName, READINGS } from "../../protocol/series.ts";
-import { US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
+import { MS_PER_DAY, US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
 import { ON_GROUND_FT, packValue } from "../../protocol/tracks.ts";
 import { altitudeMslFt, isWeatherSetting } from "../../tracking/height.ts";
 import { hearCategory } from "../../tracking/identity.ts";
@@ -68,6 +68,11 @@ const DETAILS: [name: string, quantity: QuantityName, least: number, greatest: n
   ["wd", "wind_direction", 0, 360],
   ["oat", "temperature", -100, 60],
 ];
+const DETAILS_BY_NAME = new Map(
+  DETAILS.map((
+    [name, quantity, least, greatest],
+  ) => [name, { quantity: Quantity[quantity], least, greatest }]),
+);
 
 function textIn(value: unknown): string | undefined {
   return typeof value === "string" && value.trim().slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, " ") ||
@@ -100,11 +105,13 @@ function sourceNameIn(point: unknown[]): string | undefined {
 
 class TraceReader {
   readonly #builder: TrackBuilder;
+  #source: number;
   /** From the latest details. */
   #held = { timeUs: NaN, altitudeFt: NaN, gnssLessBaroFt: NaN, qnhHpa: NaN, nic: NaN };
 
   constructor(aircraft: Aircraft, sink: TrackSink, private sourceName: string) {
     this.#builder = new TrackBuilder("readsb", aircraft, sink);
+    this.#source = sourceOf(sourceName);
   }
 
   add(timeUs: number, point: unknown[]): void {
@@ -117,14 +124,15 @@ class TraceReader {
     const gnssFt = isOnGround ? NaN : altitudeFtIn(isGnss ? point[3] : point[10] ?? details?.alt_geom);
     builder.at(timeUs, callsignIn(details?.flight), (flags & Flag.NEW_LEG) !== 0);
     if (details) this.#addDetails(details, timeUs, baroFt, gnssFt);
-    this.sourceName = sourceNameIn(point) ?? this.sourceName;
+    const sourceName = sourceNameIn(point) ?? this.sourceName;
+    if (sourceName !== this.sourceName) this.#source = sourceOf(this.sourceName = sourceName);
     const mslFt = isOnGround ? NaN : this.#heightFt(latitude, longitude, timeUs, baroFt, gnssFt);
     builder.position(
       latitude,
       longitude,
       isOnGround ? ON_GROUND_FT : baroFt,
       mslFt,
-      sourceOf(this.sourceName),
+      this.#source,
     );
     builder.velocity(speedKtIn(point[4]), headingDegIn(point[5]), isOnGround ? NaN : verticalFpmIn(point[7]));
     builder.reading(Quantity.gnss_altitude, gnssFt);
@@ -133,14 +141,20 @@ class TraceReader {
     builder.reading(Quantity.roll, numberIn(point[13], -90, 90));
   }
 
+  /** readsb begins a new file at midnight, in the middle of whatever the aircraft is doing. */
+  beginAt(timeUs: number, ttlUs: number): void {
+    if (timeUs % (MS_PER_DAY * US_PER_MS) <= ttlUs) this.#builder.assumeFlown();
+  }
+
   end(): void {
     this.#builder.end();
   }
 
   #addDetails(details: Fields, timeUs: number, altitudeFt: number, gnssFt: number): void {
     const builder = this.#builder;
-    for (const [name, quantity, least, greatest] of DETAILS) {
-      builder.reading(Quantity[quantity], numberIn(details[name], least, greatest));
+    for (const name in details) {
+      const detail = DETAILS_BY_NAME.get(name);
+      if (detail) builder.reading(detail.quantity, numberIn(details[name], detail.least, detail.greatest));
     }
     builder.reading(Quantity.nav_modes, packValue(READINGS.columns[Quantity.nav_modes], details.nav_modes));
     const { squawk, category, version } = details;
@@ -202,6 +216,7 @@ export function readTrace(text: string, sink: TrackSink): { read: number; unusab
   }
   const named = points.find(sourceNameIn);
   const reader = new TraceReader(aircraftOf(icaoHex, file), sink, (named && sourceNameIn(named)) ?? "");
+  if (points.length > 0) reader.beginAt(timeUsOf(points[0]), sink.ttlUs);
   for (const point of points) reader.add(timeUsOf(point), point);
   reader.end();
   return { read: file.trace.length, unusable: file.trace.length - points.length };

@@ -12,6 +12,7 @@ import { type Change, LONGEST_FLIGHT_US, type Track } from "./track.ts";
 const MAX_MESSAGES = 2_000_000;
 /** Two stations' lines, or two threads', are never this far out of order. A clock that steps back further begins anew. */
 const MAX_DISORDER_US = 60e6;
+const USUAL_TRACE_POINTS = 400;
 
 export interface TrackSink {
   /** The silence that ends a flight. */
@@ -50,6 +51,11 @@ export class TrackBuilder {
     return this.#idents.at(-1)?.[1];
   }
 
+  /** For a track that may go on from another file, where the aircraft may have landed. */
+  assumeFlown(): void {
+    this.#hasFlown = true;
+  }
+
   /** Begins a point or a line. The values that follow are of this time. `startsLeg` is the file's own word. */
   at(timeUs: number, ident?: string, startsLeg = false): void {
     const heard = this.#heard;
@@ -66,6 +72,12 @@ export class TrackBuilder {
       this.end({ atUs: timeUs, reason: isNewLeg ? "turnaround" : "size_cap" });
       this.#beginsAnew = true;
       this.#beganAtTurnaround = isTurnaround;
+    }
+    // A trace is read alone and its tracks are freed at once, so room made early spares the garbage of growing.
+    if (heard.used === 0 && this.format === "readsb") {
+      for (const rows of [this.#positions, this.#velocities, this.#readings]) {
+        rows.reserve(USUAL_TRACE_POINTS);
+      }
     }
     const at = heard.append();
     heard.values[at] = this.#timeUs = timeUs;

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { assemble } from "../../../lib/archiver/assemble.ts";
 import { stitch } from "../../../lib/archiver/stitch.ts";
 import { packFlight } from "../../../lib/protocol/tracks.ts";
+import { sampleFlight } from "../archive/sample_flights.ts";
 import { flying, HOME, Sky, taxiing } from "../tracking/sky.ts";
 
 const TTL_SECONDS = 10;
@@ -24,4 +25,11 @@ Deno.test("a repeated segment makes no second record of a flight that only a lef
     flights.map(({ flight, replaces }) => [flight.summary.ident, replaces]),
     [["EIN1", arrival], ["EIN2", next]],
   );
+});
+Deno.test("what is added to a flight does not give the flight another airframe", () => {
+  const of = (id, aircraft) =>
+    packFlight(sampleFlight(id, 0, { aircraft: { icao_hex: "400001", ...aircraft } }));
+  const today = { registration: "G-NEW", manufacturer: "BOEING", watchlists: ["new"], adsb_version: 2 };
+  const { summary } = stitch(of("kept", { registration: "G-OLD" }), of("added", today));
+  assert.deepEqual(summary.aircraft, { icao_hex: "400001", registration: "G-OLD", adsb_version: 2 });
 });

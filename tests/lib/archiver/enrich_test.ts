@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Enricher } from "../../../lib/archiver/enrich/enricher.ts";
 import { formatTime } from "../../../lib/protocol/time.ts";
 import { packFlight } from "../../../lib/protocol/tracks.ts";
-import { withMissingFacts } from "../../../lib/reference/gains.ts";
+import { withMissingFacts } from "../../../lib/reference/airframe.ts";
 import { NOON_US } from "../archive/sample_flights.ts";
 import { flightAlong } from "../history/rig.ts";
 import { loadText } from "../reference/sample_data.ts";
@@ -122,6 +122,11 @@ Deno.test("what a flight has stays, and the facts of another airframe add nothin
   const today = { registration: "G-NEW", type_designator: "B738", military: false, watchlists: ["b"] };
   const old = { icao_hex: "400001", registration: "G-OLD" };
   assert.deepEqual(withMissingFacts(old, today), old);
+  const retyped = { ...old, registration: "G-NEW", type_designator: "B737" };
+  assert.deepEqual(withMissingFacts(retyped, { ...today, manufacturer_model: "737-800" }), {
+    ...retyped,
+    watchlists: ["b"],
+  });
   assert.deepEqual(withMissingFacts({ ...old, registration: "GNEW", watchlists: ["a"] }, today), {
     icao_hex: "400001",
     registration: "GNEW",

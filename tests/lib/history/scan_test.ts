@@ -219,7 +219,7 @@ Deno.test("no pass is missed or false by more than 60 m or 60 ft", async () => {
         }
       },
     ),
-    { seed: 16, numRuns: 100 },
+    { seed: 16, numRuns: 170 },
   );
   assert(counts.passes > 1_000 && counts.doubtful < counts.passes / 5, JSON.stringify(counts));
 });

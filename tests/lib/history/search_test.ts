@@ -185,6 +185,11 @@ Deno.test("each filter on a summary finds its own field", async () => {
   }
 });
 
+Deno.test("without a place, a time without seconds ends with its first second", async () => {
+  using index = indexOf([sampleFlight("early"), sampleFlight("late", 17)]);
+  assert.deepEqual(await idsFound(index, { to: "2026-03-01T12:00" }), ["early"]);
+});
+
 /** More than a block of flights, many of them equal in time, distance or height. */
 function crowd(count = BLOCK_ROWS + 200) {
   return Array.from(
@@ -373,13 +378,13 @@ Deno.test("the CSV has the pass in local time, and a note that no spreadsheet ru
     icaoHex: flight.aircraft.icao_hex,
     atUs: Date.parse(flight.first_message) * 1000,
     starred: true,
-    note: '=SUM(1,"2")\nloud',
+    note: '=SUM(1,"2")\nloud;=1',
   });
   const inquiry = await inquiryOf(index, { near, timezone: "Europe/London" });
   const text = (await Array.fromAsync(csvOf(inquiry.all(), inquiry.question.zone))).join("");
   assert.match(text, /^id,first_message,last_message,icao_hex,ident,.*,starred,note\none,/);
   assert.match(text, /,2026-07-01 14:05:00,(299|30[01]),180,51\.497\d*,-0\.1\d*,2000,,194,false,/);
-  assert(text.endsWith(`,false,true,"'=SUM(1,""2"")\nloud"\n`), text);
+  assert(text.endsWith(`,false,true,"'=SUM(1,""2"")\nloud;'=1"\n`), text);
 });
 
 Deno.test("a damaged path is noticed, and never gives a wrong pass", async () => {

@@ -3,9 +3,12 @@ import { BaseStationReader } from "../../../lib/import/decoded/basestation.ts";
 import { flightOf } from "../../../lib/import/decoded/flight.ts";
 import { readTrace } from "../../../lib/import/decoded/readsb_trace.ts";
 import { flightsAmong } from "../../../lib/import/decoded/track.ts";
+import { decodeTrack, encodeTrack } from "../../../lib/import/decoded/track_codec.ts";
 import { newPartsOf } from "../../../lib/import/news.ts";
 import { unpackFlight } from "../../../lib/protocol/tracks.ts";
 import { Zone } from "../../../lib/protocol/zone.ts";
+import { Random } from "../../../lib/simulator/random.ts";
+import { airlinerLeg } from "../../support/traces.ts";
 import { after, NOON_US, sampleFlight } from "../archive/sample_flights.ts";
 
 const TTL_US = 300e6;
@@ -161,6 +164,53 @@ Deno.test("tracks of one flight are joined in any order, once, and not across a 
   assert.deepEqual(spans(newPartsOf(track, [imported])).at(-1), ["ONE", after(610), after(650), "silence"]);
 });
 
+Deno.test("a turnaround is cut once, wherever midnight falls in it", () => {
+  const MIDNIGHT = 12 * 3_600;
+  for (const marks of [0, 2]) {
+    for (const atMidnight of [50, 110, 170, 230, 290]) {
+      const at = (
+        seconds,
+        altitude,
+        options?,
+      ) => [MIDNIGHT - atMidnight + seconds, ...point(seconds, altitude, options).slice(1)];
+      const trace = [
+        ...[0, 10, 20, 30].map((seconds) => at(seconds, 900, named("IN1"))),
+        ...[60, 120].map((seconds) => at(seconds, "ground", named("IN1"))),
+        ...[180, 240].map((seconds) => at(seconds, "ground", named("OUT2"))),
+        at(300, "ground", { flags: marks }),
+        ...[320, 330, 340, 350].map((seconds) => at(seconds, 900)),
+      ];
+      const days = [true, false].flatMap((isEvening) =>
+        tracksOf(trace.filter(([seconds]) => seconds < MIDNIGHT === isEvening))
+      );
+      assert.deepEqual(
+        flightsAmong(days, TTL_US).map(recordOf).map(({ ident, positions }) => [ident, positions.length]),
+        [["IN1", 6], ["OUT2", 7]],
+        `${marks} ${atMidnight}`,
+      );
+    }
+  }
+});
+
+Deno.test("a track fills the gaps of another, and gives an archived flight its first positions", () => {
+  const [[sparse], [dense]] = [[0, 10, 200, 210], [5, 100, 110, 205]].map((times) =>
+    tracksOf(times.map((seconds) => point(seconds, 900)))
+  );
+  const [filled] = flightsAmong([dense, sparse], TTL_US).map(recordOf);
+  assert.deepEqual(
+    filled.positions.map(({ timestamp }) => timestamp),
+    [0, 10, 100, 110, 200, 210].map((seconds) => after(seconds)),
+  );
+  assert.deepEqual(newPartsOf(dense, [{ ...sampleFlight("own"), position_sources: ["adsb"] }]), []);
+  assert.deepEqual(newPartsOf(dense, [{ ...sampleFlight("own"), position_sources: [] }]), [dense]);
+});
+
+Deno.test("a track that has waited gives the same flight", () => {
+  const leg = airlinerLeg(0, 50, "XAA1", new Random(1));
+  const [track] = tracksOf(leg.with(0, leg[0].with(3, "ground")));
+  assert.deepEqual(recordOf(decodeTrack(encodeTrack(track))), recordOf(track));
+});
+
 Deno.test("a damaged trace says what is wrong with it", () => {
   const faults = {
     "": /is empty/,
@@ -199,6 +249,16 @@ Deno.test("the hour that comes twice in autumn comes out in order", () => {
     records[0].positions.map(({ timestamp }) => Date.parse(timestamp)),
     minutes.map((_, at) => Date.parse("2026-10-24T23:00:00.250Z") + at * 120_000),
   );
+});
+
+Deno.test("a later log that was read first does not move the autumn hour of an earlier one", () => {
+  const five = (minute) =>
+    [0, 1, 2, 3, 4].map((second) => position(`${minute}:0${second}.000`, 51, 9_000, "2026/10/25"));
+  const { records } = logOf([...five("02:05"), ...five("01:10")], "Europe/London");
+  assert.deepEqual(records.map(({ first_message }) => first_message), [
+    "2026-10-25T02:05:00Z",
+    "2026-10-25T00:10:00Z",
+  ]);
 });
 
 Deno.test("a log's impossible points, stray values and damaged lines leave no mark", () => {

@@ -45,7 +45,7 @@ testWith([], "the page for readsb's users works as written, beside a running sta
   const overnight = airlinerLeg(MIDNIGHT_SECONDS - 300, 120, "XAA1", random);
   writeTraces(history, "400001", overnight, { r: "G-FILE", t: "C172" });
   writeTraces(history, "400002", airlinerLeg(MIDNIGHT_SECONDS + 9_000, 30, "XAA2", random), {
-    r: "G-KEEP",
+    r: "G-STALE",
     t: "A320",
   });
   writeTraces(history, "400003", airlinerLeg(MIDNIGHT_SECONDS + 9_000, 30, "XAA3", random));
@@ -65,10 +65,7 @@ testWith([], "the page for readsb's users works as written, beside a running sta
   Deno.writeTextFileSync(join(logs, "1.log"), lines.slice(0, 3).join(""));
   Deno.writeTextFileSync(join(logs, "2.log"), lines.slice(3).join(""));
   const aircraft = join(tempFolder(), "aircraft.csv");
-  Deno.writeTextFileSync(
-    aircraft,
-    "400002;G-SOLD;B738;00;BOEING 737-800;;;\n400003;G-GAIN;A319;00;AIRBUS A-319;;;\n",
-  );
+  Deno.writeTextFileSync(aircraft, "400002;G-KEEP;A320;00;AIRBUS A-320;;;\n");
 
   await using role = await startRole("start");
   await role.json("/api/rules", "POST", {
@@ -87,13 +84,20 @@ testWith([], "the page for readsb's users works as written, beside a running sta
     said.push(await run(role.dataDir, command.split(" ").map((word) => places[word] ?? word)));
   }
   assert.match(
-    said[0],
+    said[1],
     /^4 traces read, with 180 points; 3 flights archived\npassed over 3 of readsb's other files/,
   );
-  assert.match(said[1], /^2 BaseStation logs read, with 5 lines; 1 flight archived\n/);
-  assert.match(said[2], /of 4 archived flights gained reference data/);
+  assert.match(said[2], /^2 BaseStation logs read, with 5 lines; 1 flight archived\n/);
   assert.match(said[3], /\n2024-07-01 12:00:00 .* 900b +400004/);
 
+  Deno.writeTextFileSync(
+    aircraft,
+    "400002;G-SOLD;B738;00;BOEING 737-800;;;\n400003;G-GAIN;A319;00;AIRBUS A-319;;;\n",
+  );
+  assert.match(
+    await run(role.dataDir, ["load", "aircraft", aircraft]),
+    /of 4 archived flights gained reference data/,
+  );
   const { flights } = await role.json("/api/flights?source=readsb");
   assert.deepEqual(
     flights.map((
@@ -234,9 +238,19 @@ testWith(
     cpSync(raw, both, { recursive: true });
     assert.match(
       await run(both, ["import", "--timezone", "UTC", recordingPath("readsb")]),
-      /0 flights archived, 39 already in the archive/,
+      /0 flights archived, 1 joined to archived ones, 38 already in the archive/,
     );
-    assert.deepEqual(await recordsIn(both), heard);
+    // EIN5GV taxied at Heathrow, too far from this station for its frames to be placed.
+    const isPlaced = ({ ident }) => ident !== "EIN5GV";
+    const [merged, countsOf] = [
+      await recordsIn(both),
+      (records) => records.map((one) => [one._id, one.total_messages]),
+    ];
+    assert.deepEqual([merged.filter(isPlaced), countsOf(merged)], [heard.filter(isPlaced), countsOf(heard)]);
+    assert.deepEqual([heard, merged].map((all) => all.find((one) => !isPlaced(one)).positions.length > 20), [
+      false,
+      true,
+    ]);
     await run(traced, rawArgs);
     const [later] = baw(await recordsIn(traced));
     assert.deepEqual([later.imported_from, later.total_messages, later.positions], [
