@@ -133,6 +133,14 @@ export class BundleReader {
     let count = 0;
     while (at < end && count < maxCount) {
       let byte = bytes[at++];
+      // Nearly every number has one or two bytes, which integers take far sooner, and without a branch.
+      const hasSecond = byte >> 7, second = bytes[at - 1 + hasSecond] & -hasSecond;
+      if (second < 128) {
+        const zigzag = byte & 127 | second << 7;
+        numbers[count++] = zigzag >> 1 ^ -(zigzag & 1);
+        at += hasSecond;
+        continue;
+      }
       const sign = byte & 1;
       let half = (byte & 127) >> 1;
       for (let scale = 64; byte >= 128; scale *= 128) half += ((byte = bytes[at++]) & 127) * scale;

@@ -126,7 +126,7 @@ export class Inquiry {
       const keyOf = this.#keysOf(block, times, sieve);
       for (let row = fits.indexOf(1); row >= 0 && row < BLOCK_ROWS; row++) {
         if (fits[row] === 0) continue;
-        const [key, tieBreak] = [keyOf(row), times[row * TIMES_PER_ROW + 2]];
+        const key = keyOf(row), tieBreak = times[row * TIMES_PER_ROW + 2];
         if (!ranking.counts(key, tieBreak)) continue;
         const moment = place ? sieve.closest.slice(row * POINT_WIDTH, (row + 1) * POINT_WIDTH) : undefined;
         ranking.after.add({ key, tieBreak, number: block.block * BLOCK_ROWS + row, moment });

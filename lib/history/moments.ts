@@ -66,7 +66,7 @@ export function copyMoment(
   }
   out[outAt + SPEED_KT] = points[to + SPEED_KT];
   // The coarser source speaks for the leg, and a leg is on the ground only if both of its ends are.
-  const [one, other] = [points[from + KIND], points[to + KIND]];
+  const one = points[from + KIND], other = points[to + KIND];
   out[outAt + KIND] = Math.max(one & ~ON_GROUND, other & ~ON_GROUND) | one & other & ON_GROUND;
 }
 
@@ -80,6 +80,8 @@ function areUnlike(points: Path, from: number, to: number): boolean {
 export class MomentFinder {
   /** The centre of the place. */
   readonly #centre: Float64Array;
+  /** From the middle of the Earth. */
+  readonly #centreM: number;
   readonly #reachM: number;
   readonly #asksHeight: boolean;
   /** The least and the greatest share of the leg in hand that still fit. */
@@ -88,6 +90,7 @@ export class MomentFinder {
   constructor(private readonly conditions: Conditions, private readonly visit: StretchVisitor) {
     const { place } = conditions;
     this.#centre = Float64Array.from(place ? vectorOf(place.centre) : [0, 0, 0]);
+    this.#centreM = Math.hypot(...this.#centre);
     this.#reachM = place?.reachM ?? Infinity;
     this.#asksHeight = asksHeight(conditions);
   }
@@ -108,7 +111,7 @@ export class MomentFinder {
 
   /** The moment from `low` to `high` at which the leg is nearest to the centre of the place. */
   nearestShare(points: Path, from: number, to: number, low: number, high: number): number {
-    let [along, square] = [0, 0];
+    let along = 0, square = 0;
     for (let axis = 0; axis < 3; axis++) {
       const step = points[to + X + axis] - points[from + X + axis];
       along += (this.#centre[axis] - points[from + X + axis]) * step;
@@ -121,10 +124,9 @@ export class MomentFinder {
   chordM(points: Path, at: number): number {
     const centre = this.#centre;
     const x = points[at + X], y = points[at + Y], z = points[at + Z];
-    const scale = Math.sqrt((centre[0] ** 2 + centre[1] ** 2 + centre[2] ** 2) / (x * x + y * y + z * z));
-    return Math.sqrt(
-      (x * scale - centre[0]) ** 2 + (y * scale - centre[1]) ** 2 + (z * scale - centre[2]) ** 2,
-    );
+    const scale = this.#centreM / Math.sqrt(x * x + y * y + z * z);
+    const awayX = x * scale - centre[0], awayY = y * scale - centre[1], awayZ = z * scale - centre[2];
+    return Math.sqrt(awayX * awayX + awayY * awayY + awayZ * awayZ);
   }
 
   #staysAway(points: Path, from: number, to: number): boolean {
@@ -164,7 +166,7 @@ export class MomentFinder {
   }
 
   #keepWithinReach(points: Path, from: number, to: number): boolean {
-    let [square, along, beyond] = [0, 0, -(this.#reachM ** 2)];
+    let square = 0, along = 0, beyond = -this.#reachM * this.#reachM;
     for (let axis = 0; axis < 3; axis++) {
       const step = points[to + X + axis] - points[from + X + axis];
       const away = points[from + X + axis] - this.#centre[axis];

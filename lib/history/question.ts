@@ -4,6 +4,7 @@ import {
   endUsOf,
   FILTER_FIELDS,
   type FlightFilters,
+  NOT_IN_ORDER,
   optionalField,
   startUsOf,
   typedTime,
@@ -85,8 +86,8 @@ export type TypedQuestion = z.output<z.ZodObject<typeof QUESTION_FIELDS>>;
 
 /** Filters that do not go together, or that name something unknown. The message follows the field's name. */
 export class BadQuestion extends UsageError {
-  constructor(readonly field: string, readonly problem: string) {
-    super(`${field}: ${problem}`);
+  constructor(readonly field: string, readonly problem: string, message = `${field}: ${problem}`) {
+    super(message);
   }
 }
 
@@ -153,7 +154,7 @@ export async function questionOf(
   const givenZone = typed.timezone === undefined ? undefined : zone;
   const from = typed.from && startUsOf(typed.from, givenZone);
   const to = typed.to && endUsOf(typed.to, givenZone, cutsPaths || place !== null);
-  if (from! > to!) throw new BadQuestion("from", 'must not be later than the time in "to"');
+  if (from! > to!) throw new BadQuestion("from", 'must not be later than the time in "to"', NOT_IN_ORDER);
   return {
     filters: await withIcaoCodes({ ...typed, from, to }, surroundings),
     sort,

@@ -66,10 +66,10 @@ export class Sieve {
 
   #noteStretch(from: number, to: number, low: number, high: number): void {
     const { points } = this.#reader;
-    const [moment, row] = [this.#moment, this.#row];
+    const moment = this.#moment, row = this.#row;
     copyMoment(points, from, to, this.#finder.nearestShare(points, from, to, low, high), moment, 0);
     const chordM = this.#finder.chordM(moment, 0);
-    const [startMs, lastsMs] = [points[from + TIME_MS], points[to + TIME_MS] - points[from + TIME_MS]];
+    const startMs = points[from + TIME_MS], lastsMs = points[to + TIME_MS] - startMs;
     this.options.onStay?.(row, {
       fromMs: startMs + low * lastsMs,
       toMs: startMs + high * lastsMs,

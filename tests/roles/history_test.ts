@@ -131,7 +131,7 @@ testWith(
         "flights?timezone=Mars": /^timezone: /,
         "flights?sort=distance": /^sort: /,
         "sky?from=2026-02-30": /^from: must be a day/,
-        "sky?from=2026-03-02&to=2026-03-01": /^from: must not be later than/,
+        "sky?from=2026-03-02&to=2026-03-01": /^the time in "from" must not be later than/,
         "heatmap?bounds=1,2,3": /^bounds: /,
         "overflights": /^near: is required/,
       };

@@ -1,6 +1,7 @@
 /** A busy station's year: a million flights in an index, and their paths in the table `paths`. */
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { FlightIndex } from "../../../lib/archive/flight_index.ts";
 import { pathOfOutline } from "../../../lib/archive/path.ts";
 import {
@@ -146,5 +147,8 @@ export function makeYear(
     writePaths(year.archive, day, paths);
   }
   index.close();
+  // The flights have no records or tables. Compaction would look every day over for those, during the searches.
+  using db = new DatabaseSync(join(year.dataDir, "index.db"));
+  db.exec("DELETE FROM days");
   return year;
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Archive } from "../../../lib/archive/archive.ts";
 import { FlightIndex } from "../../../lib/archive/flight_index.ts";
 import { FolderStore } from "../../../lib/objects/folder_store.ts";
@@ -240,17 +241,13 @@ testWith(
       await run(both, ["import", "--timezone", "UTC", recordingPath("readsb")]),
       /0 flights archived, 1 joined to archived ones, 38 already in the archive/,
     );
-    // EIN5GV taxied at Heathrow, too far from this station for its frames to be placed.
-    const isPlaced = ({ ident }) => ident !== "EIN5GV";
-    const [merged, countsOf] = [
-      await recordsIn(both),
-      (records) => records.map((one) => [one._id, one.total_messages]),
-    ];
-    assert.deepEqual([merged.filter(isPlaced), countsOf(merged)], [heard.filter(isPlaced), countsOf(heard)]);
-    assert.deepEqual([heard, merged].map((all) => all.find((one) => !isPlaced(one)).positions.length > 20), [
-      false,
-      true,
-    ]);
+    // The one that was joined had no position of its own.
+    const changed = (await recordsIn(both)).map((after, at) => [heard[at], after])
+      .filter(([before, after]) => !isDeepStrictEqual(before, after));
+    assert.deepEqual(changed.flat().map((one) => [one.total_messages, one.positions.length]), [[54, 0], [
+      54,
+      3,
+    ]]);
     await run(traced, rawArgs);
     const [later] = baw(await recordsIn(traced));
     assert.deepEqual([later.imported_from, later.total_messages, later.positions], [
