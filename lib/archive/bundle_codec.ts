@@ -19,6 +19,8 @@ const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT, SPEED_KT, KIND } = fromPath.Point
 export const MAX_BUNDLE_LEGS = 1_024;
 const CHECKSUM_BYTES = 4;
 const MAX_NUMBERS_PER_POINT = 8;
+/** Each leg can be a run of two points and two more numbers, and no number takes over eight bytes. */
+const MAX_BUNDLE_BYTES = (MAX_BUNDLE_LEGS + 1) * (2 * MAX_NUMBERS_PER_POINT + 2) * 8;
 /** A shape is a point's kind, and these bits. */
 const [KIND_BITS, HAS_ALTITUDE, HAS_MSL, HAS_SPEED] = [15, 16, 32, 64];
 const FIRST_SHAPE = HAS_ALTITUDE | HAS_MSL | HAS_SPEED;
@@ -28,67 +30,75 @@ export interface Run {
   points: Path;
 }
 
-function push(bytes: number[], signed: number): void {
-  let value = signed < 0 ? -2 * signed - 1 : 2 * signed;
-  for (; value >= 128; value = Math.floor(value / 128)) bytes.push(value % 128 + 128);
-  bytes.push(value);
+/** Collects a bundle's numbers as bytes, in room that is used again. */
+class NumberWriter {
+  readonly bytes = new Uint8Array(MAX_BUNDLE_BYTES);
+  length = 0;
+
+  push(signed: number): void {
+    let value = signed < 0 ? -2 * signed - 1 : 2 * signed;
+    for (; value >= 128; value = Math.floor(value / 128)) this.bytes[this.length++] = value % 128 + 128;
+    this.bytes[this.length++] = value;
+  }
 }
+
+const [bundleWriter, runWriter] = [new NumberWriter(), new NumberWriter()];
 
 /** How much longer a leg is than the one before. A leg that is far shorter says too little of the next. */
 function paceOf(legMs: number, beforeMs: number): number {
   return beforeMs > 0 && legMs <= 16 * beforeMs ? legMs / beforeMs : 0;
 }
 
-function encodePoints(points: Path, origin: Path): number[] {
-  const bytes: number[] = [];
-  /** The leg before: its time, and its steps of X, Y, Z and altitude. */
-  const leg = new Float64Array(POINT_WIDTH);
-  let [lastShape, altitudeFt, aboveAltitudeFt, speedKt] = [FIRST_SHAPE, 0, 0, 0];
+function encodePoints(out: NumberWriter, points: Path, origin: Path): void {
+  let timeMs = origin[TIME_MS], x = origin[X], y = origin[Y], z = origin[Z];
+  // These are of the leg before.
+  let beforeMs = 0, stepX = 0, stepY = 0, stepZ = 0, stepFt = 0;
+  let lastShape = FIRST_SHAPE, altitudeFt = 0, aboveAltitudeFt = 0, speedKt = 0;
   for (let at = 0; at < points.length; at += POINT_WIDTH) {
-    const stepOf = (field: number): number =>
-      points[at + field] - (at === 0 ? origin[field] : points[at - POINT_WIDTH + field]);
     const shape = points[at + KIND] | (Number.isNaN(points[at + ALTITUDE_FT]) ? 0 : HAS_ALTITUDE) |
       (Number.isNaN(points[at + MSL_FT]) ? 0 : HAS_MSL) |
       (Number.isNaN(points[at + SPEED_KT]) ? 0 : HAS_SPEED);
-    const legMs = stepOf(TIME_MS);
-    const pace = paceOf(legMs, leg[TIME_MS]);
-    push(bytes, 2 * (legMs - leg[TIME_MS]) + Number(shape !== lastShape));
-    if (shape !== lastShape) push(bytes, lastShape = shape);
-    const pushStep = (field: number, step: number): void => {
-      push(bytes, step - Math.floor(leg[field] * pace));
-      leg[field] = step;
-    };
-    for (let axis = X; axis <= Z; axis++) pushStep(axis, stepOf(axis) / GRID_M);
+    const legMs = points[at + TIME_MS] - timeMs;
+    const pace = paceOf(legMs, beforeMs);
+    out.push(2 * (legMs - beforeMs) + Number(shape !== lastShape));
+    if (shape !== lastShape) out.push(lastShape = shape);
+    out.push(-Math.floor(stepX * pace) + (stepX = (points[at + X] - x) / GRID_M));
+    out.push(-Math.floor(stepY * pace) + (stepY = (points[at + Y] - y) / GRID_M));
+    out.push(-Math.floor(stepZ * pace) + (stepZ = (points[at + Z] - z) / GRID_M));
+    timeMs = points[at + TIME_MS], x = points[at + X], y = points[at + Y], z = points[at + Z];
     if (shape & HAS_ALTITUDE) {
-      pushStep(ALTITUDE_FT, points[at + ALTITUDE_FT] - altitudeFt);
+      out.push(-Math.floor(stepFt * pace) + (stepFt = points[at + ALTITUDE_FT] - altitudeFt));
       altitudeFt = points[at + ALTITUDE_FT];
     }
     if (shape & HAS_MSL) {
-      push(bytes, points[at + MSL_FT] - altitudeFt - aboveAltitudeFt);
+      out.push(points[at + MSL_FT] - altitudeFt - aboveAltitudeFt);
       aboveAltitudeFt = points[at + MSL_FT] - altitudeFt;
     }
-    leg[TIME_MS] = at === 0 ? 0 : legMs;
+    beforeMs = at === 0 ? 0 : legMs;
     if (shape & HAS_SPEED) {
-      if (leg[TIME_MS] < SPEED_OVER_MS) push(bytes, points[at + SPEED_KT] - speedKt);
+      if (beforeMs < SPEED_OVER_MS) out.push(points[at + SPEED_KT] - speedKt);
       speedKt = points[at + SPEED_KT];
     }
   }
-  return bytes;
 }
 
+/** The runs must have no more than `MAX_BUNDLE_LEGS` legs and lone points. */
 export function encodeBundle(runs: readonly Run[]): Uint8Array {
   const origin = runs[0].points.slice(0, POINT_WIDTH);
   origin[TIME_MS] = Math.min(...runs.map(({ points }) => points[TIME_MS]));
-  const bytes = new Array<number>(CHECKSUM_BYTES).fill(0);
-  push(bytes, origin[TIME_MS]);
-  for (let axis = X; axis <= Z; axis++) push(bytes, origin[axis] / GRID_M);
+  const out = bundleWriter;
+  out.length = CHECKSUM_BYTES;
+  out.push(origin[TIME_MS]);
+  for (let axis = X; axis <= Z; axis++) out.push(origin[axis] / GRID_M);
   for (const { row, points } of runs) {
-    const body = encodePoints(points, origin);
-    push(bytes, row);
-    push(bytes, body.length);
-    for (const byte of body) bytes.push(byte);
+    runWriter.length = 0;
+    encodePoints(runWriter, points, origin);
+    out.push(row);
+    out.push(runWriter.length);
+    for (let at = 0; at < runWriter.length; at++) out.bytes[out.length++] = runWriter.bytes[at];
   }
-  const bundle = new Uint8Array(bytes);
+  if (out.length > MAX_BUNDLE_BYTES) throw new RangeError(`a bundle of ${out.length} bytes is too large`);
+  const bundle = out.bytes.slice(0, out.length);
   new DataView(bundle.buffer).setUint32(0, crc32(bundle.subarray(CHECKSUM_BYTES)), true);
   return bundle;
 }

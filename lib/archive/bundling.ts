@@ -67,18 +67,12 @@ class Legs {
 
   /** Cuts the legs in two across the axis on which they are spread most. Each part keeps their order. */
   halvesOf(legs: number[]): number[][] {
-    const points = this.#points;
-    const middleOf = (leg: number, axis: number): number =>
-      (points[leg + axis] + points[this.#endOf(leg) + axis]) / 2;
-    const [{ axis, mean }] = [X, Y, Z].map((axis) => {
-      let [sum, spread] = [0, 0];
-      for (const leg of legs) sum += middleOf(leg, axis);
-      const mean = sum / legs.length;
-      for (const leg of legs) spread += Math.abs(middleOf(leg, axis) - mean);
-      return { axis, mean, spread };
-    }).sort((one, other) => other.spread - one.spread);
+    const [{ axis, mean }] = [X, Y, Z].map((axis) => ({ axis, ...this.#spreadOf(legs, axis) }))
+      .sort((one, other) => other.spread - one.spread);
     const halves: number[][] = [[], []];
-    for (const leg of legs) halves[Number(middleOf(leg, axis) > mean)].push(leg);
+    for (let at = 0; at < legs.length; at++) {
+      halves[Number(this.#middleOf(legs[at], axis) > mean)].push(legs[at]);
+    }
     const areApart = halves[0].length > 0 && halves[1].length > 0;
     return areApart ? halves : [legs.slice(0, legs.length >> 1), legs.slice(legs.length >> 1)];
   }
@@ -93,6 +87,18 @@ class Legs {
       runs.push({ row: this.#rows[first / POINT_WIDTH], points });
     }
     return runs;
+  }
+
+  #spreadOf(legs: number[], axis: number): { mean: number; spread: number } {
+    let sum = 0, spread = 0;
+    for (let at = 0; at < legs.length; at++) sum += this.#middleOf(legs[at], axis);
+    const mean = sum / legs.length;
+    for (let at = 0; at < legs.length; at++) spread += Math.abs(this.#middleOf(legs[at], axis) - mean);
+    return { mean, spread };
+  }
+
+  #middleOf(leg: number, axis: number): number {
+    return (this.#points[leg + axis] + this.#points[this.#endOf(leg) + axis]) / 2;
   }
 
   #endOf(leg: number): number {

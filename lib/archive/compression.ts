@@ -1,7 +1,7 @@
 /** How the index compresses its blobs. */
 import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { messageOf } from "../base/errors.ts";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 
 const ZSTD = { params: { [constants.ZSTD_c_checksumFlag]: 1, [constants.ZSTD_c_compressionLevel]: 7 } };
 

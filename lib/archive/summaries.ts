@@ -6,7 +6,7 @@ import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import type { Database, SqlValue } from "../runtime/database.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { compressed, decompressed } from "./compression.ts";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 
 /** Reading one summary unpacks this many. */
 const PACK_ROWS = 32;

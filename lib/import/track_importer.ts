@@ -9,10 +9,11 @@ import { isDue } from "../archiver/compaction/plan.ts";
 import { DayChanged } from "../archiver/compaction/rewrite.ts";
 import { Unusable } from "../base/errors.ts";
 import { ObjectChanged } from "../objects/object_store.ts";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import type { PackedFlight } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 import { dateOf, dayOf } from "../tables/layout.ts";
+import { releaseRows } from "../tables/point_table.ts";
 import { type TabledFlight, tabledWithoutRecord } from "../tables/tabled_flight.ts";
 import { flightOf } from "./decoded/flight.ts";
 import { firstUsOf, lastUsOf, type Track } from "./decoded/track.ts";
@@ -112,6 +113,7 @@ export class TrackImporter {
       const tabled = tabledWithoutRecord(flight);
       release(...Object.values(track.series), flight.readings!);
       yield tabled;
+      Object.values(tabled.rows).forEach(releaseRows);
     }
   }
 

@@ -6,7 +6,7 @@ import { Health } from "../runtime/health.ts";
 import { FolderFiles } from "./folder_files.ts";
 import { cannot, isAbsent, pathOfKey, syncFolder, unlessAbsent, withFolderLock } from "./folders.ts";
 import { type DeleteOptions, ObjectChanged, type ObjectStore, type VersionedObject } from "./object_store.ts";
-import { release } from "./release.ts";
+import { release } from "../runtime/release.ts";
 
 const PARTIAL = /^\.[0-9a-f-]{36}\.partial$/;
 /** No write takes this long, so an older partial file was left by a crash. */

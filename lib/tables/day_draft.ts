@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { Failure } from "../base/errors.ts";
 import { FolderFiles } from "../objects/folder_files.ts";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import { DayTables } from "./day_tables.ts";
 import { FlightsDraft } from "./flights_draft.ts";
 import { byPointTable, POINT_TABLE_NAMES, POINT_TABLES, type PointTable, type TableName } from "./layout.ts";
 import type { FileDigest } from "./parquet_file.ts";
 import { ParquetDraft } from "./parquet_writer.ts";
 import { encodePoints, type PointGroup, pointSchema, releaseRows } from "./point_table.ts";
-import type { Rows } from "./rows.ts";
+import { copyOfRows, type Rows } from "./rows.ts";
 import type { TabledFlight } from "./tabled_flight.ts";
 
 /**
@@ -55,7 +55,7 @@ export class DayDraft implements Disposable {
     for (const table of POINT_TABLE_NAMES) {
       const points = this.#points[table];
       if (rows[table].timesUs.length === 0) continue;
-      points.waiting.set(_id, copyOf(rows[table]));
+      points.waiting.set(_id, copyOfRows(POINT_TABLES[table], rows[table]));
       points.rowCount += rows[table].timesUs.length;
       if (points.rowCount >= GROUP_ROWS.first + GROUP_ROWS.growth * points.draft.groupCount) {
         this.#flushPoints(table);
@@ -113,10 +113,6 @@ export class DayDraft implements Disposable {
     points.waiting = new Map();
     points.rowCount = 0;
   }
-}
-
-function copyOf({ timesUs, columns, extras }: Rows): Rows {
-  return { timesUs: timesUs.slice(), columns: columns.map((values) => values.slice()), extras };
 }
 
 /** Removes a folder of drafts, if it is still there. */

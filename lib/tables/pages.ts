@@ -13,7 +13,7 @@ import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { deltaBinaryPack } from "hyparquet-writer/src/delta.js";
 import { writeRleBitPackedHybrid } from "hyparquet-writer/src/encoding.js";
 import { writePlain } from "hyparquet-writer/src/plain.js";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import { UNKNOWN } from "./rows.ts";
 import { packTimes, type Reader, unpackTimes } from "./time_deltas.ts";
 

@@ -6,7 +6,7 @@ import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { z } from "zod";
 import { messageOf, NewerFormat } from "../base/errors.ts";
 import { BadSector, type FileStore, type FileTail } from "../objects/object_store.ts";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import {
   ENDING_BYTES,
   firstBoundsOf,

@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import type { ColumnChunk, FileMetaData, KeyValue, RowGroup, SchemaElement } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import { type FooterParts, joinFooter, PAR1, splitFooter } from "./footer.ts";
 import { TABLES_FORMAT_VERSION } from "./layout.ts";
 import { type Cells, compress, writeChunk } from "./pages.ts";

@@ -2,11 +2,12 @@
  * Reads a series' JSON straight into rows, where it is laid out exactly as our own records have it. Objects for a day's
  * points would cost more time and memory than all the rest of compaction. Pure.
  */
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import { parseOrUndefined } from "../protocol/json.ts";
 import { type Column, SERIES, type Series } from "../protocol/series.ts";
 import { formatTime, parseTime, US_PER_SECOND } from "../protocol/time.ts";
 import {
+  copyOfRows,
   emptyRows,
   FLAG,
   isExact,
@@ -173,10 +174,8 @@ export class PointScanner {
   }
 }
 
-function enlarged(series: Series, { timesUs, columns }: Rows, count: number): Rows {
-  const rows = emptyRows(series, count);
-  rows.timesUs.set(timesUs);
-  columns.forEach((values, index) => rows.columns[index].set(values));
-  release(timesUs, ...columns);
-  return rows;
+function enlarged(series: Series, rows: Rows, count: number): Rows {
+  const larger = copyOfRows(series, rows, count);
+  release(rows.timesUs);
+  return larger;
 }

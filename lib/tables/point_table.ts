@@ -1,6 +1,6 @@
 /** The Parquet columns of the tables that have a row for each point. A flight's rows all lie in one row group. */
 import type { SchemaElement } from "hyparquet";
-import { release } from "../objects/release.ts";
+import { release } from "../runtime/release.ts";
 import type { Column, Series } from "../protocol/series.ts";
 import { listOfText, plain, text, time, wholeNumber } from "./column_types.ts";
 import type { RowGroup } from "./parquet_file.ts";

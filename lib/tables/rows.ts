@@ -22,12 +22,24 @@ export interface Rows {
   extras: Map<number, string>;
 }
 
+/** The columns share one buffer, since making a buffer costs more than filling a short flight's column. */
 export function emptyRows({ columns }: Series, count: number): Rows {
+  const timeBytes = count * Float64Array.BYTES_PER_ELEMENT;
+  const buffer = new ArrayBuffer(timeBytes + count * columns.length * Int32Array.BYTES_PER_ELEMENT);
+  const values = new Int32Array(buffer, timeBytes).fill(UNKNOWN);
   return {
-    timesUs: new Float64Array(count),
-    columns: columns.map(() => new Int32Array(count).fill(UNKNOWN)),
+    timesUs: new Float64Array(buffer, 0, count),
+    columns: columns.map((_, index) => values.subarray(index * count, (index + 1) * count)),
     extras: new Map(),
   };
+}
+
+/** The same rows in memory of their own, with room for `count` rows in all. */
+export function copyOfRows(series: Series, { timesUs, columns, extras }: Rows, count = timesUs.length): Rows {
+  const copy = emptyRows(series, count);
+  copy.timesUs.set(timesUs);
+  columns.forEach((values, index) => copy.columns[index].set(values));
+  return { ...copy, extras };
 }
 
 /** UNKNOWN for a value that the column cannot hold even roughly. */

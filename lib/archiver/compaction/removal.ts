@@ -2,7 +2,7 @@
 import { NewerFormat, Unusable } from "../../base/errors.ts";
 import { sha256Hex } from "../../base/hash.ts";
 import { ObjectChanged } from "../../objects/object_store.ts";
-import { release } from "../../objects/release.ts";
+import { release } from "../../runtime/release.ts";
 import type { FlightEntry } from "../../tables/flight_table.ts";
 import { recordsPrefix } from "../../tables/layout.ts";
 import { AircraftBusy, type StitchPointers } from "../pointers.ts";

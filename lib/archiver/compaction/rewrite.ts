@@ -7,7 +7,7 @@ import type { IndexRow } from "../../archive/flight_index.ts";
 import { tabledObject } from "../../archive/record_rows.ts";
 import { indexObjects, warnUnreadable } from "../../archive/reindex.ts";
 import { Failure, NewerFormat, Unusable } from "../../base/errors.ts";
-import { release } from "../../objects/release.ts";
+import { release } from "../../runtime/release.ts";
 import type { FlightRecord, FlightSummary } from "../../protocol/flight.ts";
 import { amount } from "../../protocol/phrases.ts";
 import type { DayDraft } from "../../tables/day_draft.ts";

@@ -2,7 +2,8 @@ import { Buffer } from "node:buffer";
 import type { Transform } from "node:stream";
 import { createGunzip, createZstdDecompress, type Zlib, zstdCompressSync } from "node:zlib";
 import { Unusable } from "../../base/errors.ts";
-import { type Chunks, type InputFile, plain } from "./chunks.ts";
+import { release } from "../release.ts";
+import { type Chunks, type InputFile } from "./chunks.ts";
 import type { Compression } from "./packing.ts";
 import { READ_BYTES } from "./stored.ts";
 
@@ -23,6 +24,7 @@ class Decompressor {
   readonly #stream: Transform & Zlib;
   #failure: Error | null = null;
   #wake = (): void => {};
+  #lastOutput: Buffer | null = null;
   unpackedBytes = 0;
 
   constructor(private readonly compression: Compression) {
@@ -49,6 +51,8 @@ class Decompressor {
       ? this.take(zstdCompressSync(probe))
       : this.#until((done) => this.#stream.once("end", done).end());
     const unpacked = await Array.fromAsync(last).catch(() => null);
+    // A closed stream keeps its buffer until a full collection, and a folder of traces has thousands of streams.
+    if (unpacked && this.#lastOutput) release(this.#lastOutput);
     return unpacked !== null && (!isZstd || probe.equals(Buffer.concat(unpacked)));
   }
 
@@ -67,7 +71,7 @@ class Decompressor {
       const unpacked: Buffer | null = this.#stream.read();
       if (unpacked) {
         this.unpackedBytes += unpacked.length;
-        yield plain(unpacked);
+        yield new Uint8Array(this.#lastOutput = unpacked);
       } else if (isDone) return;
       else await new Promise<void>((resolve) => this.#wake = resolve);
     }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { parquetMetadata } from "hyparquet";
 import { ByteWriter, parquetWriteBuffer } from "hyparquet-writer";
-import { release } from "../../../lib/objects/release.ts";
+import { release } from "../../../lib/runtime/release.ts";
 import { rowsOfRecord, scanRecord } from "../../../lib/archive/record_rows.ts";
 import { plainJsonOf } from "../../../lib/archive/record_codec.ts";
 import { encodeObject } from "../../../lib/archive/record_writer.ts";
