@@ -1,4 +1,5 @@
 import type { Database } from "../runtime/database.ts";
+import { release } from "../runtime/release.ts";
 import { bundleLoosePaths, bundlesWithin } from "./bundles.ts";
 import type { Box } from "./bundling.ts";
 import {
@@ -116,13 +117,27 @@ export function sealedSpans(db: Database): BlockSpan[] {
   );
 }
 
-/** A column that an incomplete block lacks is made on the spot. */
-export function sealedBlock(db: Database, block: number): SearchBlock {
-  const read = (name: string): Uint8Array | undefined =>
-    db.get<{ data: Uint8Array }>("SELECT data FROM columns WHERE name = ? AND block = ?", name, block)?.data;
+/** A column that an incomplete block lacks is made on the spot. Disposing of the block frees what was read of it. */
+export function sealedBlock(db: Database, block: number): SearchBlock & Disposable {
+  const held: Uint8Array[] = [];
+  const read = (name: string): Uint8Array | undefined => {
+    const row = db.get<{ data: Uint8Array }>(
+      "SELECT data FROM columns WHERE name = ? AND block = ?",
+      name,
+      block,
+    );
+    if (row) held.push(row.data);
+    return row?.data;
+  };
   const open = openBlock(db, block);
   return {
-    ...open,
+    block,
+    [Symbol.dispose]: () => held.forEach((bytes) => release(bytes)),
+    bundles: (box) => {
+      const bundles = open.bundles(box);
+      for (const bundle of bundles) held.push(bundle);
+      return bundles;
+    },
     column: (name) => {
       const stored = read(name);
       return stored ? columnIn(stored) : open.column(name);

@@ -55,7 +55,8 @@ export async function scanBlocks(db: Database, { filters, skips, others, visit }
   const spans = sealedSpans(db);
   for (const span of spans) {
     if (span.maxLastUs < fromUs || span.minFirstUs > toUs || skips?.(span)) continue;
-    scan(sealedBlock(db, span.block));
+    using block = sealedBlock(db, span.block);
+    scan(block);
     await pause();
   }
   // Last, because a flight that was stitched in the meantime has moved here.

@@ -17,19 +17,31 @@ const MAX_OPERATORS = 100;
 /** An airline's callsign, which names the operator where no reference data does. */
 const AIRLINE_CALLSIGN = /^([A-Z]{3})\d/;
 
+/** Makes `stay` go on to the end of `next`, with the closer of the two moments. */
+function extend(stay: Stay, next: Stay): void {
+  if (next.chordM < stay.chordM) stay.moment.set(next.moment);
+  stay.chordM = Math.min(stay.chordM, next.chordM);
+  stay.toMs = next.toMs;
+  stay.isLeft = next.isLeft;
+}
+
+/** Legs mostly come in order, so joining them at once spares an object for each. */
+function addStay(stays: Stay[], stay: Stay): void {
+  const last = stays.at(-1);
+  if (last?.toMs === stay.fromMs) extend(last, stay);
+  else stays.push({ ...stay, moment: stay.moment.slice() });
+}
+
 /** Joins a flight's stays in the place into passes, each with its closest moment. */
 function passesOf(stays: Stay[]): Stay[] {
   const passes: Stay[] = [];
   for (const stay of stays.sort((one, other) => one.fromMs - other.fromMs || one.toMs - other.toMs)) {
     const last = passes.at(-1);
     // A gap in the track within the place does not show that the aircraft was away.
-    if (!last || (last.isLeft || stay.isEntered) && stay.fromMs - last.toMs > SAME_PASS_WITHIN_MS) {
-      passes.push(stay);
-    } else {passes[passes.length - 1] = {
-        ...stay.chordM < last.chordM ? stay : last,
-        toMs: stay.toMs,
-        isLeft: stay.isLeft,
-      };}
+    const isAnother = !last ||
+      (last.isLeft || stay.isEntered) && stay.fromMs - last.toMs > SAME_PASS_WITHIN_MS;
+    if (isAnother) passes.push(stay);
+    else extend(last, stay);
   }
   return passes;
 }
@@ -133,13 +145,14 @@ export async function reportOf(
 ): Promise<Omit<OverflightReport, "place">> {
   const { zone } = inquiry.question;
   const tally = new Tally(zone, night);
-  const staysByRow = new Map<number, Stay[]>();
+  let staysByRow = new Map<number, Stay[]>();
   const sieve = new Sieve(inquiry.question, {
-    onStay: (row, stay) => staysByRow.getOrInsert(row, []).push(stay),
+    onStay: (row, stay) => addStay(staysByRow.getOrInsert(row, []), stay),
   });
   await inquiry.scan(sieve, (block, _fits, times) => {
     if (staysByRow.size > 0) tally.addBlock(block, times, staysByRow);
-    staysByRow.clear();
+    // V8 links a cleared map to its next contents, which would keep every block's stays until a full collection.
+    staysByRow = new Map();
   });
   const listed = async (best: Best<Match>): Promise<ListedFlight[]> =>
     (await inquiry.flightsOf(best.inOrder())).filter((flight) => flight !== undefined);

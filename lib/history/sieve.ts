@@ -20,7 +20,7 @@ export interface Stay {
   /** Whether the flight began to fit, or ceased to fit, within the leg. */
   isEntered: boolean;
   isLeft: boolean;
-  /** Its closest moment, and how far that is from the centre. */
+  /** Its closest moment, which the next stay overwrites, and how far that is from the centre. */
   moment: Path;
   chordM: number;
 }
@@ -75,7 +75,7 @@ export class Sieve {
       toMs: startMs + high * lastsMs,
       isEntered: low > 0,
       isLeft: high < 1,
-      moment: moment.slice(),
+      moment,
       chordM,
     });
     // Legs come in no particular order, and of equal moments the first counts.

@@ -48,9 +48,10 @@ export class Doorbell {
   }
 }
 
-const SLICE_MS = 15;
+/** Each turn of the event loop idles for 2 ms, so shorter slices would slow the work noticeably. */
+const SLICE_MS = 30;
 
-/** Returns a function for long synchronous work to await often. It lets other work run after each 15 ms. */
+/** Returns a function for long synchronous work to await often. It lets other work run after each slice. */
 export function slicer(): () => Promise<void> | undefined {
   let sliceEndMs = performance.now() + SLICE_MS;
   return () =>
