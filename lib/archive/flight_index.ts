@@ -6,7 +6,7 @@ import { parseTime } from "../protocol/time.ts";
 import { DamagedFile, Database, type DatabaseOptions } from "../runtime/database.ts";
 import { inodeOf } from "../runtime/files.ts";
 import { putAside } from "../runtime/salvage.ts";
-import { nextNumber, openBlock, reopenBlock, sealBlock, type SearchBlock } from "./blocks.ts";
+import { nextNumber, reopenBlock, sealBlock, sealedBlock, type SearchBlock } from "./blocks.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { IndexedDays } from "./days.ts";
 import { COLUMN_NAMES, type FlightFilters } from "./filters.ts";
@@ -272,8 +272,11 @@ export class FlightIndex {
   }
 
   /** Damage that `read` finds in the block's bundles is dealt with as any other damage to the index. */
-  readBlock<Result>(block: number, read: (block: SearchBlock) => Result): Result {
-    return this.#use((db) => read(openBlock(db, block)));
+  readBundles<Result>(block: number, read: (block: Pick<SearchBlock, "bundles">) => Result): Result {
+    return this.#use((db) => {
+      using searched = sealedBlock(db, block);
+      return read(searched);
+    });
   }
 
   /** Every match, newest first, with a page in memory at a time. */

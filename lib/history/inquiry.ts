@@ -179,8 +179,8 @@ export class Inquiry {
   runsOf(block: number, rows: Iterable<number>, box: Box): Run[] {
     const wanted = new Uint8Array(BLOCK_ROWS);
     for (const row of rows) wanted[row] = 1;
-    const read = (source: SearchBlock): Run[] => runsIn(source.bundles(box), wanted);
-    return block < 0 ? read(this.#loose.blocks[-1 - block]) : this.index.readBlock(block, read);
+    const read = (source: Pick<SearchBlock, "bundles">): Run[] => runsIn(source.bundles(box), wanted);
+    return block < 0 ? read(this.#loose.blocks[-1 - block]) : this.index.readBundles(block, read);
   }
 
   #keysOf(block: SearchBlock, times: Float64Array, { closest, chordsM }: Sieve): (row: number) => number {
