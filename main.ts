@@ -13,6 +13,7 @@ export const COMMANDS: CommandTable = {
   decode: ["Print each frame of a recording as JSON", () => import("./roles/commands/decode.ts")],
   import: ["Archive the flights of recordings, traces and logs", () => import("./roles/commands/import.ts")],
   flights: ["Search the archive", () => import("./roles/commands/flights.ts")],
+  stats: ["Count the archive's flights", () => import("./roles/commands/stats.ts")],
   export: ["Print one flight", () => import("./roles/commands/export.ts")],
   reindex: ["Rebuild the search index from the archive", () => import("./roles/commands/reindex.ts")],
   compact: ["Write the archive's tables, and apply its limits", () => import("./roles/commands/compact.ts")],

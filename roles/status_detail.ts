@@ -16,6 +16,8 @@ export const STATUS_DETAIL: z.ZodType = named("StatusDetail", () =>
     standby: z.boolean().describe("True for an archiver that waits while another has the queue"),
     index_warning: z.string().nullable().describe("Why a search may miss flights"),
     damaged_files: z.array(z.string()).describe("The files in which damage was found since the start"),
+    reception_drop: z.object({ frames_per_second: z.number(), usual_frames_per_second: z.number() })
+      .describe("While a receiver hears far less than is usual for the hour"),
     archive: ARCHIVE_STORAGE.nullable().describe("What the archive holds, once it has been measured"),
     fleet_store: STORE_RECORD.nullable().describe("Where the fleet archives, as this archiver knows it"),
     bus: DEPENDENCY_STATUS.nullable(),

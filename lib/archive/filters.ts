@@ -85,6 +85,10 @@ export interface FlightFilters extends Partial<Record<TextFilterName, string>> {
   military?: boolean;
   emergency?: boolean;
   starred?: boolean;
+  /** The flight is the first of its airframe in the archive. */
+  first_seen?: boolean;
+  /** The flight must begin within [from, to], and overlapping is not enough. */
+  began?: boolean;
 }
 
 /** The form in which values and patterns are compared. */
@@ -154,6 +158,11 @@ export const FILTER_FIELDS = {
   military: optionalField(yesOrNo, FLAG_FILTERS.military.help),
   emergency: optionalField(yesOrNo, FLAG_FILTERS.emergency.help),
   starred: optionalField(yesOrNo, "Whether the flight has a star"),
+  first_seen: optionalField(yesOrNo, "Whether the flight is the first of its airframe in the archive"),
+  began: optionalField(
+    yesOrNo,
+    "If true, a flight must have been first heard within the period and the hours, as statistics count it",
+  ),
   from: optionalField(
     typedTime.transform((typed) => startUsOf(typed)),
     "Flights still heard at or after this day or time (UTC unless it has an offset)",

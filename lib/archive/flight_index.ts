@@ -8,6 +8,8 @@ import { inodeOf } from "../runtime/files.ts";
 import { putAside } from "../runtime/salvage.ts";
 import { nextNumber, reopenBlock, sealBlock, sealedBlock, type SearchBlock } from "./blocks.ts";
 import { BLOCK_ROWS } from "./columns.ts";
+import { IndexedAirframes } from "./airframes.ts";
+import { IndexedDigests, outdateDigests } from "./digests.ts";
 import { IndexedDays } from "./days.ts";
 import { COLUMN_NAMES, type FlightFilters } from "./filters.ts";
 import {
@@ -71,6 +73,8 @@ export class FlightIndex {
   readonly days: IndexedDays = new IndexedDays((work) => this.#use(work));
   readonly paths: IndexedPaths = new IndexedPaths((work) => this.#use(work));
   readonly notes: IndexedNotes = new IndexedNotes((work) => this.#use(work));
+  readonly digests: IndexedDigests = new IndexedDigests((work) => this.#use(work));
+  readonly airframes: IndexedAirframes = new IndexedAirframes((work) => this.#use(work));
   #db: Database | null = null;
   #inode: number | null | undefined;
   #depth = 0;
@@ -96,7 +100,8 @@ export class FlightIndex {
       const db = this.#db!;
       const number = nextNumber(db);
       db.run(
-        "INSERT INTO flights VALUES (?, ?, ?, ?, ?, ?, ?, '', ?, NULL, NULL, 0)",
+        `INSERT INTO flights (number, first_number, id, key, icao_hex, first_us, last_us, is_outline, summary)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')`,
         ...[number, old?.firstNumber ?? number, summary._id],
         ...[key === flightKey(summary) ? "" : key, summary.aircraft.icao_hex],
         ...[
@@ -135,6 +140,7 @@ export class FlightIndex {
       if (!db.get("SELECT 1 FROM flights WHERE number = ?", number)) return;
       addSummary(db, number, summary);
       reopenBlock(db, Math.floor(number / BLOCK_ROWS), COLUMN_NAMES);
+      outdateDigests(db, summary);
       this.days.noteChange(dayOf(parseTime(old.first_message)));
     });
   }
@@ -180,6 +186,11 @@ export class FlightIndex {
   /** One commit for many changes. */
   transaction<T>(work: () => T): T {
     return this.#use((db) => db.transaction(work));
+  }
+
+  /** A transaction that does not wait for the disk, for what is made again if a power cut undoes it. */
+  hastyTransaction<T>(work: () => T): T {
+    return this.#use((db) => db.hastyTransaction(work));
   }
 
   hasSegment(segmentId: string): boolean {

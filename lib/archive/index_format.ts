@@ -3,7 +3,7 @@ import type { DatabaseFormat } from "../runtime/database.ts";
 /**
  * A flight whose track changes is removed, and added under a new number. Adding one
  * touches a page each of `flights` and `bundles` with their indexes, `fresh`, `days`, and `ids`, which holds flight and
- * segment IDs.
+ * segment IDs. Triggers keep each airframe's first flight, and note the hours whose digests a change outdates.
  */
 export const INDEX_FORMAT: DatabaseFormat = {
   id: "SFix",
@@ -37,6 +37,12 @@ export const INDEX_FORMAT: DatabaseFormat = {
     `ALTER TABLE flights ADD COLUMN lowest_ft INTEGER;
      ALTER TABLE flights ADD COLUMN highest_ft INTEGER;
      ALTER TABLE flights ADD COLUMN traits INTEGER NOT NULL DEFAULT 0;
+     ALTER TABLE flights ADD COLUMN ident TEXT;
+     ALTER TABLE flights ADD COLUMN farthest INTEGER;
+     ALTER TABLE flights ADD COLUMN highest INTEGER;
+     ALTER TABLE flights ADD COLUMN fastest INTEGER;
+     ALTER TABLE flights ADD COLUMN lowest INTEGER;
+     CREATE INDEX flights_by_start ON flights (first_us);
      CREATE INDEX flights_without_path ON flights (traits) WHERE traits <= 0;
      ALTER TABLE blocks ADD COLUMN is_complete INTEGER NOT NULL DEFAULT 0;
      DELETE FROM columns WHERE name = 'operator';
@@ -48,6 +54,24 @@ export const INDEX_FORMAT: DatabaseFormat = {
        block, loose_number, points, first_ms, last_ms, min_x, max_x, min_y, max_y, min_z, max_z, min_ft, max_ft);
      CREATE TABLE marks (
        icao_hex TEXT NOT NULL, at_us INTEGER NOT NULL, starred INTEGER NOT NULL, note TEXT NOT NULL,
-       PRIMARY KEY (icao_hex, at_us));`,
+       PRIMARY KEY (icao_hex, at_us));
+     CREATE TABLE airframes (number INTEGER PRIMARY KEY, icao_hex TEXT NOT NULL UNIQUE, first_us INTEGER);
+     CREATE INDEX airframes_by_start ON airframes (first_us) WHERE icao_hex < '~';
+     INSERT INTO airframes SELECT NULL, icao_hex, min(first_us) FROM flights GROUP BY icao_hex;
+     CREATE TABLE words (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL, label TEXT,
+       UNIQUE (kind, text));
+     CREATE TABLE digests (topic TEXT NOT NULL, hour INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (topic, hour));
+     CREATE TABLE stale_hours (hour INTEGER PRIMARY KEY);
+     INSERT INTO stale_hours SELECT DISTINCT first_us / 3600000000 FROM flights;
+     CREATE TRIGGER logbook_gains AFTER INSERT ON flights BEGIN
+       INSERT INTO stale_hours VALUES (new.first_us / 3600000000) ON CONFLICT DO NOTHING;
+       INSERT INTO airframes VALUES (NULL, new.icao_hex, new.first_us)
+         ON CONFLICT DO UPDATE SET first_us = new.first_us WHERE first_us IS NULL OR first_us > new.first_us;
+     END;
+     CREATE TRIGGER logbook_loses AFTER DELETE ON flights BEGIN
+       INSERT INTO stale_hours VALUES (old.first_us / 3600000000) ON CONFLICT DO NOTHING;
+       UPDATE airframes SET first_us = (SELECT min(first_us) FROM flights WHERE icao_hex = old.icao_hex)
+         WHERE icao_hex = old.icao_hex AND first_us = old.first_us;
+     END;`,
   ],
 };

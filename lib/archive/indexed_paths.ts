@@ -3,6 +3,8 @@ import { completeBlock, reopenBlock } from "./blocks.ts";
 import { addLoosePath, pointsWithin } from "./bundles.ts";
 import type { Box } from "./bundling.ts";
 import { BLOCK_ROWS } from "./columns.ts";
+import { outdateDigests } from "./digests.ts";
+import { peaksOf } from "./peaks.ts";
 import { extentOf, type Path } from "./path.ts";
 import { selectRows, type SummaryRow } from "./summaries.ts";
 
@@ -25,9 +27,12 @@ export class IndexedPaths {
     this.use((db) =>
       db.transaction(() => {
         const { lowestFt, highestFt, traits } = extentOf(summary, path);
-        const sql =
-          "UPDATE flights SET lowest_ft = ?, highest_ft = ?, traits = ? WHERE number = ? AND traits <= 0";
-        if (db.run(sql, lowestFt, highestFt, traits, number).changes === 0) return;
+        const { farthest, highest, fastest, lowest } = peaksOf(summary, path);
+        const sql = `UPDATE flights SET lowest_ft = ?, highest_ft = ?, traits = ?, ident = ?,
+                     farthest = ?, highest = ?, fastest = ?, lowest = ? WHERE number = ? AND traits <= 0`;
+        const values = [lowestFt, highestFt, traits, summary.ident, farthest, highest, fastest, lowest];
+        if (db.run(sql, ...values, number).changes === 0) return;
+        outdateDigests(db, summary);
         addLoosePath(db, number, path);
         reopenBlock(db, Math.floor(number / BLOCK_ROWS), ["extents"]);
       })

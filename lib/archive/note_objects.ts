@@ -8,12 +8,12 @@ import type { PatientReader } from "../objects/patient_reader.ts";
 import type { Remark } from "../protocol/history.ts";
 import { isFields, parseOrUndefined } from "../protocol/json.ts";
 import { formatTime } from "../protocol/time.ts";
-import type { IndexedNotes, Mark } from "./notes.ts";
+import { type IndexedNotes, type Mark, STATION_PREFIX } from "./notes.ts";
 import { plainJsonOf } from "./record_codec.ts";
 
 export const NOTES_PREFIX = "notes/";
 const NOTE_FORMAT_VERSION = 1;
-const KEY = /^notes\/\d{4}\/\d\d\/\d\d\/(~?[0-9A-F]{6})_(\d{1,16})\.json\.gz$/;
+const KEY = /^notes\/\d{4}\/\d\d\/\d\d\/(~?[0-9A-F]{6}|station-[0-9a-f]+)_(\d{1,16})\.json\.gz$/;
 const REMARK = z.object({ starred: z.boolean(), note: z.string() });
 
 function keyOf({ icaoHex, atUs }: Mark): string {
@@ -22,10 +22,13 @@ function keyOf({ icaoHex, atUs }: Mark): string {
 
 /** The archive has the mark before the index does. */
 export async function storeMark(objects: ObjectStore, notes: IndexedNotes, mark: Mark): Promise<void> {
-  const { icaoHex: icao_hex, starred, note } = mark;
+  const { icaoHex, starred, note } = mark;
+  const subject = icaoHex.startsWith(STATION_PREFIX)
+    ? { station: new TextDecoder().decode(Uint8Array.fromHex(icaoHex.slice(STATION_PREFIX.length))) }
+    : { icao_hex: icaoHex };
   const object = {
     format_version: NOTE_FORMAT_VERSION,
-    icao_hex,
+    ...subject,
     timestamp: formatTime(mark.atUs),
     starred,
     note,

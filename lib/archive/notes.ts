@@ -9,8 +9,16 @@ import type { Database } from "../runtime/database.ts";
 import { dayOf } from "../tables/layout.ts";
 
 export interface Mark extends Remark {
+  /** Or, in a mark of a change to a station, what `stationSubject` gives. */
   icaoHex: string;
   atUs: number;
+}
+
+export const STATION_PREFIX = "station-";
+
+/** Stands for a station where a mark has an address. Any name gives a text that a file's name can hold. */
+export function stationSubject(name: string): string {
+  return STATION_PREFIX + new TextEncoder().encode(name).toHex();
 }
 
 const SELECT = "SELECT icao_hex AS icaoHex, at_us AS atUs, starred, note FROM marks";
@@ -43,6 +51,14 @@ export class IndexedNotes {
       `${SELECT} WHERE icao_hex = ? AND at_us BETWEEN ? AND ? ORDER BY at_us`,
       aircraft.icao_hex,
       ...span,
+    );
+  }
+
+  /** The changes that users have marked, the oldest first. */
+  changesOf(station: string): Mark[] {
+    return this.#select(
+      `${SELECT} WHERE icao_hex = ? AND note != '' ORDER BY at_us`,
+      stationSubject(station),
     );
   }
 

@@ -158,6 +158,7 @@ const SUMMARY = z.looseObject({
   reception,
   min_altitude: z.number().optional(),
   max_altitude: z.number().optional(),
+  max_velocity: z.number().optional(),
   pending_reading: z.looseObject({ timestamp: time }).optional(),
   position_sources: listOf(z.string()).optional(),
   movements: listOf(z.looseObject({})).optional(),

@@ -11,6 +11,8 @@ import {
 } from "./blocks.ts";
 import { BLOCK_ROWS, ColumnMatcher, TIMES_PER_ROW } from "./columns.ts";
 import { COLUMN_NAMES, type FlightFilters } from "./filters.ts";
+import { US_PER_DAY } from "../tables/layout.ts";
+import { firstFlightNumbers } from "./airframes.ts";
 import { starredNumbers } from "./notes.ts";
 
 export interface Scan {
@@ -23,22 +25,38 @@ export interface Scan {
   visit(block: SearchBlock, fits: Uint8Array, times: Float64Array): void;
 }
 
+/** A filter that asks whether a flight is on a list, if that filter is given. */
+function listFilter(
+  isWanted: boolean | undefined,
+  numbers: () => number[],
+): { isWanted: boolean; byBlock: Map<number, number[]> }[] {
+  if (isWanted === undefined) return [];
+  return [{ isWanted, byBlock: Map.groupBy(numbers(), (number) => Math.floor(number / BLOCK_ROWS)) }];
+}
+
 /** Works in slices, so that the process stays responsive. */
 export async function scanBlocks(db: Database, { filters, skips, others, visit }: Scan): Promise<void> {
   const { from: fromUs = -Infinity, to: toUs = Infinity } = filters;
   const matchers = COLUMN_NAMES.flatMap((name) =>
     (filters[name] ?? "") === "" ? [] : [new ColumnMatcher(name, String(filters[name]))]
   );
-  const starred = filters.starred === undefined ? [] : [...starredNumbers(db), ...others?.starred ?? []];
-  const starredByBlock = Map.groupBy(starred, (number) => Math.floor(number / BLOCK_ROWS));
-  const fits = new Uint8Array(BLOCK_ROWS);
+  // A flight lasts a day at most.
+  const firsts = (): number[] => firstFlightNumbers(db, fromUs - US_PER_DAY, toUs);
+  const lists = [
+    ...listFilter(filters.starred, () => [...starredNumbers(db), ...others?.starred ?? []]),
+    ...listFilter(filters.first_seen, firsts),
+  ];
+  const endAt = filters.began ? 0 : 1;
+  const [fits, listed] = [new Uint8Array(BLOCK_ROWS), new Uint8Array(BLOCK_ROWS)];
 
   function scan(block: SearchBlock): void {
     const first = block.block * BLOCK_ROWS;
-    if (filters.starred && !starredByBlock.has(block.block)) return;
-    fits.fill(filters.starred ? 0 : 1);
-    for (const number of starredByBlock.get(block.block) ?? []) {
-      fits[number - first] = Number(filters.starred);
+    if (lists.some(({ isWanted, byBlock }) => isWanted && !byBlock.has(block.block))) return;
+    fits.fill(1);
+    for (const { isWanted, byBlock } of lists) {
+      listed.fill(0);
+      for (const number of byBlock.get(block.block) ?? []) listed[number - first] = 1;
+      for (let row = 0; row < BLOCK_ROWS; row++) if (listed[row] !== Number(isWanted)) fits[row] = 0;
     }
     const failed = matchers.findIndex((each) => !each.narrow(block.column(each.name), fits));
     // The filter that ruled this block out is the likeliest to rule out the next.
@@ -46,7 +64,7 @@ export async function scanBlocks(db: Database, { filters, skips, others, visit }
     for (const number of block.removed()) fits[number - first] = 0;
     const times = block.times();
     for (let row = 0, at = 0; row < BLOCK_ROWS; row++, at += TIMES_PER_ROW) {
-      if (!(times[at] <= toUs && times[at + 1] >= fromUs)) fits[row] = 0;
+      if (!(times[at] <= toUs && times[at + endAt] >= fromUs)) fits[row] = 0;
     }
     if (fits.includes(1)) visit(block, fits, times);
   }

@@ -36,6 +36,8 @@ export interface Leftover {
 export interface ArchiverHooks {
   /** Completes a flight that a stitch has changed. Its route, for one, must fit the whole track. */
   completeStitched?: Completion;
+  /** Gives every flight that is written its movements, which only its whole track shows. */
+  findMovements?: Completion;
   /** Called before and after each write that has a turn, to tell other archivers. */
   announceWrite?(): Promise<void> | undefined;
   /** Hears of an object that another now contains, and that could not be deleted. Pass it to `restitch` later. */
@@ -115,6 +117,8 @@ export class Archiver {
       const complete = (one === own && options.complete) ||
         (turn && isStitched && this.hooks.completeStitched);
       if (complete) one.flight = await complete(one.flight);
+      const { findMovements } = this.hooks;
+      if (findMovements && turn && (complete || one.flight !== one.replaces)) one.flight = await findMovements(one.flight);
     }
     await this.#carryOut(flights, around, turn, options.leftoverKey);
     return !own.replaces ? "new" : own.flight === own.replaces ? "unchanged" : "stitched";

@@ -7,6 +7,7 @@ import { mountFlights } from "../history/routes.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
 import { enrichedLate } from "../reference/enrichment.ts";
 import { Reference } from "../reference/lookup.ts";
+import { withMovements } from "../reference/movements/find.ts";
 import { mountDryRun } from "../rules/dry_run.ts";
 import { RuleStore } from "../rules/store.ts";
 import { log } from "../runtime/log.ts";
@@ -17,6 +18,7 @@ import { SetAside } from "../spool/set_aside.ts";
 import { Spool } from "../spool/spool.ts";
 import { flightTtlSeconds, followFlightTtl } from "../state/flight_ttl.ts";
 import type { SharedState } from "../state/shared_state.ts";
+import { mountLogbook } from "../statistics/routes.ts";
 import type { Consumer } from "../transport/transport.ts";
 import { Archiver } from "./archiver.ts";
 import { compactInBackground } from "./compaction/background.ts";
@@ -65,13 +67,14 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
   const keeper = new IndexKeeper(role, index, objects);
   const { rules = RuleStore.of(role, state) } = parts;
   const announceWrite = (): Promise<void> | undefined => keeper.others?.announceWrite();
-  mountFlights(role, index, objects, () => keeper.warning, { state, rules, announceWrite });
+  mountLogbook(mountFlights(role, index, objects, () => keeper.warning, { state, rules, announceWrite }));
   mountDryRun(role, state, index, objects, rules);
 
   const pointers = new StitchPointers(state, `${role.node}:${resolve(dataDir)}`);
   const reference = new Reference(state);
   const archiver = new Archiver(objects, index, pointers, await flightTtlSeconds(settings, state), {
     completeStitched: (flight) => enrichedLate(flight, reference),
+    findMovements: (flight) => withMovements(flight, reference),
     announceWrite,
     onLeftover: (leftover) => worker.keepLeftover(leftover),
   });

@@ -114,16 +114,23 @@ export function stitch(kept: PackedFlight, added: PackedFlight): PackedFlight | 
     { ...rawTracksOf([kept, added]), readings: readingsOf(kept, added) },
     unknownFields.size > 0 ? unknownFields : undefined,
   );
-  if (summary.detail === "outline") Object.assign(flight.summary, altitudeRangeOf([flight, kept, added]));
+  if (summary.detail === "outline") Object.assign(flight.summary, extremesOf([flight, kept, added]));
   return countPoints(flight) > MAX_STITCHED_POINTS || summary.segments.length > MAX_SEGMENTS ? null : flight;
 }
 
-/** A path can pass by a flight's lowest and highest points, which its summary still has. */
-function altitudeRangeOf(flights: PackedFlight[]): Pick<FlightSummary, "min_altitude" | "max_altitude"> {
-  const known = flights.flatMap(({ summary }) =>
+/** A path can pass by a flight's lowest and highest points, and has no speeds. The flight's summary still has them. */
+function extremesOf(
+  flights: PackedFlight[],
+): Pick<FlightSummary, "min_altitude" | "max_altitude" | "max_velocity"> {
+  const altitudesFt = flights.flatMap(({ summary }) =>
     [summary.min_altitude ?? [], summary.max_altitude ?? []].flat()
   );
-  return known.length > 0 ? { min_altitude: Math.min(...known), max_altitude: Math.max(...known) } : {};
+  const speedsKt = flights.flatMap(({ summary }) => summary.max_velocity ?? []);
+  return {
+    ...altitudesFt.length > 0 &&
+      { min_altitude: Math.min(...altitudesFt), max_altitude: Math.max(...altitudesFt) },
+    ...speedsKt.length > 0 && { max_velocity: Math.max(...speedsKt) },
+  };
 }
 
 /**

@@ -29,6 +29,12 @@ const SERVICES: Service[] = [
     timeoutMs: 20_000,
   },
   {
+    paths: /^\/api\/(stats|today|airframes|stations|airfields|movements)(\/|$)/,
+    what: "the logbook",
+    roles: ["archiver"],
+    timeoutMs: 20_000,
+  },
+  {
     paths: /^\/api\/(export\/)?(rules|areas)(\/|$)/,
     what: "the list of rules and areas",
     roles: ["processor", "archiver"],

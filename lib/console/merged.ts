@@ -18,7 +18,9 @@ import { FOUND_FLIGHT, MERGED_ALERTS, MERGED_AUDIT, SKY_VIEW } from "../protocol
 import type { RoleName } from "../protocol/status.ts";
 import type { Role } from "../runtime/role.ts";
 import { gather } from "./gather.ts";
-import type { Peers } from "./peers.ts";
+import { isLost, type Peers } from "./peers.ts";
+import { RATES_BY_STATION, RATES_QUERY } from "../protocol/schemas/statistics.ts";
+import type { RatesByStation } from "../protocol/statistics.ts";
 import { type LivePath, type LivePaths } from "../protocol/history.ts";
 import { LIVE_PATH_QUERY, LIVE_PATHS } from "../protocol/schemas/history.ts";
 
@@ -31,6 +33,7 @@ const MAX_AUDIT_ENTRIES = 100;
 const SKY = "/api/console/aircraft";
 const OWN_AIRCRAFT = "/api/aircraft/live";
 const OWN_PATHS = "/api/console/own-paths";
+const OWN_RATES = "/api/console/own-rates";
 const OWN_ALERTS = "/api/alerts";
 const OWN_AUDIT = `/api/audit?limit=${MAX_AUDIT_ENTRIES}`;
 const ON_THE_BUS: RoleName[] = ["receiver", "processor", "archiver", "agent", "relay", "store", "bridge"];
@@ -150,6 +153,23 @@ export function mountMergedViews({ api, instance }: Role, peers: Peers): void {
       const { replies, missing } = await gather(peers, ["processor"], path, pathsReply, options);
       const own = api.has(OWN_PATHS) ? (await api.ask<LivePaths>(path)).flights : [];
       return { flights: [...own, ...replies.flatMap(({ reply }) => reply.flights)], missing };
+    },
+  );
+
+  api.route(
+    {
+      method: "GET",
+      path: "/api/console/rates",
+      summary: "Every receiver's frames, aircraft and rejected input over time",
+      query: RATES_QUERY,
+      reply: RATES_BY_STATION,
+    },
+    async ({ context }): Promise<RatesByStation> => {
+      const path = OWN_RATES + new URL(context.req.url).search;
+      const options = { isAsked: (peer: FleetInstance) => !isLost(peer) };
+      const { replies } = await gather(peers, ["receiver"], path, RATES_BY_STATION, options);
+      const own = api.has(OWN_RATES) ? (await api.ask<RatesByStation>(path)).stations : [];
+      return { stations: [...own, ...replies.flatMap(({ reply }) => reply.stations)] };
     },
   );
 

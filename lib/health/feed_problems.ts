@@ -63,9 +63,24 @@ export function isQuiet({ last_frame_at: lastFrameAt }: FeedStatus, { now }: Rea
   return lastFrameAt === null || secondsBetween(lastFrameAt, now) > QUIET_SECONDS;
 }
 
+function dropProblems({ detail: { reception_drop: drop } }: Readings): Finding[] {
+  if (!drop) return [];
+  const [now, usual] = [count(drop.frames_per_second), count(drop.usual_frames_per_second)];
+  return [{
+    kind: "feed",
+    severity: "warning",
+    hop: "feeds",
+    label: "Weak reception",
+    title: `Reception is far below the usual for this hour: ${now} frames a second, where ${usual} are usual`,
+    advice:
+      "Check the antenna, its cable and amplifier, and the decoder's gain. A closed airspace looks the same.",
+  }];
+}
+
 /** A broken feed is a warning while the same receiver has another that is not. */
 export function feedProblems(status: Readings): Finding[] {
   const faults = status.feeds.map((feed) => faultOf(feed, status));
+  if (faults.every((fault) => fault === null)) return dropProblems(status);
   const areAllBroken = faults.every((fault) => fault?.isBroken);
   const isNewcomer = status.role === "standalone" && areAllBroken &&
     status.feeds.every(({ frames }) => frames === 0);

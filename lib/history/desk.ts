@@ -1,6 +1,8 @@
 /** What the routes of the history share: a role's questions, their limits, and the flights in progress. */
 import { Archive, NoSuchFlight } from "../archive/archive.ts";
 import type { FlightIndex } from "../archive/flight_index.ts";
+import { storeMark } from "../archive/note_objects.ts";
+import type { Mark } from "../archive/notes.ts";
 import { HttpError } from "../http/api.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
 import type { FlightRecord, FlightSummary } from "../protocol/flight.ts";
@@ -33,13 +35,15 @@ export interface HistoryParts {
 export class Desk {
   readonly archive: Archive;
   readonly turnstile: Turnstile = new Turnstile(MAX_RUNNING, MAX_WAITING);
+  /** One change at a time, so that the archive and the index end with the same one. */
+  readonly #marking = new Turnstile(1, Infinity);
 
   /** `indexWarning` says why the index may lack flights. */
   constructor(
-    private readonly role: Role,
+    readonly role: Role,
     index: FlightIndex,
     objects: ObjectStore,
-    private readonly indexWarning: () => string | null,
+    readonly indexWarning: () => string | null,
     readonly parts: HistoryParts,
   ) {
     this.archive = new Archive(index, objects);
@@ -67,6 +71,23 @@ export class Desk {
     return describePlace(place, this.role.settings.ELEVATION_FT);
   }
 
+  async inTurn<Answer>(work: () => Promise<Answer>): Promise<Answer> {
+    if (this.turnstile.isFull) {
+      throw new HttpError(503, "too many searches are waiting", { "retry-after": "5" });
+    }
+    return await this.turnstile.pass(work);
+  }
+
+  /** `changed` is called once every earlier change has been stored. */
+  storeMarks(changed: () => Mark[]): Promise<void> {
+    const { archive: { index: { notes }, objects }, parts } = this;
+    return this.#marking.pass(async () => {
+      await parts.announceWrite?.();
+      for (const mark of changed()) await storeMark(objects, notes, mark);
+      await parts.announceWrite?.();
+    });
+  }
+
   /** Runs `answer` in its turn. With `drawsPaths`, or for a place, the flights in progress are a part of the inquiry. */
   async ask<Answer extends object>(
     typed: TypedQuestion,
@@ -74,10 +95,7 @@ export class Desk {
     answer: (inquiry: Inquiry) => Promise<Answer> | Answer,
   ): Promise<Answer & { warning?: string }> {
     const question = await this.questionOf(typed, drawsPaths);
-    if (this.turnstile.isFull) {
-      throw new HttpError(503, "too many searches are waiting", { "retry-after": "5" });
-    }
-    return await this.turnstile.pass(async () => {
+    return await this.inTurn(async () => {
       const { index } = this.archive;
       if (question.place) this.#refuseIfTooWide(question);
       const live = await this.#livePaths(drawsPaths || question.place ? livePathQueryOf(question) : null);

@@ -4,9 +4,9 @@ import { cellText } from "../archive/export_csv.ts";
 import type { ListedFlight } from "../protocol/history.ts";
 import type { Zone } from "../protocol/zone.ts";
 
-type Cell = string | number | boolean | null | undefined;
+export type Cell = string | number | boolean | null | undefined;
 
-function localTimeOf(time: string, zone: Zone): string {
+export function localTimeOf(time: string, zone: Zone): string {
   return new Date(zone.wallClockMs(Date.parse(time))).toISOString().slice(0, 19).replace("T", " ");
 }
 
@@ -49,10 +49,18 @@ const COLUMNS: Record<string, (flight: ListedFlight, zone: Zone) => Cell> = {
 };
 
 /** The header, and then the rows of each batch. */
-export async function* csvOf(batches: AsyncIterable<ListedFlight[]>, zone: Zone): AsyncGenerator<string> {
-  yield stringify([Object.keys(COLUMNS)]);
-  for await (const flights of batches) {
-    const rows = flights.map((flight) => Object.values(COLUMNS).map((cellOf) => cellOf(flight, zone)));
+export async function* tableOf<Item>(
+  columns: Record<string, (item: Item, zone: Zone) => Cell>,
+  batches: AsyncIterable<Item[]>,
+  zone: Zone,
+): AsyncGenerator<string> {
+  yield stringify([Object.keys(columns)]);
+  for await (const items of batches) {
+    const rows = items.map((item) => Object.values(columns).map((cellOf) => cellOf(item, zone)));
     yield stringify(rows, { cast: { string: cellText, boolean: String } });
   }
+}
+
+export function csvOf(batches: AsyncIterable<ListedFlight[]>, zone: Zone): AsyncGenerator<string> {
+  return tableOf(COLUMNS, batches, zone);
 }

@@ -29,6 +29,8 @@ export interface Conditions {
   maxFt: number;
   onGround: boolean | undefined;
   hours: DailyHours | undefined;
+  /** Without a place, only a flight's first moment counts for the hours. */
+  isByStart?: boolean;
   zone: Zone;
 }
 

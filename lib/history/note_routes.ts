@@ -1,7 +1,6 @@
 /** The routes that star a flight, and keep a note on it. */
 import { z } from "zod";
 import { optionalField, typedTime } from "../archive/filters.ts";
-import { storeMark } from "../archive/note_objects.ts";
 import { type Mark, remarkOf } from "../archive/notes.ts";
 import { HttpError } from "../http/api.ts";
 import type { FlightSummary } from "../protocol/flight.ts";
@@ -11,7 +10,6 @@ import { LOUD_FLIGHT, REMARK } from "../protocol/schemas/history.ts";
 import { MS_PER_MINUTE, parseTime, US_PER_MS } from "../protocol/time.ts";
 import type { Routes } from "../runtime/routes.ts";
 import * as kind from "../runtime/settings/kinds.ts";
-import { Turnstile } from "../runtime/turnstile.ts";
 import type { Desk } from "./desk.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { describePass, slantRangeM } from "./loud.ts";
@@ -22,7 +20,7 @@ const LOUD = { minutes: 5, radiusM: 15_000, note: "That was loud" };
 const MAX_PASSES_COMPARED = 200;
 
 /** SQLite would cut a note at a NUL, and a terminal would obey the other control characters. */
-const note = z.string().max(MAX_NOTE_LENGTH)
+export const note = z.string().max(MAX_NOTE_LENGTH)
   .transform((typed) => typed.toWellFormed().replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n]/gu, " ").trim());
 
 const NOTE_CHANGE = z.strictObject({ starred: z.boolean().optional(), note: note.optional() }).meta({
@@ -38,9 +36,6 @@ const LOUD_QUERY = z.strictObject({
 });
 
 class Notebook {
-  /** One change at a time, so that the archive and the index end with the same one. */
-  readonly #turnstile = new Turnstile(1, Infinity);
-
   constructor(private readonly desk: Desk) {}
 
   /** The flight's marks become one, which has the result. */
@@ -71,13 +66,10 @@ class Notebook {
   }
 
   #write(flight: FlightSummary, changed: (marks: Mark[]) => Mark[]): Promise<Remark> {
-    const { archive: { index: { notes }, objects }, parts } = this.desk;
-    return this.#turnstile.pass(async () => {
-      await parts.announceWrite?.();
-      for (const mark of changed(notes.marksOf(flight))) await storeMark(objects, notes, mark);
-      await parts.announceWrite?.();
-      return remarkOf(notes.marksOf(flight));
-    });
+    const { notes } = this.desk.archive.index;
+    return this.desk.storeMarks(() => changed(notes.marksOf(flight))).then(() =>
+      remarkOf(notes.marksOf(flight))
+    );
   }
 }
 

@@ -165,6 +165,7 @@ export async function questionOf(
     maxFt,
     onGround: typed.on_ground,
     hours: typed.time_of_day,
+    isByStart: typed.began,
     zone,
   };
 }

@@ -48,7 +48,7 @@ export function mountFlights(
   objects: ObjectStore,
   warning: () => string | null = () => null,
   parts: HistoryParts = {},
-): void {
+): Desk {
   const desk = new Desk(role, index, objects, warning, parts);
   mountSearches(role.api, desk);
   mountNotes(role.api, desk);
@@ -96,4 +96,5 @@ export function mountFlights(
   role.tasks.set("reindex", async (signal) => {
     return describeTotals(await reindex(index, objects, { signal, onUnreadable: warnUnreadable }));
   });
+  return desk;
 }

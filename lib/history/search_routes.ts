@@ -10,6 +10,7 @@ import { FLIGHT_PAGE, HEATMAP, OVERFLIGHT_REPORT, PAST_SKY } from "../protocol/s
 import { parseDailyHours } from "../protocol/zone.ts";
 import type { Routes } from "../runtime/routes.ts";
 import * as kind from "../runtime/settings/kinds.ts";
+import type { Turnstile } from "../runtime/turnstile.ts";
 import type { Desk } from "./desk.ts";
 import { csvOf } from "./flights_csv.ts";
 import { type Bounds, GREATEST_CELL_DEG, heatmapOf, LEAST_CELL_DEG } from "./heatmap.ts";
@@ -20,11 +21,18 @@ import { MAX_SKY_FLIGHTS, skyOf } from "./sky.ts";
 
 const USUAL_NIGHT = "22:00-06:00";
 
-const cursor = z.string().regex(CURSOR_PATTERN, "must be the `next` of an earlier reply").or(z.literal(""))
+export const cursor = z.string().regex(CURSOR_PATTERN, "must be the `next` of an earlier reply").or(
+  z.literal(""),
+)
   .optional()
   .describe("The `next` of the page before");
-const limitOf = (usual: number, greatest: number): z.ZodType<number> =>
+export const limitOf = (usual: number, greatest: number): z.ZodType<number> =>
   z.coerce.number().int().min(1).max(greatest).default(usual);
+
+export const format = optionalField(
+  kind.oneOf("json", "csv"),
+  "csv gives every match as a download, whatever the limit and the cursor",
+);
 
 const bounds = kind.parsed("SOUTH,WEST,NORTH,EAST in degrees", (typed): Bounds | undefined => {
   const [south, west, north, east, ...rest] = typed.split(",").map((part) =>
@@ -40,10 +48,7 @@ const SEARCH_QUERY = z.strictObject({
   ...QUESTION_FIELDS,
   limit: limitOf(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
   cursor,
-  format: optionalField(
-    kind.oneOf("json", "csv"),
-    "csv gives every match as a download, whatever the limit and the cursor",
-  ),
+  format,
 });
 const SKY_QUERY = z.strictObject({
   ...QUESTION_FIELDS,
@@ -74,18 +79,26 @@ async function pageOf(desk: Desk, inquiry: Inquiry, limit: number, cursor?: stri
 }
 
 /** The rows are made as the client takes them, each batch in a turn of its own. */
-async function download(desk: Desk, typed: TypedQuestion, context: Context): Promise<Response> {
-  const { inquiry, warning } = await desk.ask(typed, false, (inquiry) => ({ inquiry }));
-  const chunks = csvOf(inquiry.all(), inquiry.question.zone);
-  const next = (): Promise<IteratorResult<string>> => desk.turnstile.pass(() => chunks.next());
+export function csvReply(
+  context: Context,
+  turnstile: Turnstile,
+  { chunks, fileName, warning }: { chunks: AsyncGenerator<string>; fileName: string; warning?: string },
+): Response {
+  const next = (): Promise<IteratorResult<string>> => turnstile.pass(() => chunks.next());
   const body = ReadableStream.from({ [Symbol.asyncIterator]: () => ({ next }) }).pipeThrough(
     new TextEncoderStream(),
   );
   return context.body(body, 200, {
     "Content-Type": "text/csv; charset=utf-8",
-    "Content-Disposition": 'attachment; filename="flights.csv"',
+    "Content-Disposition": `attachment; filename="${fileName}"`,
     ...warning && { [WARNING_HEADER]: encodeURIComponent(warning) },
   });
+}
+
+async function download(desk: Desk, typed: TypedQuestion, context: Context): Promise<Response> {
+  const { inquiry, warning } = await desk.ask(typed, false, (inquiry) => ({ inquiry }));
+  const chunks = csvOf(inquiry.all(), inquiry.question.zone);
+  return csvReply(context, desk.turnstile, { chunks, fileName: "flights.csv", warning });
 }
 
 export function mountSearches(api: Routes, desk: Desk): void {

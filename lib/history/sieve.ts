@@ -101,7 +101,7 @@ export class Sieve {
   }
 
   #keepByHours(fits: Uint8Array, times: Float64Array): void {
-    const { hours, zone, fromMs, toMs } = this.conditions;
+    const { hours, zone, fromMs, toMs, isByStart } = this.conditions;
     if (!hours) return;
     let row = 0;
     const keep = (): void => void (fits[row] = 1);
@@ -109,7 +109,13 @@ export class Sieve {
       if (fits[row] === 0) continue;
       fits[row] = 0;
       const [firstMs, lastMs] = [Math.floor(times[at] / US_PER_MS), Math.floor(times[at + 1] / US_PER_MS)];
-      eachSpanWithin(hours, zone, Math.max(fromMs, firstMs), Math.min(toMs, lastMs), keep);
+      eachSpanWithin(
+        hours,
+        zone,
+        Math.max(fromMs, firstMs),
+        Math.min(toMs, isByStart ? firstMs : lastMs),
+        keep,
+      );
     }
   }
 }

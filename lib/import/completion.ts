@@ -1,4 +1,5 @@
 /** What a flight from decoded data gains before it is stored: reference data, and the rules that it matches. */
+import type { Position } from "../protocol/flight.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { type PackedFlight, unpackPositions } from "../protocol/tracks.ts";
 import { withMissingFacts } from "../reference/airframe.ts";
@@ -17,11 +18,10 @@ export async function completed(
   const { registration, type_designator, manufacturer_model, military, ...broadcast } =
     flight.summary.aircraft;
   const bare = { ...flight.summary, aircraft: broadcast };
-  const [gains] = await gainsOf(
-    [{ summary: bare }],
-    reference,
-    () => Promise.resolve(unpackPositions(flight.positions)),
-  );
+  let positions: Position[] | undefined;
+  const track = (): Promise<Position[]> =>
+    Promise.resolve(positions ??= unpackPositions(flight.positions, flight.positionDetails));
+  const [gains] = await gainsOf([{ summary: bare }], reference, { rough: track, whole: track });
   const summary = { ...bare, ...gains };
   summary.aircraft = withMissingFacts(summary.aircraft, {
     registration,

@@ -12,3 +12,9 @@ export function extremesOf<Item>(
   }
   return lowest <= highest ? { lowest, highest } : null;
 }
+
+/** Of an even number of values, the mean of the two in the middle. */
+export function medianOf(values: readonly number[]): number {
+  const sorted = values.toSorted((one, other) => one - other);
+  return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
+}

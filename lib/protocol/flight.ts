@@ -145,7 +145,10 @@ export interface Movement {
   kind: (typeof MOVEMENT_KINDS)[number];
   timestamp: string;
   airport: string;
+  /** Only where the runway is sure. */
   runway?: string;
+  /** The aircraft was not heard at that moment, so the time follows from its speed. */
+  estimated?: true;
 }
 
 /** A flight record without its tracks. */
@@ -179,6 +182,8 @@ export interface FlightSummary {
   /** Barometric, in feet, of its positions and readings. */
   min_altitude?: number;
   max_altitude?: number;
+  /** The greatest ground speed that held for three reports in a row, in knots. */
+  max_velocity?: number;
   position_sources?: PositionSource[];
   /** What changed in the flight's last seconds, too soon after its last reading to be another. */
   pending_reading?: Reading;

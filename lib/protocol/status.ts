@@ -76,6 +76,12 @@ export interface DiskStatus {
   steady_days_left?: number | null;
 }
 
+/** The last half hour's frames, beside those of the same time on other days. */
+export interface ReceptionDrop {
+  frames_per_second: number;
+  usual_frames_per_second: number;
+}
+
 /** The reply to GET /api/status. What a role cannot know is null. */
 export interface Status {
   role: RoleName;
@@ -119,6 +125,8 @@ export interface Status {
     /** The names of the files in which damage was found since the start, if there are any. */
     damaged_files?: string[];
     alerts?: AlertsDetail;
+    /** While a receiver hears far less than is usual for the hour. */
+    reception_drop?: ReceptionDrop;
     /** Null until the archive has been measured, and in an archiver that stands by. */
     archive?: ArchiveStorage | null;
     [other: string]: unknown;

@@ -13,6 +13,7 @@ import { describeLeap, SystemClockWatch } from "./clock_steps.ts";
 import { restoreConfirmations, saveConfirmations } from "./confirmations.ts";
 import { FeedYield } from "./feed_yield.ts";
 import { Forwarder } from "./forwarder.ts";
+import { RateKeeper, rejectedIn } from "./rates.ts";
 
 /** On a feed's clock, a shorter leap forwards is taken for a quiet sky. */
 const NOTICEABLE_LEAP_US = 3_600e6;
@@ -41,6 +42,7 @@ export function runReceiver(role: Role, publisher: Publisher, parts: ReceiverPar
   setAside.onRetry("backlog", (body) => forwarder.takeBack(body));
 
   const counters: IntakeCounters = { received: 0, rejected: {} };
+  const rates = new RateKeeper(role, counters);
   const systemClock = new SystemClockWatch();
   const onFeedClock = settings.RECEIVER_CLOCK === "feed";
   let feedClockSteps = 0;
@@ -49,7 +51,10 @@ export function runReceiver(role: Role, publisher: Publisher, parts: ReceiverPar
     new Batcher({
       origin: { ...origin, stream: randomStream() },
       counters,
-      onCut: (batches) => forwarder.offer(batches),
+      onCut(batches): void {
+        rates.hear(batches);
+        forwarder.offer(batches);
+      },
       onLeap(leapUs: number): void {
         if (!onFeedClock || (leapUs > 0 && leapUs < NOTICEABLE_LEAP_US)) return;
         feedClockSteps++;
@@ -101,7 +106,7 @@ export function runReceiver(role: Role, publisher: Publisher, parts: ReceiverPar
     Object.assign(status.counters, forwarder.counters, {
       frames_dropped: forwarder.counters.frames_dropped + spool.unitsLost,
       frames_received: counters.received,
-      frames_rejected: Object.values(counters.rejected).reduce((sum, count) => sum + count, 0),
+      frames_rejected: rejectedIn(counters),
       clock_steps: systemClock.steps + feedClockSteps,
     });
   });

@@ -7,7 +7,14 @@ export const MANIFEST_KEY = "reference:datasets";
 export const DATA_PREFIX = "reference:data:";
 const FORMAT_VERSION = 1;
 
-export const REFERENCE_KINDS = ["aircraft", "operators", "airports", "routes", "watchlist"] as const;
+export const REFERENCE_KINDS = [
+  "aircraft",
+  "operators",
+  "airports",
+  "routes",
+  "watchlist",
+  "runways",
+] as const;
 export type ReferenceKind = (typeof REFERENCE_KINDS)[number];
 /** Aircraft types come with `aircraft`, and describe the aircraft of every source. */
 export type DatasetKind = ReferenceKind | "types";

@@ -1,4 +1,5 @@
 /** The published formats, and what each of their rows is stored as. */
+import { AIRPORT_IDENT, decimalIn, quoted } from "./cells.ts";
 import type { DatasetKind, ReferenceKind } from "./datasets.ts";
 import {
   type Airport,
@@ -9,6 +10,7 @@ import {
   type StoredRoute,
   type StoredType,
 } from "./entries.ts";
+import { RUNWAY_LAYOUT, runwayEntries } from "./runway_rows.ts";
 import type { Entry } from "./sorted_run.ts";
 import type { Cells, Layout } from "./rows.ts";
 
@@ -21,6 +23,10 @@ export interface Format extends Layout {
   paths: RegExp;
   /** Tells it from the other JSON format of its kind, by its start. */
   startsLike?: RegExp;
+  /** The values of the entries that share a field are stored as one list. */
+  isGrouped?: boolean;
+  /** Says which rows have no entry although nothing is wrong with them. */
+  leavesOut?: string;
   /** What a row is stored as, or why it is skipped. */
   entriesOf(cells: Cells): Entry[] | string;
   /** What was left out of a row that is otherwise used. */
@@ -38,10 +44,6 @@ const AIRCRAFT_HEADINGS = {
   flags: ["flags", "dbflags"],
   model: ["description", "model"],
 };
-
-function quoted(cell: string): string {
-  return JSON.stringify(cell.slice(0, 40));
-}
 
 function aircraftEntries(cells: Cells, military: StoredAircraft[2]): Entry[] | string {
   if (!ADDRESS.test(cells.hex)) return `${quoted(cells.hex)} is not an address of six hex digits`;
@@ -84,20 +86,12 @@ function operatorEntries({ icao, code, name, country, callsign, iata }: Cells): 
   ]];
 }
 
-/** A comma is taken for the decimal sign: no coordinate has thousands. */
-function degrees(cell: string, limit: number): number | null {
-  const text = cell.replace("\u2212", "-").replace(",", ".");
-  return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) && Math.abs(Number(text)) <= limit
-    ? Number(text)
-    : null;
-}
-
 function airportEntries(cells: Cells): Entry[] | string {
   const [ident, icao, iata, gps] = [cells.ident, cells.icao, cells.iata, cells.gps].map((code) =>
     code.toUpperCase()
   );
-  const [latitude, longitude] = [degrees(cells.latitude, 90), degrees(cells.longitude, 180)];
-  if (!/^[^\s:\p{Cc}]{2,16}$/u.test(ident)) return `${quoted(ident)} is not an airport's ident`;
+  const [latitude, longitude] = [decimalIn(cells.latitude, 90), decimalIn(cells.longitude, 180)];
+  if (!AIRPORT_IDENT.test(ident)) return `${quoted(ident)} is not an airport's ident`;
   if (ident === "TOTAL" && cells.name === "") return "it is a spreadsheet's row of totals";
   if (latitude === null) return `the latitude ${quoted(cells.latitude)} is not a number from -90 to 90`;
   if (longitude === null) return `the longitude ${quoted(cells.longitude)} is not a number from -180 to 180`;
@@ -241,6 +235,19 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
       flawOf: flawedType,
       entriesOf: (cells) =>
         aircraftEntries(cells, cells.group === "" ? null : /^mil/i.test(cells.group) ? 1 : 0),
+    }],
+  },
+  runways: {
+    expected: "OurAirports' runways.csv, with the column airport_ident, and the ident and the coordinates of each end",
+    formats: [{
+      ...RUNWAY_LAYOUT,
+      kind: "runways",
+      source: "ourairports",
+      syntax: "csv",
+      paths: /\/runways[^/]*\.csv$/i,
+      isGrouped: true,
+      leavesOut: "closed, helipads or without coordinates",
+      entriesOf: runwayEntries,
     }],
   },
 };

@@ -13,10 +13,13 @@ import { removeUnusedGenerations, Staging } from "./generation.ts";
 import { COMPRESSED_NAME, filesAt } from "./input.ts";
 import { RegistrationBuckets } from "./registrations.ts";
 import { csvRows, jsonRows } from "./rows.ts";
+import type { Entry } from "./sorted_run.ts";
 import { type InputFile, unpack } from "./unpack.ts";
 import { noteNewData } from "./news.ts";
 
 const SLICE_MS = 25;
+/** Grouped rows wait in memory. The published list has 15,000 runways with coordinates. */
+const MAX_GROUPED_ROWS = 200_000;
 const SNIFF_CHARACTERS = 2_000;
 
 export interface LoadRequest {
@@ -36,6 +39,8 @@ export interface LoadRequest {
 interface LoadResult {
   datasets: Dataset[];
   skipped: number;
+  /** The rows that were of no use although nothing is wrong with them, in words. */
+  leftOut?: string;
 }
 
 /** Rules name watch lists, so a name is a plain word. */
@@ -56,7 +61,7 @@ export async function loadReference(state: SharedState, request: LoadRequest): P
       datasets.some(({ kind, name }) => kind === old.kind && name === old.name);
     await updateDatasets(state, (before) => [...before.filter((old) => !isReplaced(old)), ...datasets]);
     await noteNewData(state);
-    return { datasets, skipped: load.skipped };
+    return { datasets, skipped: load.skipped, ...load.leftOut && { leftOut: load.leftOut } };
   } finally {
     await load.staging.release().then(() => removeUnusedGenerations(state)).catch((error) =>
       log.warn(`unused reference data stays until the next load: ${messageOf(error)}`)
@@ -78,18 +83,21 @@ export async function removeReference(state: SharedState, kind: ReferenceKind, n
   await removeUnusedGenerations(state);
 }
 
-export function describeLoad({ datasets, skipped }: LoadResult): string {
+export function describeLoad({ datasets, skipped, leftOut }: LoadResult): string {
   const parts = datasets.map(({ kind, name, rows }) =>
     kind === "watchlist" ? `${rows} aircraft as the watch list ${name}` : `${rows} ${kind} (${name})`
   );
-  return `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped`;
+  return `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped${leftOut ? `; ${leftOut}` : ""}`;
 }
 
 interface Part {
   dataset: Dataset;
   skipped: number;
   firstSkip?: string;
+  leftOut: number;
   registrations: RegistrationBuckets;
+  /** For a format that is grouped: the values of each field. */
+  groups: Map<string, Set<string>>;
 }
 
 class Load {
@@ -103,6 +111,11 @@ class Load {
 
   constructor(private readonly request: LoadRequest, readonly staging: Staging) {
     this.#formats = KINDS[request.kind].formats;
+  }
+
+  get leftOut(): string | undefined {
+    const [format, part] = this.#parts.entries().find(([, { leftOut }]) => leftOut > 0) ?? [];
+    return part && `${part.leftOut} left out as ${format!.leavesOut}`;
   }
 
   async read(location: string): Promise<void> {
@@ -143,17 +156,18 @@ class Load {
   }
 
   async complete(): Promise<Dataset[]> {
-    for (const { dataset, skipped, firstSkip } of this.#parts.values()) {
+    for (const { dataset, skipped, firstSkip, leftOut } of this.#parts.values()) {
       // Mostly unusable rows mean the wrong file, which must not replace good data.
       if (dataset.rows > 0 && dataset.rows >= skipped) continue;
       const source = this.request.locations.map(shownLocation).join(", ");
-      const unusable = `${skipped} of ${dataset.rows + skipped} rows are unusable, so nothing was loaded`;
+      const unusable = `${skipped} of ${dataset.rows + skipped + leftOut} rows are unusable, so nothing was loaded`;
       throw new Failure(
-        firstSkip ? `${firstSkip}; ${unusable}` : `${source} has no rows, so nothing was loaded`,
+        firstSkip ? `${firstSkip}; ${unusable}` : `${source} has no rows${leftOut > 0 ? ` but ${this.leftOut}` : ""}, so nothing was loaded`,
       );
     }
-    for (const { dataset, registrations } of this.#parts.values()) {
-      for (const entry of registrations.entries()) {
+    for (const { dataset, registrations, groups } of this.#parts.values()) {
+      const lists = groups.entries().map(([field, values]): Entry => [field, `[${[...values].join(",")}]`]);
+      for (const entry of [registrations.entries(), lists].values().flatMap((entries) => entries)) {
         this.staging.add(dataset.generation, [entry]);
         await this.staging.keepUp();
       }
@@ -174,8 +188,13 @@ class Load {
     ) {
       for (const { at, cells, fault } of rows) {
         const entries = fault ?? format.entriesOf(cells);
+        if (entries.length === 0) {
+          part.leftOut++;
+          continue;
+        }
         if (typeof entries !== "string") {
-          this.staging.add(part.dataset.generation, entries);
+          if (format.isGrouped) addToGroups(part, entries, name);
+          else this.staging.add(part.dataset.generation, entries);
           if (cells.registration) part.registrations.add(cells.registration, entries[0][0]);
           part.dataset.rows++;
           const flaw = format.flawOf?.(cells);
@@ -216,6 +235,8 @@ class Load {
   #partFor(format: Format): Part {
     return this.#parts.getOrInsertComputed(format, () => ({
       skipped: 0,
+      leftOut: 0,
+      groups: new Map(),
       registrations: new RegistrationBuckets(),
       dataset: {
         kind: format.kind,
@@ -241,6 +262,13 @@ class Load {
       .replace(/[^\w.-]+/g, "-").replace(/^[^a-z0-9]+|-+$/g, "").slice(0, 64);
     return stem || "watchlist";
   }
+}
+
+function addToGroups({ groups, dataset }: Part, entries: readonly Entry[], file: string): void {
+  if (dataset.rows >= MAX_GROUPED_ROWS) {
+    throw new Failure(`${file} has over ${grouped(MAX_GROUPED_ROWS)} ${dataset.kind}, the limit of a load`);
+  }
+  for (const [field, value] of entries) groups.getOrInsertComputed(field, () => new Set()).add(value);
 }
 
 function reportOf(file: string, at: number | string, cause: string): string {

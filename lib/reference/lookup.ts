@@ -1,4 +1,6 @@
 import type { Aircraft, Operator } from "../protocol/flight.ts";
+import type { Coordinates } from "../protocol/frame.ts";
+import { setBounded } from "../protocol/bounded_map.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { DATA_PREFIX, type Dataset, type DatasetKind, MANIFEST_KEY, parseManifest } from "./datasets.ts";
 import {
@@ -8,12 +10,15 @@ import {
   type StoredAircraft,
   type StoredOperator,
   type StoredRoute,
+  type StoredRunway,
   type StoredType,
 } from "./entries.ts";
 import { bucketField, plainRegistration } from "./registrations.ts";
+import { Runway, runwayFieldsAround } from "./runways.ts";
 
 /** Where sources differ, the one further left wins, and one that the user named wins over all of them. */
 const PRECEDENCE = ["tar1090-db", "mictronics", "vrs", "ourairports"];
+const MAX_REMEMBERED_SQUARES = 100;
 const ENGINES: Record<string, string> = { J: "jet", T: "turboprop", P: "piston", E: "electric", R: "rocket" };
 
 export type AircraftFacts = Partial<Aircraft>;
@@ -67,6 +72,8 @@ function firstKnown<Value extends unknown[], At extends number>(
 /** Questions to one list of data sets, each for many keys at once. Several sources of a kind are merged. */
 export class Lookups {
   readonly datasets: readonly Dataset[];
+  /** By field. */
+  readonly #runways = new Map<string, Runway[]>();
 
   constructor(private readonly state: SharedState, datasets: Dataset[]) {
     this.datasets = datasets.toSorted((a, b) =>
@@ -141,6 +148,26 @@ export class Lookups {
       const stops = found.get(routeField(ident))?.[0].value.map((code) => airports.get(code));
       return stops?.every((stop) => stop !== undefined) ? [[ident, stops]] : [];
     }));
+  }
+
+  /** Every runway within reach of the places, and others, in both directions. */
+  async runwaysNear(places: readonly Coordinates[]): Promise<Runway[]> {
+    const fields = [...new Set(places.flatMap(runwayFieldsAround))];
+    const squares: Runway[][] = [];
+    for (const field of fields) {
+      let own = this.#runways.get(field);
+      if (!own) {
+        const [hit, ...others] = (await this.#hits<StoredRunway[]>("runways", [field])).get(field) ?? [];
+        // A source that comes first speaks alone for the airports that it has.
+        const stored = others.reduce(
+          (all, { value }) => [...all, ...value.filter(([airport]) => !all.some(([known]) => known === airport))],
+          hit?.value ?? [],
+        );
+        setBounded(this.#runways, field, own = stored.flatMap(Runway.bothWays), MAX_REMEMBERED_SQUARES);
+      }
+      squares.push(own);
+    }
+    return squares.flat();
   }
 
   async #first<Value>(kind: DatasetKind, fields: string[]): Promise<Value | undefined> {

@@ -14,6 +14,7 @@ export const SOURCE_URLS: Record<ReferenceKind, Record<string, string>> = {
     vrs: "https://raw.githubusercontent.com/vradarserver/standing-data/main/airlines/schema-01/airlines.csv",
   },
   airports: { ourairports: "https://davidmegginson.github.io/ourairports-data/airports.csv" },
+  runways: { ourairports: "https://davidmegginson.github.io/ourairports-data/runways.csv" },
   routes: { vrs: "https://codeload.github.com/vradarserver/standing-data/tar.gz/refs/heads/main" },
   watchlist: {
     "plane-alert-db":

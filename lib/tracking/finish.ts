@@ -17,9 +17,10 @@ import { withinPositions } from "./reception.ts";
 import { finishWholeTracks, type RawTracks } from "./track.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
-const { offsetOf, POSITIONS, READINGS } = fromSeries;
+const { offsetOf, POSITIONS, READINGS, VELOCITIES } = fromSeries;
 
 const SOURCE = offsetOf(POSITIONS, "source");
+const SPEED = offsetOf(VELOCITIES, "velocity");
 
 /** Widens `range`, which is the least and the greatest value so far, by the known values of one column. */
 function widen(range: Float64Array, values: Float64Array, offset: number, width: number): void {
@@ -37,6 +38,19 @@ function altitudeRange(tracks: WholeTracks): Pick<FlightSummary, "min_altitude" 
   }
   const [min_altitude, max_altitude] = range;
   return min_altitude <= max_altitude ? { min_altitude, max_altitude } : {};
+}
+
+/** One wrong report cannot set the speed. */
+function topSpeed(velocities: Float64Array): Pick<FlightSummary, "max_velocity"> {
+  let [earlierKt, lastKt, max_velocity] = [NaN, NaN, -Infinity];
+  for (let at = SPEED; at < velocities.length; at += VELOCITIES.width) {
+    if (Number.isNaN(velocities[at])) continue;
+    const heldKt = Math.min(earlierKt, lastKt, velocities[at]);
+    if (heldKt > max_velocity) max_velocity = heldKt;
+    earlierKt = lastKt;
+    lastKt = velocities[at];
+  }
+  return max_velocity >= 0 ? { max_velocity } : {};
 }
 
 function sourceMaskOf(positions: Float64Array): number {
@@ -72,9 +86,12 @@ export function finishFlight<Summary extends FlightSummary>(
   if (hasReadings) {
     delete summary.min_altitude;
     delete summary.max_altitude;
+    delete summary.max_velocity;
     delete summary.pending_reading;
     if (pending.length > 0) [summary.pending_reading] = unpackReadings(pending, unknownFields);
-    Object.assign(summary, altitudeRange(tracks), { position_sources: sourcesOf(tracks.positions) });
+    Object.assign(summary, altitudeRange(tracks), topSpeed(tracks.velocities), {
+      position_sources: sourcesOf(tracks.positions),
+    });
   }
   if (tracks.positions.length > 0) delete summary.needs_station;
   if (tracks.wasCorrected && summary.reception) {

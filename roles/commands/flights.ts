@@ -25,6 +25,7 @@ import { dataDirOf } from "../../lib/runtime/settings/load.ts";
 import type { Settings } from "../../lib/runtime/settings/table.ts";
 import { hasRedis, openSharedState } from "../../lib/state/open.ts";
 import type { SharedState } from "../../lib/state/shared_state.ts";
+import { INCOMPLETE_INDEX_ADVICE, noArchiveIn } from "./index_words.ts";
 
 const FIELDS = {
   ...QUESTION_FIELDS,
@@ -52,6 +53,8 @@ const VALUES: Record<string, string> = {
     military: "[true|false]",
     emergency: "[true|false]",
     starred: "[true|false]",
+    first_seen: "[true|false]",
+    began: "[true|false]",
     on_ground: "[true|false]",
   },
 };
@@ -134,15 +137,13 @@ export const command: CommandSpec<Options> = {
     if (!typed.success) throw refusal(String(typed.error.issues[0].path[0]), typed.error.issues[0].message);
     const dataDir = dataDirOf(settings);
     const index = openExistingIndex(dataDir);
-    if (!index) {
-      return console.error("%s", `there is no archive in ${dataDir} yet: \`start\` and \`import\` make one`);
-    }
+    if (!index) return console.error("%s", noArchiveIn(dataDir));
     try {
       const question = await questionFor(typed.data, settings, index);
       const live = question.place ? livePathsIn(dataDir, livePathQueryOf(question)) : [];
       const inquiry = new Inquiry(index, question, flightsInProgress(index, live));
       const warning = index.doubt !== null
-        ? "the index is incomplete, so flights may be missing: `start`, an archiver or `reindex` completes it"
+        ? INCOMPLETE_INDEX_ADVICE
         : inquiry.needsPaths && inquiry.pathWarning;
       if (warning) console.error("%s", warning);
       await printFlights(inquiry, options, typed.data.limit);

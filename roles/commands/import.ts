@@ -6,6 +6,7 @@ import { ImportRun, orderOf } from "../../lib/import/run.ts";
 import { addHintFlags } from "../../lib/recordings/hints.ts";
 import { enrichedLate } from "../../lib/reference/enrichment.ts";
 import { Reference } from "../../lib/reference/lookup.ts";
+import { withMovements } from "../../lib/reference/movements/find.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { reading, time } from "../../lib/runtime/flags.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";
@@ -50,6 +51,7 @@ export const command: CommandSpec<RecordingFlags> = {
     const reference = new Reference(state);
     const archiver = new Archiver(objects, index, new StitchPointers(state, writer), ttlSeconds, {
       completeStitched: (flight) => enrichedLate(flight, reference),
+    findMovements: (flight) => withMovements(flight, reference),
       announceWrite,
     });
     const run = new ImportRun(

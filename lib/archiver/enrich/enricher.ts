@@ -10,13 +10,12 @@ import { tabledObject } from "../../archive/record_rows.ts";
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure, messageOf, Unusable } from "../../base/errors.ts";
 import { ObjectChanged, type ObjectStore } from "../../objects/object_store.ts";
-import { summaryOf } from "../../protocol/flight.ts";
+import { type Position, summaryOf } from "../../protocol/flight.ts";
 import { amount, count } from "../../protocol/phrases.ts";
 import { POSITIONS } from "../../protocol/series.ts";
 import { packFlight } from "../../protocol/tracks.ts";
 import { type Gains, gainsOf } from "../../reference/gains.ts";
 import { Reference } from "../../reference/lookup.ts";
-import type { TrackPoint } from "../../reference/route_fit.ts";
 import type { SharedState } from "../../state/shared_state.ts";
 import type { DayTables } from "../../tables/day_tables.ts";
 import type { FlightEntry } from "../../tables/flight_table.ts";
@@ -110,7 +109,10 @@ export class Enricher {
         if (next.done) isLast = true;
         else some.push(next.value);
       }
-      const gains = await gainsOf(some, this.#reference, (row) => this.#trackOf(day, row));
+      const gains = await gainsOf(some, this.#reference, {
+        rough: (row) => this.#trackOf(row, day),
+        whole: (row) => this.#trackOf(row, null),
+      });
       some.forEach(({ number, summary }, at) =>
         gains[at] && found.set(summary._id, { row: number, gains: gains[at] })
       );
@@ -120,11 +122,11 @@ export class Enricher {
     return found;
   }
 
-  /** The path where the tables have the flight as it is, since that is read far sooner than a record. */
-  async #trackOf(day: number, row: IndexRow): Promise<TrackPoint[]> {
+  /** With `day`, the path where that day's tables have the flight as it is, since that is read far sooner than a record. */
+  async #trackOf(row: IndexRow, day: number | null): Promise<Position[]> {
     await this.parts.pause();
     try {
-      const path = row.summary.segments.length === 1 &&
+      const path = day !== null && row.summary.segments.length === 1 &&
         await this.#archive.tables.pathOf(day, row.summary._id);
       return path ? pointsOf(POSITIONS, path) : (await this.#archive.recordOf(row))?.positions ?? [];
     } catch (error) {

@@ -115,12 +115,15 @@ const SEGMENT: z.ZodType<Segment> = objectOf("Segment", () => ({
   imported_from: z.enum(IMPORT_FORMATS).optional(),
 }));
 
-const MOVEMENT: z.ZodType<Movement> = objectOf("Movement", () => ({
+export const movementFields = () => ({
   kind: z.enum(MOVEMENT_KINDS),
   timestamp: time(),
   airport: z.string(),
   runway: z.string().optional(),
-}));
+  estimated: z.literal(true).optional().describe("The aircraft was not heard at that moment"),
+});
+
+const MOVEMENT: z.ZodType<Movement> = objectOf("Movement", movementFields);
 
 export const summaryFields = () => ({
   _id: z.string(),
@@ -133,6 +136,7 @@ export const summaryFields = () => ({
   segments: z.array(SEGMENT),
   min_altitude: measure("Barometric, in feet"),
   max_altitude: measure("Barometric, in feet"),
+  max_velocity: measure("The greatest ground speed that held for three reports in a row, in knots"),
   position_sources: z.array(z.enum(POSITION_SOURCES)).optional(),
   pending_reading: READING.optional(),
   needs_station: z.literal(true).optional().describe(

@@ -44,7 +44,7 @@ const CLOSEST: z.ZodType<Closest> = objectOf("Closest", () => ({
   velocity: speed(),
 }));
 
-const extraFields = () => ({
+export const extraFields = () => ({
   starred: z.literal(true).optional(),
   note: z.string().optional(),
   in_progress: z.literal(true).optional().describe("The flight has not been archived yet"),

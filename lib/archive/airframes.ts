@@ -1,0 +1,42 @@
+/** What the index knows of each airframe. An address that begins with ~ stands for a track, and is never new. */
+import type { Database } from "../runtime/database.ts";
+
+const NEW_BETWEEN = "airframes.icao_hex < '~' AND airframes.first_us BETWEEN ? AND ?";
+
+export interface Visit {
+  number: number;
+  firstUs: number;
+  lastUs: number;
+  /** Also null until the flight's path has been indexed. */
+  ident: string | null;
+}
+
+/** The flights that began in [fromUs, toUs] and are the first of their airframes, the earliest first. */
+export function firstFlightNumbers(db: Database, fromUs: number, toUs: number): number[] {
+  const sql = `SELECT json_group_array(flights.number ORDER BY first_us) AS numbers
+               FROM airframes CROSS JOIN flights INDEXED BY flights_by_start USING (first_us, icao_hex) WHERE ${NEW_BETWEEN}`;
+  return JSON.parse(db.get<{ numbers: string }>(sql, fromUs, toUs)!.numbers);
+}
+
+export class IndexedAirframes {
+  constructor(private readonly use: <Result>(work: (db: Database) => Result) => Result) {}
+
+  /** As `firstFlightNumbers`. */
+  firstFlights(fromUs: number, toUs: number): number[] {
+    return this.use((db) => firstFlightNumbers(db, fromUs, toUs));
+  }
+
+  /** When each airframe that is new in [fromUs, toUs] was first heard, the earliest first. */
+  firstTimesUs(fromUs: number, toUs: number): number[] {
+    const sql =
+      `SELECT json_group_array(first_us ORDER BY first_us) AS times FROM airframes WHERE ${NEW_BETWEEN}`;
+    return JSON.parse(this.use((db) => db.get<{ times: string }>(sql, fromUs, toUs)!.times));
+  }
+
+  /** The oldest first. */
+  visitsOf(icaoHex: string): Visit[] {
+    const sql = `SELECT number, first_us AS firstUs, last_us AS lastUs, ident FROM flights
+                 WHERE icao_hex = ? ORDER BY last_us`;
+    return this.use((db) => db.all<Visit>(sql, icaoHex));
+  }
+}
