@@ -1,7 +1,9 @@
 import type { Coordinates } from "../protocol/frame.ts";
+import type { Airport } from "./airports.ts";
 import { Pilot, type Waypoint } from "./path.ts";
+import { JET, PISTON, Procedures } from "./procedures.ts";
 import type { Random } from "./random.ts";
-import { bearingDeg, distanceNm, travel } from "../protocol/sphere.ts";
+import { bearingDeg, travel } from "../protocol/sphere.ts";
 
 export const FLIGHT_KINDS = [
   "arrival",
@@ -11,35 +13,16 @@ export const FLIGHT_KINDS = [
   "light",
   "helicopter",
   "patrol",
+  "circuit",
+  "go_around",
 ] as const;
 export type FlightKind = (typeof FLIGHT_KINDS)[number];
 
 /** How far the station hears. */
 export const RANGE_NM = 150;
 
-interface Airport {
-  /** Where the runway begins. */
-  threshold: Coordinates;
-  runwayDeg: number;
-  elevationFt: number;
-}
-
-interface Performance {
-  liftOffKt: number;
-  circuitKt: number;
-  climbFpm: number;
-  finalNm: number;
-}
-
-const JET: Performance = { liftOffKt: 145, circuitKt: 210, climbFpm: 2_400, finalNm: 8 };
-const PISTON: Performance = { liftOffKt: 60, circuitKt: 90, climbFpm: 700, finalNm: 2 };
-/** A slope of three degrees. */
-const DESCENT_FT_PER_NM = 318;
-const TAXI_KT = 14;
-
-/** A place `aheadNm` along the runway's line from its threshold, and `asideNm` to the right of that. */
-function beside(airport: Airport, aheadNm: number, asideNm = 0): Coordinates {
-  return travel(travel(airport.threshold, airport.runwayDeg, aheadNm), airport.runwayDeg + 90, asideNm);
+export function isLightAircraft(kind: FlightKind): kind is "light" | "circuit" {
+  return kind === "light" || kind === "circuit";
 }
 
 /** A main airport at the centre, a regional one and an airfield, and the paths that aircraft take among them. */
@@ -50,17 +33,25 @@ export class Airspace {
   readonly #regional: Airport;
   readonly #airfield: Airport;
 
-  constructor(centre: Coordinates, random: Random) {
+  /** `site` lays out the airports, and `random` draws the paths. */
+  constructor(centre: Coordinates, random: Random, site: Random = random) {
     this.#centre = centre;
     this.#random = random;
-    const airport = (distance: number): Airport => ({
-      threshold: travel(centre, random.between(0, 360), distance),
-      runwayDeg: random.integer(1, 36) * 10,
-      elevationFt: random.integer(1, 20) * 25,
+    const airport = (ident: string, awayNm: number, lengthFt: number, widthFt: number): Airport => ({
+      ident,
+      threshold: travel(centre, site.between(0, 360), awayNm),
+      runwayDeg: site.integer(1, 36) * 10,
+      elevationFt: site.integer(1, 20) * 25,
+      lengthFt,
+      widthFt,
     });
-    this.#main = airport(1);
-    this.#regional = airport(random.between(85, 110));
-    this.#airfield = airport(random.between(18, 30));
+    this.#main = airport("ZZMA", 1, 10_000, 150);
+    this.#regional = airport("ZZRE", site.between(85, 110), 8_000, 150);
+    this.#airfield = airport("ZZAF", site.between(18, 30), 4_000, 100);
+  }
+
+  get airports(): Airport[] {
+    return [this.#main, this.#regional, this.#airfield];
   }
 
   /** A new path of that kind, from the moment the station first hears the aircraft to the last. */
@@ -70,11 +61,23 @@ export class Airspace {
 
   private arrival(): Pilot {
     const pilot = this.#enter(this.#random.between(0, 360), this.#main.threshold);
-    return this.#land(pilot, this.#main, JET);
+    const main = this.#at(this.#main);
+    return main.land(main.approach(pilot));
+  }
+
+  /** An arrival that lands at its second attempt. */
+  private go_around(): Pilot {
+    const random = this.#random;
+    const main = this.#at(this.#main);
+    const pilot = main.approach(this.#enter(random.between(0, 360), this.#main.threshold));
+    // The turn from the base leg overshoots the runway's line, and the aircraft is back on the line by this height.
+    main.descendTo(pilot, 1_500);
+    main.goAround(pilot, random.between(200, 800));
+    return main.land(main.circuit(pilot, random.pick([-1, 1])));
   }
 
   private departure(): Pilot {
-    const pilot = this.#takeOff(this.#main, JET);
+    const pilot = this.#at(this.#main).depart();
     const exit = this.#edge(this.#random.between(0, 360));
     pilot.goTo(travel(pilot.now, bearingDeg(pilot.now, exit), 16), { altitudeFt: 10_000, speedKt: 280 });
     const topOfClimb = travel(pilot.now, bearingDeg(pilot.now, exit), 85);
@@ -90,22 +93,39 @@ export class Airspace {
 
   private regional(): Pilot {
     const [from, to] = this.#random.chance(0.5) ? [this.#main, this.#regional] : [this.#regional, this.#main];
-    const pilot = this.#takeOff(from, JET);
+    const pilot = this.#at(from).depart();
     const topOfClimb = travel(pilot.now, bearingDeg(pilot.now, to.threshold), 25);
     pilot.goTo(topOfClimb, { altitudeFt: this.#random.integer(11, 14) * 1_000, speedKt: 300 }).go(60);
-    return this.#land(pilot, to, JET);
+    const destination = this.#at(to);
+    return destination.land(destination.approach(pilot));
   }
 
   private light(): Pilot {
     const random = this.#random;
-    const pilot = this.#takeOff(this.#airfield, PISTON);
+    const airfield = this.#at(this.#airfield);
+    const pilot = airfield.depart();
     const outboundDeg = random.between(0, 360);
     const cruise = { altitudeFt: random.integer(2, 4) * 1_000 + 500, speedKt: random.between(95, 130) };
     pilot.goTo(travel(this.#airfield.threshold, outboundDeg, random.between(10, 14)), cruise);
     pilot.goTo(
       travel(this.#airfield.threshold, outboundDeg + random.between(40, 90), random.between(15, 22)),
     );
-    return this.#land(pilot, this.#airfield, PISTON);
+    return airfield.land(airfield.approach(pilot));
+  }
+
+  /** Practice at the airfield, and then one more circuit to land. */
+  private circuit(): Pilot {
+    const random = this.#random;
+    const airfield = this.#at(this.#airfield);
+    const side = random.pick([-1, 1]);
+    const reportsGround = random.chance(0.5);
+    const pilot = airfield.takeOff();
+    for (let left = random.integer(2, 5); left > 0; left--) {
+      airfield.circuit(pilot, side);
+      if (random.chance(0.2)) airfield.goAround(pilot, random.between(200, 400));
+      else airfield.touchAndGo(pilot, reportsGround);
+    }
+    return airfield.land(airfield.circuit(pilot, side));
   }
 
   private helicopter(): Pilot {
@@ -156,41 +176,7 @@ export class Airspace {
     return new Pilot({ ...entry, ...this.#cruise(), trackDeg: bearingDeg(entry, towards), onGround: false });
   }
 
-  /** From a stand along the taxiway to the runway, and up to circuit height. */
-  #takeOff(airport: Airport, aircraft: Performance): Pilot {
-    const standNm = this.#random.between(0.3, 0.9);
-    const pilot = new Pilot({
-      ...beside(airport, standNm, 0.25),
-      altitudeFt: airport.elevationFt,
-      speedKt: 0,
-      trackDeg: airport.runwayDeg - 90,
-      onGround: true,
-    });
-    pilot.go(this.#random.between(20, 60)).goTo(beside(airport, standNm, 0.1), { speedKt: TAXI_KT })
-      .goTo(beside(airport, 0, 0.1)).goTo(beside(airport, 0, 0.015)).goTo(beside(airport, 0.06))
-      .goTo(beside(airport, 0.06 + aircraft.liftOffKt / 180), { speedKt: aircraft.liftOffKt });
-    const altitudeFt = airport.elevationFt + aircraft.climbFpm * 1.25;
-    return pilot.liftOff().go(75, { altitudeFt, speedKt: aircraft.circuitKt });
-  }
-
-  /** Down to a base leg, along the glide path, and off the runway to a stand. */
-  #land(pilot: Pilot, airport: Airport, aircraft: Performance): Pilot {
-    const { finalNm, circuitKt, liftOffKt } = aircraft;
-    const [left, right] = [-1, 1].map((side) => beside(airport, -finalNm * 1.3, side * finalNm * 0.5));
-    const base = distanceNm(pilot.now, left) < distanceNm(pilot.now, right) ? left : right;
-    const finalFt = airport.elevationFt + finalNm * DESCENT_FT_PER_NM;
-    const baseFt = finalFt + finalNm * 100;
-    const descentNm = Math.max(finalNm, (pilot.now.altitudeFt - baseFt) / DESCENT_FT_PER_NM);
-    if (distanceNm(pilot.now, base) > descentNm + 10) {
-      pilot.goTo(travel(base, bearingDeg(base, pilot.now), descentNm));
-    }
-    const exitNm = 0.15 + liftOffKt / 150;
-    const standNm = this.#random.between(0.1, exitNm - 0.2);
-    return pilot.goTo(base, { altitudeFt: baseFt, speedKt: circuitKt })
-      .goTo(beside(airport, -finalNm), { altitudeFt: finalFt, speedKt: liftOffKt * 1.15 })
-      .goTo(beside(airport, 0.15), { altitudeFt: airport.elevationFt, speedKt: liftOffKt * 0.95 }).touchDown()
-      .goTo(beside(airport, exitNm), { speedKt: TAXI_KT }).goTo(beside(airport, exitNm, 0.1))
-      .goTo(beside(airport, standNm, 0.1)).goTo(beside(airport, standNm, 0.25), { speedKt: 0 })
-      .go(this.#random.between(20, 60));
+  #at(airport: Airport): Procedures {
+    return new Procedures(airport, airport === this.#airfield ? PISTON : JET, this.#random);
   }
 }

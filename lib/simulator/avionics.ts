@@ -85,9 +85,9 @@ export class Avionics {
     if (this.#panel !== null && leg === this.#panelLeg) return this.#panel;
     const { path } = this;
     let target = this.#levelOff(leg);
-    const isLanding = path[target].onGround;
+    const isLanding = this.#isDown(target) || path[target].movement?.kind === "go_around";
     // A crew does not select the runway: the altitude from which the approach began stays set.
-    if (isLanding) { while (target > 0 && (path[target].onGround || this.#slope(target) < 0)) target--; }
+    if (isLanding) { while (target > 0 && (this.#isDown(target) || this.#slope(target) < 0)) target--; }
     const altitudeFt = this.weather.altimeterFt(path[target].altitudeFt);
     this.#panelLeg = leg;
     return this.#panel = {
@@ -107,7 +107,7 @@ export class Avionics {
   #levelOff(leg: number): number {
     const last = this.path.length - 1;
     let end = leg;
-    while (end < last && this.path[end].onGround && this.#slope(end) === 0) end++;
+    while (end < last && this.#isDown(end) && this.#slope(end) === 0) end++;
     const slope = this.#slope(end);
     while (slope !== 0 && end < last && this.#slope(end + 1) === slope) end++;
     return end;
@@ -124,6 +124,10 @@ export class Avionics {
       end,
     );
     return magneticHeadingDeg === null ? null : Math.round(magneticHeadingDeg) % 360;
+  }
+
+  #isDown(at: number): boolean {
+    return this.path[at].onGround || this.path[at].hidesGround === true;
   }
 
   #slope(leg: number): number {

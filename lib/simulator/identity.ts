@@ -1,4 +1,4 @@
-import type { FlightKind } from "./airspace.ts";
+import { type FlightKind, isLightAircraft } from "./airspace.ts";
 import type { Random } from "./random.ts";
 
 export interface Identity {
@@ -33,14 +33,14 @@ export function identityOf(serial: number, kind: FlightKind, random: Random): Id
   const letters = (count: number): string =>
     Array.from({ length: count }, () => random.pick(LETTERS)).join("");
   const assigned = random.integer(0o2001, 0o6777).toString(8);
-  if (kind === "light" || kind === "helicopter" || kind === "patrol") {
+  if (isLightAircraft(kind) || kind === "helicopter" || kind === "patrol") {
     return {
       address,
       callsign: country.prefix +
         (country.prefix === "N" ? random.integer(100, 999) + letters(2) : letters(4)),
-      squawk: kind === "light" ? "7000" : assigned,
-      category: { light: "A1", helicopter: "A7", patrol: "A2" }[kind],
-      gillham: kind === "light" && random.chance(0.5),
+      squawk: isLightAircraft(kind) ? "7000" : assigned,
+      category: { light: "A1", circuit: "A1", helicopter: "A7", patrol: "A2" }[kind],
+      gillham: isLightAircraft(kind) && random.chance(0.5),
     };
   }
   const number = random.chance(0.6) ? random.integer(10, 2_999) : random.integer(1, 99) + letters(2);

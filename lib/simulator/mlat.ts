@@ -37,18 +37,25 @@ export function mlatFrames(address: number, result: MlatResult): Uint8Array[] {
 
 /** Makes the results of the flights that have no ADS-B, and counts them in each flight's truth. */
 export class MlatServer {
-  readonly #dueUs = new WeakMap<TrueFlight, number>();
+  readonly #followed = new WeakMap<TrueFlight, { sinceUs: number; dueUs: number }>();
 
   constructor(private readonly random: Random) {}
 
-  /** The frames that are due when the flight has just sent a reply: mostly none. */
-  resultsAt(flight: TrueFlight, timeUs: number): Uint8Array[] {
+  /**
+   * The frames that are due when the flight has just sent a reply: mostly none. The result of a reply that was not
+   * heard is made and dropped, which leaves the random numbers of the other results as they are.
+   */
+  resultsAt(flight: TrueFlight, timeUs: number, isHeard = true): Uint8Array[] {
     const { random } = this;
-    const dueUs = this.#dueUs.get(flight);
-    if (dueUs !== undefined && timeUs < dueUs) return [];
-    this.#dueUs.set(flight, timeUs + random.between(...EVERY_SECONDS) * US_PER_SECOND);
-    if (dueUs === undefined) return [];
-    const heardUs = Math.max(flight.firstUs, timeUs - random.between(...MLAT_DELAY_SECONDS) * US_PER_SECOND);
+    const followed = this.#followed.get(flight);
+    if (followed !== undefined && timeUs < followed.dueUs) return [];
+    const dueUs = timeUs + random.between(...EVERY_SECONDS) * US_PER_SECOND;
+    this.#followed.set(flight, { sinceUs: followed?.sinceUs ?? timeUs, dueUs });
+    if (followed === undefined) return [];
+    const heardUs = Math.max(
+      followed.sinceUs,
+      timeUs - random.between(...MLAT_DELAY_SECONDS) * US_PER_SECOND,
+    );
     const state = flight.stateAt(heardUs);
     if (state.altitudeFt < LOWEST_FT) return [];
     const frames = mlatFrames(flight.address, {
@@ -57,7 +64,8 @@ export class MlatServer {
       speedKt: state.speedKt * random.between(0.97, 1.03),
       trackDeg: state.trackDeg + random.between(-2, 2),
     });
-    flight.frameCount += frames.length;
+    if (!isHeard) return [];
+    flight.countFrames(timeUs, frames.length);
     flight.positionCount += 2;
     return frames;
   }

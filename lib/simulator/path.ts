@@ -1,3 +1,4 @@
+import type { Movement } from "../protocol/flight.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { bearingDeg, distanceNm, travel, wrapDeg } from "../protocol/sphere.ts";
 
@@ -5,12 +6,17 @@ interface Motion extends Coordinates {
   altitudeFt: number;
   speedKt: number;
   trackDeg: number;
+  /** As the aircraft reports it. */
   onGround: boolean;
 }
 
 /** An aircraft moves in a straight line from one waypoint to the next. */
 export interface Waypoint extends Motion {
   seconds: number;
+  /** The aircraft is on a runway, although it reports that it is airborne. */
+  hidesGround?: boolean;
+  /** What happens at this moment. */
+  movement?: Omit<Movement, "timestamp">;
 }
 
 export interface State extends Motion {
@@ -38,6 +44,7 @@ export function interpolate(from: Waypoint, to: Waypoint, seconds: number): Stat
 export class Pilot {
   readonly path: Waypoint[] = [];
   #onGround: boolean;
+  #hidesGround = false;
 
   constructor(start: Motion) {
     this.#onGround = start.onGround;
@@ -49,12 +56,13 @@ export class Pilot {
   }
 
   liftOff(): this {
-    this.#onGround = false;
+    this.#onGround = this.#hidesGround = false;
     return this;
   }
 
-  touchDown(): this {
-    this.#onGround = this.now.onGround = true;
+  touchDown(isReported = true): this {
+    this.#onGround = this.now.onGround = isReported;
+    this.#hidesGround = this.now.hidesGround = !isReported;
     return this;
   }
 
@@ -100,6 +108,16 @@ export class Pilot {
 
   #add(seconds: number, place: Coordinates, altitudeFt: number, speedKt: number, trackDeg: number): void {
     const { latitude, longitude } = place;
-    this.path.push({ seconds, latitude, longitude, altitudeFt, speedKt, trackDeg, onGround: this.#onGround });
+    this.path.push({
+      seconds,
+      latitude,
+      longitude,
+      altitudeFt,
+      speedKt,
+      trackDeg,
+      onGround: this.#onGround,
+      hidesGround: this.#hidesGround,
+      movement: undefined,
+    });
   }
 }

@@ -1,13 +1,15 @@
 import type { FeedServer } from "../feeds/server.ts";
 import type { FrameWriter } from "../feeds/writers.ts";
 import { Frame } from "../protocol/frame.ts";
-import { US_PER_MS } from "../protocol/time.ts";
+import { US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import { sleep, yieldToEventLoop } from "../runtime/wait.ts";
 import type { Traffic } from "./traffic.ts";
 
 /** How often a decoder flushes its output, roughly. */
 const TICK_MS = 50;
 const CHUNK_BYTES = 60_000;
+/** A station that hears nothing never fills a chunk. After this many frames, a signal to stop gets its turn anyway. */
+const MOST_FRAMES_AT_ONCE = 200_000;
 
 /**
  * Hands the traffic to `send` at `speed` times real time (Infinity: as fast as `send` takes it), until it
@@ -27,8 +29,10 @@ export async function playTraffic(
     const dueUs = speed === Infinity
       ? speed
       : traffic.startUs + (performance.now() - beganMs) * speed * US_PER_MS;
-    for (; writer.size < CHUNK_BYTES && traffic.next(dueUs, frame); frames++) writer.write(frame);
-    const behind = writer.size >= CHUNK_BYTES;
+    const longestUs = MOST_FRAMES_AT_ONCE / traffic.framesPerSecond * US_PER_SECOND;
+    const untilUs = Math.min(dueUs, traffic.nowUs + longestUs);
+    for (; writer.size < CHUNK_BYTES && traffic.next(untilUs, frame); frames++) writer.write(frame);
+    const behind = writer.size >= CHUNK_BYTES || untilUs < dueUs;
     await send(writer.take());
     await (behind ? yieldToEventLoop() : sleep(TICK_MS, signal));
   }

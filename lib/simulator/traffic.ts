@@ -1,8 +1,10 @@
 import { type Coordinates, Frame, SOURCE_TAGS } from "../protocol/frame.ts";
 import { US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
+import { runwaysCsv } from "./airports.ts";
 import { Airspace, type FlightKind } from "./airspace.ts";
 import { altitudeReply, identification } from "./encode.ts";
 import { SENDABLE_ADVISORIES } from "./encode_advisory.ts";
+import { Hearing, type HearingLimits } from "./hearing.ts";
 import { identityOf, NOISE_BLOCK } from "./identity.ts";
 import { MlatServer } from "./mlat.ts";
 import { Random } from "./random.ts";
@@ -11,11 +13,13 @@ import { MODE_S_FRAMES_PER_SECOND, Transponder, UAT_FRAMES_PER_SECOND } from "./
 import { type TrueAdvisory, TrueFlight } from "./truth.ts";
 import { type Conditions, conditionsOf, Weather } from "./weather.ts";
 
-export interface TrafficOptions {
+export interface TrafficOptions extends HearingLimits {
   /** How many are in view: when a flight ends, another begins. */
   aircraft: number;
   /** Default 1. */
   seed?: number;
+  /** The airports and the weather are those of this seed, so that runs with other flights can share them. */
+  siteSeed?: number;
   /** Default: for ever. */
   durationSeconds?: number;
   /** Default `DEFAULT_START_US`. */
@@ -28,6 +32,8 @@ export interface TrafficOptions {
   kinds?: readonly FlightKind[];
   /** The first flights begin at the start of their paths, instead of being under way. */
   fromStart?: boolean;
+  /** As `fromStart`, and a flight that the end of the run would cut short is left out, with none in its place. */
+  wholeFlights?: boolean;
   /** No flight is heard for longer: it gives many short flights in a short run. */
   maxFlightSeconds?: number;
   /** So many of the first flights end within 90 s. */
@@ -42,7 +48,7 @@ export interface TrafficOptions {
   weather?: Partial<Conditions>;
   /** The share of Mode S frames that are damaged, below 1. Default 0.003. */
   noiseShare?: number;
-  /** Called after each flight's last frame. */
+  /** Called when a flight ends, unless none of its frames was heard. */
   onFlightEnd?(flight: TrueFlight): void;
 }
 
@@ -52,7 +58,7 @@ export const DEFAULT_START_US = Date.UTC(2026, 2, 1, 12) * US_PER_MS;
 export const MAX_CENTRE_LATITUDE = 85;
 
 const AIRLINES: readonly FlightKind[] = ["arrival", "departure", "overflight"];
-const MODE_S_KINDS: readonly FlightKind[] = [
+export const MODE_S_KINDS: readonly FlightKind[] = [
   ...AIRLINES,
   "light",
   "helicopter",
@@ -77,7 +83,7 @@ export class Traffic implements Iterable<Frame> {
   readonly endUs: number;
   readonly centre: Coordinates;
   readonly weather: Weather;
-  /** Without noise and results of MLAT. */
+  /** Without noise and results of MLAT, and with the frames that are not heard. */
   readonly framesPerSecond: number;
   noiseCount = 0;
 
@@ -87,6 +93,7 @@ export class Traffic implements Iterable<Frame> {
   readonly #extras: Random;
   readonly #mlat: MlatServer;
   readonly #airspace: Airspace;
+  readonly #hearing: Hearing | null;
   readonly #uat: boolean;
   readonly #source: number;
   readonly #noiseShare: number;
@@ -111,13 +118,30 @@ export class Traffic implements Iterable<Frame> {
     this.#source = SOURCE_TAGS.indexOf(options.link ?? "1090");
     this.#noiseShare = this.#uat ? 0 : options.noiseShare ?? 0.003;
     this.framesPerSecond = options.aircraft * (this.#uat ? UAT_FRAMES_PER_SECOND : MODE_S_FRAMES_PER_SECOND);
-    this.#random = new Random(options.seed ?? 1);
-    this.#extras = new Random(~(options.seed ?? 1));
+    const { seed = 1, siteSeed = seed } = options;
+    this.#random = new Random(seed);
+    this.#extras = new Random(~seed);
     this.#mlat = new MlatServer(new Random(this.#extras.integer(0, 1 << 30)));
-    this.weather = new Weather({ ...conditionsOf(options.seed ?? 1), ...options.weather }, this.centre);
+    this.weather = new Weather({ ...conditionsOf(siteSeed), ...options.weather }, this.centre);
     this.#firstSerial = this.#random.integer(4, 1 << 20);
-    this.#airspace = new Airspace(this.centre, this.#random);
+    const site = siteSeed === seed ? this.#random : new Random(siteSeed);
+    // A seed's first number is the serial above, and its airports come from the numbers after that.
+    if (site !== this.#random) site.fraction();
+    this.#airspace = new Airspace(this.centre, this.#random, site);
+    this.#hearing = options.blindSector || options.floorFt
+      ? new Hearing(options, this.centre, this.#airspace.airports, this.weather)
+      : null;
     this.#inView = Array.from({ length: options.aircraft }, () => this.#begin(this.startUs, true));
+  }
+
+  /** The airports' runways, in the layout of OurAirports' runways.csv. */
+  runwaysCsv(): string {
+    return runwaysCsv(this.#airspace.airports, this.weather);
+  }
+
+  /** How far the sky has come. */
+  get nowUs(): number {
+    return this.#nextUs;
   }
 
   /** The next frame that is due before `beforeUs`, if any. Passing a frame to `reuse` saves making one. */
@@ -175,17 +199,17 @@ export class Traffic implements Iterable<Frame> {
     const bytes = this.#uat ? transponder.uat(timeUs) : transponder.modeS(timeUs);
     this.#signalTenths = transponder.signalTenths;
     if (!transponder.flight.hasAdsb) {
-      this.#results = this.#mlat.resultsAt(transponder.flight, timeUs);
+      this.#results = this.#mlat.resultsAt(transponder.flight, timeUs, transponder.isHeard);
       this.#resultsUs = timeUs;
     }
-    return bytes;
+    return transponder.isHeard ? bytes : null;
   }
 
   #end(transponder: Transponder | null): void {
     if (transponder?.flight.frameCount) this.#options.onFlightEnd?.(transponder.flight);
   }
 
-  #begin(timeUs: number, isFirst: boolean): Transponder {
+  #begin(timeUs: number, isFirst: boolean): Transponder | null {
     const { kinds = this.#uat ? UAT_KINDS : MODE_S_KINDS, emergencyShare = 0 } = this.#options;
     const number = this.#flightCount++;
     const kind = kinds[number % kinds.length];
@@ -196,6 +220,7 @@ export class Traffic implements Iterable<Frame> {
       number,
       isFirst,
     );
+    if (this.#options.wholeFlights && timeUs + heardUs > this.endUs) return null;
     const flight = new TrueFlight(identity, kind, path, timeUs - skippedUs, this.centre, this.weather);
     const spanUs = Math.min(heardUs, this.endUs - timeUs);
     if (this.#random.chance(emergencyShare)) flight.emergencyUs = timeUs + Math.round(spanUs / 2);
@@ -204,7 +229,7 @@ export class Traffic implements Iterable<Frame> {
       flight.advisory = this.#advisory(flight, timeUs + Math.round(spanUs / 3));
     }
     this.#lastAddress = flight.address;
-    return new Transponder(flight, timeUs + heardUs, identity.gillham, this.#random);
+    return new Transponder(flight, timeUs + spanUs, identity.gillham, this.#random, this.#hearing);
   }
 
   /** The threat is the flight that began before this one, wherever that is. */
@@ -217,9 +242,9 @@ export class Traffic implements Iterable<Frame> {
 
   /** How much of a path goes by before the station hears the aircraft, and for how long it then does. */
   #heardPart(pathUs: number, number: number, isFirst: boolean): [number, number] {
-    const { fromStart = false, maxFlightSeconds = Infinity, endingSoon = 0 } = this.#options;
+    const { fromStart, wholeFlights, maxFlightSeconds = Infinity, endingSoon = 0 } = this.#options;
     const longestUs = Math.min(pathUs, maxFlightSeconds * US_PER_SECOND);
-    if (fromStart) return [0, longestUs];
+    if (fromStart || wholeFlights) return [0, longestUs];
     const skippedUs = this.#random.between(0, pathUs - longestUs);
     if (!isFirst) return [skippedUs, longestUs];
     const leftUs = number < endingSoon
@@ -244,12 +269,18 @@ export class Traffic implements Iterable<Frame> {
   }
 }
 
+/** The runways of a sky that has not begun. */
+export function runwaysCsvOf(options: Partial<TrafficOptions>): string {
+  return new Traffic({ ...options, aircraft: 0 }).runwaysCsv();
+}
+
 /** A whole run in memory, with the truth of its flights in the order in which they began. */
 export function simulateTraffic(
   options: TrafficOptions & { durationSeconds: number },
-): { frames: Frame[]; flights: TrueFlight[]; noiseCount: number } {
+): { frames: Frame[]; flights: TrueFlight[]; noiseCount: number; runwaysCsv: string } {
   const flights: TrueFlight[] = [];
   const traffic = new Traffic({ ...options, onFlightEnd: (flight) => flights.push(flight) });
   const frames = [...traffic];
-  return { frames, flights: flights.sort((a, b) => a.firstUs - b.firstUs), noiseCount: traffic.noiseCount };
+  flights.sort((a, b) => a.firstUs - b.firstUs);
+  return { frames, flights, noiseCount: traffic.noiseCount, runwaysCsv: traffic.runwaysCsv() };
 }

@@ -3,6 +3,7 @@ import { US_PER_SECOND } from "../protocol/time.ts";
 import * as encode from "./encode.ts";
 import type { AdvisoryReport } from "./encode_advisory.ts";
 import { REGISTER_BYTES } from "./encode_registers.ts";
+import type { Hearing } from "./hearing.ts";
 import { interpolate, type State } from "./path.ts";
 import type { Random } from "./random.ts";
 import { fadingTenths, meanSignalDbfs, TENTHS_PER_DB } from "./signal.ts";
@@ -47,21 +48,38 @@ const ADVISORY_KEPT_US = 18 * US_PER_SECOND;
 /** What a transponder answers when it has no data for a register. */
 const EMPTY_REGISTER = new Uint8Array(REGISTER_BYTES);
 const EXTENDED_SQUITTER = 17;
+/** An aircraft that is within hearing for less time is not heard, since a tracker might not confirm so few frames. */
+const SHORTEST_STRETCH_SECONDS = 5;
 
-/** Makes the frames of one flight, and counts them in its truth. Times never go back. */
+/**
+ * Makes the frames of one flight, and counts those that the station hears in its truth. A frame that is not heard is
+ * made all the same, so that it draws the same random numbers. Times never go back.
+ */
 export class Transponder {
   /** The level of the frame that was made last. */
   signalTenths = 0;
+  /** Whether the station heard the frame that was made last. */
+  isHeard = false;
   readonly #gillham: boolean;
   readonly #random: Random;
   readonly #phase: number;
+  readonly #hearing: Hearing | null;
   #leg = 1;
   #state: State | null = null;
   #sent = 0;
+  #positionsSent = 0;
   #registersAsked = 0;
   #meanTenths = 0;
 
-  constructor(readonly flight: TrueFlight, readonly endUs: number, gillham: boolean, random: Random) {
+  /** Without `hearing`, every frame is heard. */
+  constructor(
+    readonly flight: TrueFlight,
+    readonly endUs: number,
+    gillham: boolean,
+    random: Random,
+    hearing: Hearing | null = null,
+  ) {
+    this.#hearing = hearing;
     this.#gillham = gillham;
     this.#random = random;
     this.#phase = random.integer(0, CYCLE.length - 1);
@@ -76,6 +94,7 @@ export class Transponder {
       this.#state = this.#stateAt(timeUs);
     }
     const state = this.#state;
+    this.#listen(timeUs, message);
     if (sent === 0 || message === "position") this.#locate(state, message === "position" && flight.hasAdsb);
     this.#count(timeUs);
     const bytes = this.#encode(message, state, timeUs);
@@ -92,6 +111,7 @@ export class Transponder {
     const emergency = timeUs >= flight.emergencyUs;
     const { nic, nacP, nacV, sil } = flight.accuracy;
     const { altitudeFt, onGround, speedKt, trackDeg, verticalFpm } = state;
+    this.#listen(timeUs, "position");
     this.#locate(state, true);
     this.#count(timeUs);
     return encode.uatDownlink({
@@ -115,12 +135,30 @@ export class Transponder {
     });
   }
 
+  /** Decides whether the station hears this frame. Each stretch opens with a squitter, as a flight does. */
+  #listen(timeUs: number, message: Message): void {
+    const hearing = this.#hearing;
+    if (this.isHeard) {
+      if (hearing !== null) this.isHeard = hearing.reaches(this.flight.stateAt(timeUs));
+    } else if (OPENING.includes(message) && (hearing === null || this.#staysWithin(hearing, timeUs))) {
+      this.isHeard = true;
+      this.flight.stretches.push({ firstUs: timeUs, lastUs: timeUs, frameCount: 0 });
+    }
+  }
+
+  #staysWithin(hearing: Hearing, timeUs: number): boolean {
+    for (let seconds = 0; seconds <= SHORTEST_STRETCH_SECONDS; seconds++) {
+      const laterUs = timeUs + seconds * US_PER_SECOND;
+      if (laterUs >= this.endUs || !hearing.reaches(this.flight.stateAt(laterUs))) return false;
+    }
+    return true;
+  }
+
   #count(timeUs: number): void {
-    const { flight } = this;
-    if (flight.frameCount++ === 0) flight.firstUs = timeUs;
-    flight.lastUs = timeUs;
-    const { signal } = flight;
     const tenths = this.signalTenths = this.#meanTenths + fadingTenths(this.#sent++);
+    if (!this.isHeard) return;
+    this.flight.countFrames(timeUs, 1);
+    const { signal } = this.flight;
     if (signal.samples++ === 0 || tenths > signal.peakTenths) signal.peakTenths = tenths;
     signal.sumTenths += tenths;
   }
@@ -132,6 +170,8 @@ export class Transponder {
     const meanDbfs = meanSignalDbfs(rangeNm, state.altitudeFt, flight.avionics.isEnhanced);
     this.#meanTenths = Math.round(meanDbfs * TENTHS_PER_DB) | 0;
     if (!isSent) return;
+    this.#positionsSent++;
+    if (!this.isHeard) return;
     flight.positionCount++;
     if (rangeNm > flight.maxRangeNm) flight.maxRangeNm = rangeNm;
   }
@@ -192,7 +232,7 @@ export class Transponder {
 
   #position({ latitude, longitude, altitudeFt, speedKt, trackDeg, onGround }: State): Uint8Array {
     const { address } = this.flight;
-    const odd = this.flight.positionCount % 2 === 0;
+    const odd = this.#positionsSent % 2 === 0;
     if (onGround) return encode.surfacePosition(address, { latitude, longitude, odd, speedKt, trackDeg });
     const gillham = this.#gillham, nicSupplementB = this.#hasNicSupplements;
     return encode.airbornePosition(address, {

@@ -1,17 +1,21 @@
+import type { Movement } from "../protocol/flight.ts";
 import { type Coordinates, formatAddress } from "../protocol/frame.ts";
 import type { Advisory, InstrumentValues, PositionSource } from "../protocol/radio.ts";
 import { READINGS } from "../protocol/series.ts";
 import { distanceNm, METRES_PER_NM } from "../protocol/sphere.ts";
 import { formatTime, US_PER_SECOND } from "../protocol/time.ts";
-import type { FlightKind } from "./airspace.ts";
+import { type FlightKind, isLightAircraft } from "./airspace.ts";
 import { Avionics } from "./avionics.ts";
 import type { AdvisoryKind } from "./encode_advisory.ts";
 import type { Identity } from "./identity.ts";
+import { MOVEMENT_HEARD_WITHIN_FT, spanOfMovement } from "./movements.ts";
 import { interpolate, type State, type Waypoint } from "./path.ts";
 import { meanSignalDbfs, TENTHS_PER_DB } from "./signal.ts";
 import { STILL_AIR, Weather } from "./weather.ts";
 
 const ZERO_CELSIUS_K = 273.15;
+/** The silence that ends a flight in the archive, unless `FLIGHT_TTL_SECONDS` is set. */
+const USUAL_TTL_SECONDS = 300;
 
 /** What a flight's navigation claims for itself: with satellite-based augmentation, and without. */
 const AUGMENTED = { nic: 9, nacP: 10, nacV: 2, sil: 3 };
@@ -25,6 +29,13 @@ export interface TrueAdvisory {
   endUs: number;
 }
 
+/** A time in which the station heard a flight, from one frame to another. */
+export interface Stretch {
+  firstUs: number;
+  lastUs: number;
+  frameCount: number;
+}
+
 /** Without the values that are not there, and rounded as a flight record rounds them. */
 function asReading(values: InstrumentValues): Record<string, unknown> {
   return Object.fromEntries(READINGS.columns.flatMap(({ name, steps }) => {
@@ -34,7 +45,7 @@ function asReading(values: InstrumentValues): Record<string, unknown> {
   }));
 }
 
-/** What really happened to one simulated flight. The times and counts grow with each frame that it sends. */
+/** What really happened to one simulated flight. The times and counts grow with each frame that is heard. */
 export class TrueFlight {
   readonly address: number;
   readonly icaoHex: string;
@@ -45,6 +56,8 @@ export class TrueFlight {
   lastUs = NaN;
   frameCount = 0;
   positionCount = 0;
+  /** In order. There is one, unless a blind sector or a floor hides a part of the flight. */
+  readonly stretches: Stretch[] = [];
   /** When its squawk changes to 7700. */
   emergencyUs = Infinity;
   advisory: TrueAdvisory | null = null;
@@ -72,7 +85,45 @@ export class TrueFlight {
     this.squawk = identity.squawk;
     this.category = identity.category;
     this.accuracy = identity.address % 3 === 0 ? AUGMENTED : UNAUGMENTED;
-    this.avionics = new Avionics(path, weather, pathStartUs, kind !== "light" && kind !== "helicopter");
+    this.avionics = new Avionics(path, weather, pathStartUs, !isLightAircraft(kind) && kind !== "helicopter");
+  }
+
+  /** Adds frames that were heard to the latest stretch. */
+  countFrames(timeUs: number, count: number): void {
+    const stretch = this.stretches[this.stretches.length - 1];
+    if (this.frameCount === 0) this.firstUs = timeUs;
+    this.lastUs = stretch.lastUs = timeUs;
+    this.frameCount += count;
+    stretch.frameCount += count;
+  }
+
+  /** The flights that an archive makes of this one: the stretches, joined across silences of up to `ttlSeconds`. */
+  archivedFlights(ttlSeconds: number = USUAL_TTL_SECONDS): Stretch[] {
+    const flights: Stretch[] = [];
+    for (const stretch of this.stretches) {
+      const latest = flights.at(-1);
+      if (latest && stretch.firstUs - latest.lastUs <= ttlSeconds * US_PER_SECOND) {
+        latest.lastUs = stretch.lastUs;
+        latest.frameCount += stretch.frameCount;
+      } else flights.push({ ...stretch });
+    }
+    return flights;
+  }
+
+  /** In order, as they really happened, even where that was just before the first frame or after the last. */
+  get movements(): Movement[] {
+    return this.movementsHeardWithin(MOVEMENT_HEARD_WITHIN_FT);
+  }
+
+  /** The movements whose approach or climb was heard within `heightFt` of their lowest point. */
+  movementsHeardWithin(heightFt: number): Movement[] {
+    return this.path.flatMap(({ movement, seconds }, at) => {
+      if (movement === undefined) return [];
+      const [fromSeconds, toSeconds] = spanOfMovement(this.path, at, heightFt);
+      if (this.#stretchesDuring(this.#timeUs(fromSeconds), this.#timeUs(toSeconds)).length === 0) return [];
+      const { kind, airport, runway } = movement;
+      return [{ kind, timestamp: formatTime(this.#timeUs(seconds)), airport, runway }];
+    });
   }
 
   /** Where it was, exactly as a position or velocity frame of that time says. */
@@ -126,33 +177,56 @@ export class TrueFlight {
 
   /** As far as the station heard the flight. */
   get advisories(): Advisory[] {
-    if (!this.advisory || this.advisory.beginUs > this.lastUs) return [];
+    if (!this.advisory) return [];
     const { advisory, threat, beginUs, endUs } = this.advisory;
+    const heard = this.#stretchesDuring(beginUs, endUs);
+    if (heard.length === 0) return [];
     return [{
-      timestamp: formatTime(beginUs),
-      last_heard: formatTime(Math.min(endUs, this.lastUs)),
+      timestamp: formatTime(Math.max(beginUs, heard[0].firstUs)),
+      last_heard: formatTime(Math.min(endUs, heard[heard.length - 1].lastUs)),
       advisory,
       ...threat !== undefined && { threat: formatAddress(threat) },
     }];
   }
 
+  #stretchesDuring(fromUs: number, toUs: number): Stretch[] {
+    return this.stretches.filter(({ firstUs, lastUs }) => firstUs <= toUs && lastUs >= fromUs);
+  }
+
+  #timeUs(pathSeconds: number): number {
+    return Math.round(this.pathStartUs + pathSeconds * US_PER_SECOND);
+  }
+
+  /** The times of a stretch's ends, and of the waypoints between them. */
+  #trackTimesUs({ firstUs, lastUs }: Stretch): number[] {
+    const turnsUs = this.path.map(({ seconds }) => this.#timeUs(seconds));
+    return [firstUs, ...turnsUs.filter((timeUs) => timeUs > firstUs && timeUs < lastUs), lastUs];
+  }
+
+  /** The altitudes of a stretch's airborne points. The points of lift-off and touchdown count as flown. */
+  #flownFt(stretch: Stretch): number[] {
+    const states = this.#trackTimesUs(stretch).map((timeUs) => this.stateAt(timeUs));
+    return states.filter((_, at) =>
+      states.slice(Math.max(0, at - 1), at + 2).some(({ onGround }) => !onGround)
+    )
+      .map(({ altitudeFt }) => Math.round(altitudeFt));
+  }
+
   #legAt(timeUs: number): number {
     const seconds = (timeUs - this.pathStartUs) / US_PER_SECOND;
-    const next = this.path.findIndex((waypoint) => waypoint.seconds > seconds);
-    return next < 0 ? this.path.length - 1 : Math.max(1, next);
+    let [low, high] = [1, this.path.length - 1];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (this.path[middle].seconds > seconds) high = middle;
+      else low = middle + 1;
+    }
+    return low;
   }
 
   /** One line of a truth file, with the flight record's names. The track is straight between its points. */
   toJSON(): Record<string, unknown> {
-    const turnsUs = this.path.map(({ seconds }) => Math.round(this.pathStartUs + seconds * US_PER_SECOND))
-      .filter((timeUs) => timeUs > this.firstUs && timeUs < this.lastUs);
-    const timesUs = [this.firstUs, ...turnsUs, this.lastUs];
-    const states = timesUs.map((timeUs) => this.stateAt(timeUs));
-    // The points of lift-off and touchdown count as flown.
-    const flownFt = states.filter((_, at) =>
-      states.slice(Math.max(0, at - 1), at + 2).some(({ onGround }) => !onGround)
-    )
-      .map(({ altitudeFt }) => Math.round(altitudeFt));
+    const timesUs = this.#trackTimesUs(this);
+    const flownFt = this.stretches.flatMap((stretch) => this.#flownFt(stretch));
     const { samples, sumTenths, peakTenths } = this.signal;
     return {
       icao_hex: this.icaoHex,
@@ -165,8 +239,15 @@ export class TrueFlight {
       total_messages: this.frameCount,
       position_messages: this.positionCount,
       emergency_at: this.emergencyUs <= this.lastUs ? formatTime(this.emergencyUs) : null,
-      track: timesUs.map((timeUs, at) => {
-        const state = states[at];
+      stretches: this.stretches.map(({ firstUs, lastUs, frameCount }) => ({
+        first_message: formatTime(firstUs),
+        last_message: formatTime(lastUs),
+        total_messages: frameCount,
+      })),
+      archived_flights: this.archivedFlights().length,
+      movements: this.movements,
+      track: timesUs.map((timeUs) => {
+        const state = this.stateAt(timeUs);
         return {
           timestamp: formatTime(timeUs),
           latitude: Number(state.latitude.toFixed(6)),

@@ -10,11 +10,13 @@ import { log } from "../../lib/runtime/log.ts";
 import * as kind from "../../lib/runtime/settings/kinds.ts";
 import type { Settings } from "../../lib/runtime/settings/table.ts";
 import { FLIGHT_KINDS, type FlightKind } from "../../lib/simulator/airspace.ts";
+import type { Sector } from "../../lib/simulator/hearing.ts";
 import { OutputFile } from "../../lib/simulator/output_file.ts";
 import { playTraffic, serveTraffic } from "../../lib/simulator/playback.ts";
 import {
   DEFAULT_CENTRE,
   MAX_CENTRE_LATITUDE,
+  runwaysCsvOf,
   Traffic,
   type TrafficOptions,
 } from "../../lib/simulator/traffic.ts";
@@ -35,10 +37,21 @@ interface Options {
   mlat?: number;
   advisories?: number;
   noise?: number;
+  blindSector?: Sector;
+  floorFt?: number;
   truth?: string;
+  runways?: string;
   output?: string;
   force?: boolean;
 }
+
+const sector = kind.parsed("two different bearings from 0 to 360, such as 90-135 or 350-20", (typed) => {
+  const match = /^(\d+(?:\.\d+)?)-(\d+(?:\.\d+)?)$/.exec(typed);
+  if (!match) return undefined;
+  const [fromDeg, toDeg] = [Number(match[1]), Number(match[2])];
+  const isEmpty = fromDeg === toDeg || fromDeg - toDeg === 360;
+  return fromDeg > 360 || toDeg > 360 || isEmpty ? undefined : { fromDeg, toDeg };
+});
 
 function trafficOptions(options: Options, settings: Settings): TrafficOptions {
   const { latitude, longitude } = DEFAULT_CENTRE;
@@ -61,10 +74,12 @@ function trafficOptions(options: Options, settings: Settings): TrafficOptions {
     mlatShare: options.mlat,
     advisoryShare: options.advisories,
     noiseShare: options.noise,
+    blindSector: options.blindSector,
+    floorFt: options.floorFt,
   };
 }
 
-function checkCombination({ output, truth, duration, port, format, timeRecords, mlat }: Options): void {
+function checkCombination({ output, duration, port, format, timeRecords, mlat }: Options): void {
   if (mlat && format !== "beast") {
     throw new UsageError("only Beast can mark a result of MLAT; use --format beast");
   }
@@ -72,9 +87,25 @@ function checkCombination({ output, truth, duration, port, format, timeRecords, 
   if (output === undefined) return;
   if (duration === undefined) throw new UsageError("--output needs --duration, or the file would never end");
   if (port !== undefined) throw new UsageError("--output writes a file instead of serving; leave out --port");
-  if (truth !== undefined && resolve(truth) === resolve(output)) {
-    throw new UsageError("--truth and --output must be different files");
+}
+
+function checkFilesDiffer(options: Options): void {
+  const flagsByPath = new Map<string, string>();
+  for (const flag of ["truth", "runways", "output"] as const) {
+    const path = options[flag];
+    if (path === undefined) continue;
+    const other = flagsByPath.get(resolve(path));
+    if (other) throw new UsageError(`--${other} and --${flag} must be different files`);
+    flagsByPath.set(resolve(path), flag);
   }
+}
+
+/** Call this once the recording or the port is open, so that a refusal of either leaves no file in the way. */
+async function writeRunways(sky: TrafficOptions, { runways, force = false }: Options): Promise<void> {
+  if (runways === undefined) return;
+  const file = new OutputFile(runways, force);
+  await file.write(new TextEncoder().encode(runwaysCsvOf(sky)));
+  await file.close();
 }
 
 async function writeRecording(
@@ -84,6 +115,7 @@ async function writeRecording(
   signal: AbortSignal,
 ): Promise<number> {
   const file = new OutputFile(path, options.force ?? false);
+  await writeRunways(sky, options);
   const writer = createWriter(options.format, { timeRecords: options.timeRecords ?? true });
   const pace = options.speed ?? Infinity;
   const frames = await playTraffic(new Traffic(sky), writer, pace, (bytes) => file.write(bytes), signal);
@@ -91,13 +123,14 @@ async function writeRecording(
   return frames;
 }
 
-function serve(sky: TrafficOptions, options: Options, signal: AbortSignal): Promise<number> {
+async function serve(sky: TrafficOptions, options: Options, signal: AbortSignal): Promise<number> {
   const { format, speed: pace = 1 } = options;
   // On the reader's own clock, these runs could have aircraft at the wrong speed or time.
   const ownClock = options.speed !== undefined || options.start !== undefined;
   const timeRecords = format !== "avr" && (options.timeRecords ?? ownClock);
   const writer = createWriter(format, { timeRecords });
   const server = new FeedServer(options.port ?? USUAL_PORTS[format], writer.heartbeat);
+  await writeRunways(sky, options);
   const address = `${server.host}:${server.port}`;
   log.info(`serving ${sky.aircraft} aircraft as ${format} on ${address}, from the first connection`);
   log.info(
@@ -169,16 +202,28 @@ export const command: CommandSpec<Options> = {
         reading(kind.decimal(0, 1)),
       )
       .option("--noise <share>", "The share of frames that are damaged (default: 0.003)", share)
+      .option(
+        "--blind-sector <from-to>",
+        "Hear nothing beyond 2 NM between these true bearings, such as 350-20",
+        reading(sector),
+      )
+      .option(
+        "--floor-ft <feet>",
+        "Hear nothing lower than this above the nearest airport",
+        reading(kind.integer(0, 50_000)),
+      )
       .option("--truth <file>", "Write what really happened, one JSON line per flight")
+      .option("--runways <file>", "Write the airports' runways, for load runways")
       .option(
         "--output <file>",
         "Write a recording instead of serving (.gz compresses, - is standard output)",
       )
-      .option("--force", "Overwrite --truth and --output");
+      .option("--force", "Overwrite --truth, --runways and --output");
   },
 
   async run({ options, settings }) {
     checkCombination(options);
+    checkFilesDiffer(options);
     const sky = trafficOptions(options, settings);
     const stopping = new AbortController();
     const stop = (): void => stopping.abort();

@@ -89,7 +89,11 @@ Deno.test("every kind of path can be flown, anywhere on the globe", () => {
         assert(distanceNm({ latitude, longitude }, to) < RANGE_NM + 15, where);
       });
       const parked = [path[0], path.at(-1)].map(({ onGround, speedKt }) => onGround && speedKt === 0);
-      const [begins, ends] = [["arrival", "overflight", "patrol"], ["departure", "overflight", "patrol"]];
+      const [begins, ends] = [["arrival", "go_around", "overflight", "patrol"], [
+        "departure",
+        "overflight",
+        "patrol",
+      ]];
       assert.deepEqual(parked, [!begins.includes(kind), !ends.includes(kind)], kind);
     }
   }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { Feed } from "../../../lib/feeds/feed.ts";
@@ -63,6 +64,37 @@ Deno.test("simulate makes flights without ADS-B and with advisories, and tells o
   );
 });
 
+Deno.test("simulate takes a blind sector and a floor, and writes the runways before anyone connects", async () => {
+  const [truth, runways] = ["truth.jsonl", "runways.csv"].map((name) => join(tempFolder(), name));
+  const sky = { aircraft: 8, durationSeconds: 120, kinds: ["circuit", "go_around"], link: "978" };
+  const limited = simulateTraffic({ ...sky, blindSector: { fromDeg: 300, toDeg: 20.5 }, floorFt: 300 });
+  await using child = spawnCommand([
+    ..."simulate --aircraft 8 --duration 2m --kinds circuit,go_around --format dump978 --speed max".split(
+      " ",
+    ),
+    ..."--blind-sector 300-20.5 --floor-ft 300 --port 0 --start 2026-03-01T12:00:00Z".split(" "),
+    ...["--truth", truth, "--runways", runways],
+  ]);
+  const source = await sourceOf(child, "978");
+  assert.equal(Deno.readTextFileSync(runways), limited.runwaysCsv);
+  assert.deepEqual(await hear(source, limited.frames.length), limited.frames.map(line));
+  assert.equal((await child.ended()).code, 0);
+  const movements = new Map(readTruth(truth).map((flight) => [flight.icao_hex, flight.movements]));
+  assert.deepEqual(movements, new Map(limited.flights.map((flight) => [flight.icaoHex, flight.movements])));
+  assert([...movements.values()].flat().length > 0);
+  assert(limited.frames.length < simulateTraffic({ ...sky, floorFt: 300 }).frames.length);
+});
+
+Deno.test("simulate stops when asked, even at full speed with nothing to hear", async () => {
+  const path = join(tempFolder(), "runways.csv");
+  await using child = spawnCommand([
+    ..."simulate --floor-ft 50000 --noise 0 --duration 365d --output -".split(" "),
+    ...["--runways", path],
+  ]);
+  await child.until("the runways", () => existsSync(path) && Deno.statSync(path).size > 0);
+  assert.equal((await child.stop()).code, 0);
+});
+
 Deno.test("simulate, when stopped, still writes the truth of the flights in view", async () => {
   const truth = join(tempFolder(), "truth.jsonl");
   await using child = spawnCommand(["simulate", "--aircraft", 4, "--port", 0, "--truth", truth]);
@@ -93,6 +125,9 @@ Deno.test("simulate answers a wrong call with one line", async () => {
     ["--start yesterday", /--start.*such as 2026/],
     ["--output sky.beast", /--output needs --duration/],
     ["--mlat 0.5 --format avr", /only Beast can mark/],
+    ["--blind-sector 90-400", /--blind-sector.*from 0 to 360/],
+    ["--blind-sector 90-90", /--blind-sector.*two different/],
+    ["--runways - --truth -", /--truth and --runways must be different/],
   ];
   for (const [args, message] of calls) {
     const { code, stderr } = await runCommand(["simulate", ...args.split(" ")]);
@@ -105,9 +140,10 @@ Deno.test("the demo feed is alive at once, around the station and on today's clo
   const stop = new AbortController();
   const perth = { latitude: -31.94, longitude: 115.97 };
   const beganMs = Date.now();
-  const { source, station } = await startDemoFeed(perth, stop.signal);
+  const { source, station, runwaysCsv } = await startDemoFeed(perth, stop.signal);
   const heard = await hear(source, 240).finally(() => stop.abort());
   assert.deepEqual(station, perth);
+  assert.match(runwaysCsv, /"ZZMA",.*"\d\d",-31\.\d+,11[56]\.\d+,/);
   const timesMs = heard.map((text) => parseInt(text) / 1000);
   assert(timesMs[0] >= beganMs && timesMs.at(-1) <= Date.now());
   // An aircraft without ADS-B has only the squitter of DF11.
