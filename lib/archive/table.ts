@@ -20,7 +20,11 @@ const COLUMNS: Column[] = [
   ["IDENT", 8, (flight) => flight.ident],
   ["REG", 10, (flight) => flight.aircraft.registration],
   ["TYPE", 4, (flight) => flight.aircraft.type_designator],
-  ["ROUTE", 9, ({ origin, destination }) => (origin ?? destination) && `${origin ?? "?"}-${destination ?? "?"}`],
+  [
+    "ROUTE",
+    9,
+    ({ origin, destination }) => (origin ?? destination) && `${origin ?? "?"}-${destination ?? "?"}`,
+  ],
   ["FRAMES", -7, (flight) => String(flight.total_messages)],
   ["ID", 36, (flight) => flight._id],
   ["RULES", 0, (flight) => flight.matched_rules.join(",")],

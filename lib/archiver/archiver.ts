@@ -118,7 +118,9 @@ export class Archiver {
         (turn && isStitched && this.hooks.completeStitched);
       if (complete) one.flight = await complete(one.flight);
       const { findMovements } = this.hooks;
-      if (findMovements && turn && (complete || one.flight !== one.replaces)) one.flight = await findMovements(one.flight);
+      if (findMovements && turn && (complete || one.flight !== one.replaces)) {
+        one.flight = await findMovements(one.flight);
+      }
     }
     await this.#carryOut(flights, around, turn, options.leftoverKey);
     return !own.replaces ? "new" : own.flight === own.replaces ? "unchanged" : "stitched";

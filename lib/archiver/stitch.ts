@@ -172,7 +172,8 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
   // What is added from the past was looked up in today's data, and so counts for less than what the flight has.
   const goesOn = addedLastUs > keptLastUs && !added.imported_from;
   const underIdent = (goesOn ? [added, kept] : [kept, added]).filter((record) => record.ident === ident);
-  const route = underIdent.find(({ origin }) => origin !== null);
+  const route = underIdent.find(({ origin }) => origin !== null) ??
+    underIdent.find(({ destination }) => destination !== null);
   const aircraft = { ...older.aircraft, ...known(newer.aircraft) };
   const sources = unique(kept.receiver_sources, added.receiver_sources);
   const reception = joinReception(segments);

@@ -140,9 +140,8 @@ function unpack<Point>(series: Series, values: Float64Array, unknown?: UnknownFi
   return points as Point[];
 }
 
-/** Without their details. */
-export function unpackPositions(values: Float64Array): Position[] {
-  return unpack(POSITIONS, wholePositions(values));
+export function unpackPositions(values: Float64Array, details?: Float64Array): Position[] {
+  return unpack(POSITIONS, wholePositions(values, details));
 }
 
 export function unpackReadings(values: Float64Array, unknown?: UnknownFields): Reading[] {

@@ -9,7 +9,12 @@ export type StoredOperator = [name: string, country: string, callsign: string, i
 /** Under `routeField`: airport codes, in the order flown. */
 export type StoredRoute = string[];
 
-export type StoredRunwayEnd = [ident: string, latitude: number, longitude: number, elevationFt: number | null];
+export type StoredRunwayEnd = [
+  ident: string,
+  latitude: number,
+  longitude: number,
+  elevationFt: number | null,
+];
 /** In a list under `runwayField`. */
 export type StoredRunway = [airport: string, one: StoredRunwayEnd, other: StoredRunwayEnd];
 

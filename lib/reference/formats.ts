@@ -238,7 +238,8 @@ export const KINDS: Record<ReferenceKind, KindOfData> = {
     }],
   },
   runways: {
-    expected: "OurAirports' runways.csv, with the column airport_ident, and the ident and the coordinates of each end",
+    expected:
+      "OurAirports' runways.csv, with the column airport_ident, and the ident and the coordinates of each end",
     formats: [{
       ...RUNWAY_LAYOUT,
       kind: "runways",

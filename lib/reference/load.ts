@@ -87,7 +87,9 @@ export function describeLoad({ datasets, skipped, leftOut }: LoadResult): string
   const parts = datasets.map(({ kind, name, rows }) =>
     kind === "watchlist" ? `${rows} aircraft as the watch list ${name}` : `${rows} ${kind} (${name})`
   );
-  return `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped${leftOut ? `; ${leftOut}` : ""}`;
+  return `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped${
+    leftOut ? `; ${leftOut}` : ""
+  }`;
 }
 
 interface Part {
@@ -160,9 +162,13 @@ class Load {
       // Mostly unusable rows mean the wrong file, which must not replace good data.
       if (dataset.rows > 0 && dataset.rows >= skipped) continue;
       const source = this.request.locations.map(shownLocation).join(", ");
-      const unusable = `${skipped} of ${dataset.rows + skipped + leftOut} rows are unusable, so nothing was loaded`;
+      const unusable = `${skipped} of ${
+        dataset.rows + skipped + leftOut
+      } rows are unusable, so nothing was loaded`;
       throw new Failure(
-        firstSkip ? `${firstSkip}; ${unusable}` : `${source} has no rows${leftOut > 0 ? ` but ${this.leftOut}` : ""}, so nothing was loaded`,
+        firstSkip
+          ? `${firstSkip}; ${unusable}`
+          : `${source} has no rows${leftOut > 0 ? ` but ${this.leftOut}` : ""}, so nothing was loaded`,
       );
     }
     for (const { dataset, registrations, groups } of this.#parts.values()) {

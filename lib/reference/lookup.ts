@@ -160,7 +160,10 @@ export class Lookups {
         const [hit, ...others] = (await this.#hits<StoredRunway[]>("runways", [field])).get(field) ?? [];
         // A source that comes first speaks alone for the airports that it has.
         const stored = others.reduce(
-          (all, { value }) => [...all, ...value.filter(([airport]) => !all.some(([known]) => known === airport))],
+          (
+            all,
+            { value },
+          ) => [...all, ...value.filter(([airport]) => !all.some(([known]) => known === airport))],
           hit?.value ?? [],
         );
         setBounded(this.#runways, field, own = stored.flatMap(Runway.bothWays), MAX_REMEMBERED_SQUARES);

@@ -15,7 +15,9 @@ export function runwayField({ latitude, longitude }: Coordinates): string {
 export function runwayFieldsAround({ latitude, longitude }: Coordinates): string[] {
   const eastDeg = Math.min(1, REACH_DEG / Math.cos(latitude * RADIANS));
   return [-REACH_DEG, REACH_DEG].flatMap((north) =>
-    [-eastDeg, 0, eastDeg].map((east) => runwayField({ latitude: latitude + north, longitude: longitude + east }))
+    [-eastDeg, 0, eastDeg].map((east) =>
+      runwayField({ latitude: latitude + north, longitude: longitude + east })
+    )
   );
 }
 

@@ -11,7 +11,9 @@ function table(headings: string[], rows: (string | number)[][]): string[] {
   const texts = [headings, ...rows].map((row) =>
     row.map((cell) => typeof cell === "number" ? count(cell) : cell.replace(/\p{Cc}/gu, "?"))
   );
-  const widths = headings.map((_, column) => texts.reduce((most, row) => Math.max(most, row[column].length), 0));
+  const widths = headings.map((_, column) =>
+    texts.reduce((most, row) => Math.max(most, row[column].length), 0)
+  );
   const padded = (text: string, column: number): string =>
     typeof rows[0][column] === "number" ? text.padStart(widths[column]) : text.padEnd(widths[column]);
   return ["", ...texts.map((row) => row.map(padded).join("  ").trimEnd())];
@@ -37,12 +39,17 @@ export function textOf(statistics: Statistics): string {
       statistics.operators.map((one) => [one.designator, one.flights, one.name ?? ""]),
     ),
     ...table(["COUNTRY", "FLIGHTS"], statistics.countries.map((one) => [one.country, one.flights])),
-    ...table(["ROUTE", "FLIGHTS"], statistics.routes.map((one) => [`${one.origin}-${one.destination}`, one.flights])),
+    ...table(
+      ["ROUTE", "FLIGHTS"],
+      statistics.routes.map((one) => [`${one.origin}-${one.destination}`, one.flights]),
+    ),
     ...table(
       ["RECORD", "VALUE", "", "ICAO", "IDENT", "ID"],
       RECORD_NAMES.flatMap((name) => {
         const { value, flight } = records[name] ?? {};
-        return flight ? [[name, value!, UNITS[name], flight.aircraft.icao_hex, flight.ident ?? "-", flight._id]] : [];
+        return flight
+          ? [[name, value!, UNITS[name], flight.aircraft.icao_hex, flight.ident ?? "-", flight._id]]
+          : [];
       }),
     ),
   ];

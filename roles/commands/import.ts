@@ -51,7 +51,7 @@ export const command: CommandSpec<RecordingFlags> = {
     const reference = new Reference(state);
     const archiver = new Archiver(objects, index, new StitchPointers(state, writer), ttlSeconds, {
       completeStitched: (flight) => enrichedLate(flight, reference),
-    findMovements: (flight) => withMovements(flight, reference),
+      findMovements: (flight) => withMovements(flight, reference),
       announceWrite,
     });
     const run = new ImportRun(

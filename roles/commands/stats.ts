@@ -13,7 +13,11 @@ import { textOf } from "../../lib/statistics/report_text.ts";
 import { LISTED, statisticsOf } from "../../lib/statistics/traffic.ts";
 import { INCOMPLETE_INDEX_ADVICE, noArchiveIn } from "./index_words.ts";
 
-const FLAGS = z.object({ from: PERIOD_FIELDS.from, to: PERIOD_FIELDS.to, limit: integer(1, LISTED.greatest).optional() });
+const FLAGS = z.object({
+  from: PERIOD_FIELDS.from,
+  to: PERIOD_FIELDS.to,
+  limit: integer(1, LISTED.greatest).optional(),
+});
 
 function periodIn(typed: TypedPeriod, zone: string): ReturnType<typeof periodOf> {
   try {

@@ -17,7 +17,7 @@ async function openPublisher({ settings, signal }: Role): Promise<Publisher> {
 
 export const command: CommandSpec = {
   settings: roleSettings(
-    ...["RECEIVER_", "LATITUDE", "LONGITUDE", "BATCH_", "FEED_ALERT_", ...ALERT_PREFIXES],
+    ...["RECEIVER_", "LATITUDE", "LONGITUDE", "TIMEZONE", "BATCH_", "FEED_ALERT_", ...ALERT_PREFIXES],
     ...["RELAY_URLS", "RELAY_TOKEN", "RELAY_POST_TOKEN", "RELAY_CA_FILE", "RELAY_POLL_"],
   ),
 

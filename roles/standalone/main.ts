@@ -12,7 +12,7 @@ import { openSharedState } from "../../lib/state/open.ts";
 import { InProcessQueue } from "../../lib/transport/in_process.ts";
 import { FLIGHTS_PREFETCH, FRAMES_PREFETCH } from "../../lib/transport/transport.ts";
 import { runRole } from "../run_role.ts";
-import { demoSettings } from "./demo.ts";
+import { demoSettings, loadDemoRunways } from "./demo.ts";
 
 export const command: CommandSpec<{ demo?: boolean }> = {
   configure: (command) => command.option("--demo", "Use simulated traffic, and a data folder of its own"),
@@ -36,22 +36,29 @@ export const command: CommandSpec<{ demo?: boolean }> = {
   async run({ options, settings }): Promise<number> {
     const ended = new AbortController();
     try {
-      return await start(
-        options.demo ? await demoSettings(settings, stationOf(settings), ended.signal) : settings,
+      if (!options.demo) return await start(settings);
+      let runwaysCsv: string | undefined;
+      const ofDemo = await demoSettings(
+        settings,
+        stationOf(settings),
+        ended.signal,
+        (csv) => runwaysCsv = csv,
       );
+      return await start(ofDemo, runwaysCsv);
     } finally {
       ended.abort();
     }
   },
 };
 
-function start(settings: Settings): Promise<number> {
+function start(settings: Settings, demoRunwaysCsv?: string): Promise<number> {
   const id = receiverNameOf(settings);
   const dataDir = dataDirOf(settings);
   const spec = { name: "standalone", id, instance: "skyfollower", dataDir } as const;
   return runRole(spec, settings, async (role, { alerts }) => {
     const state = await openSharedState(settings, dataDir, { onDamage: role.noteDamage });
     role.onStop(() => state.close());
+    if (demoRunwaysCsv) await loadDemoRunways(state, dataDir, demoRunwaysCsv);
     const objects = await openObjectStore(settings, dataDir);
     // At once: a silent S3 must not hold up the stop, and a flight stays in s3.db until it is written.
     role.signal.addEventListener("abort", () => objects.close());

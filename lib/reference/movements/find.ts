@@ -19,7 +19,9 @@ export function mayHaveMovements({ aircraft, min_altitude = 0 }: FlightSummary):
 }
 
 async function runwaysAt({ descent, ground, climb }: Valley, lookups: Lookups): Promise<Runway[]> {
-  const bottom = [descent.at(-1), ground[0], ground.at(-1), climb.at(-1)].filter((sample) => sample !== undefined);
+  const bottom = [descent.at(-1), ground[0], ground.at(-1), climb.at(-1)].filter((sample) =>
+    sample !== undefined
+  );
   return (await lookups.runwaysNear(bottom)).filter((runway) =>
     bottom.some((sample) => runway.distanceM(sample) <= REACH_M && !(heightFtOf(sample, runway) > REACH_FT))
   );

@@ -56,7 +56,9 @@ function touchOf(samples: readonly Sample[], { runway }: Fit): Sample | undefine
   return samples.find((sample) => {
     if (sample.levelFt > lowestFt + STEP_FT) return false;
     const { alongM, asideM } = runway.offsetOf(sample);
-    if (asideM > RUNWAY_HALF_WIDTH_M + placeErrorM(sample) || alongM < 0 || alongM > runway.lengthM) return false;
+    if (asideM > RUNWAY_HALF_WIDTH_M + placeErrorM(sample) || alongM < 0 || alongM > runway.lengthM) {
+      return false;
+    }
     // Without a true height, all that shows a touch is that the descent went on until the runway.
     return heightFtOf(sample, runway) <= (Number.isNaN(sample.mslFt) ? heightErrorFt(sample) : TOUCH_FT);
   });
@@ -72,7 +74,10 @@ class Judge {
 
   movements(): Movement[] {
     const { descent, climb, ground, isUnheard } = this.valley;
-    const [arrival, departure] = [this.#contact(descent, ground[0], 1), this.#contact(climb, ground.at(-1), -1)];
+    const [arrival, departure] = [
+      this.#contact(descent, ground[0], 1),
+      this.#contact(climb, ground.at(-1), -1),
+    ];
     const stop = [
       ...arrival ? [movementOf("landing", arrival)] : [],
       ...departure ? [movementOf("takeoff", departure)] : [],
@@ -111,13 +116,19 @@ class Judge {
     if (isHeardDown && !(ownTouch && Math.abs(ground.seconds - ownTouch.seconds) > LONGEST_FLARE_SECONDS)) {
       return { ...place, seconds: ground.seconds, isHeard: true };
     }
-    if (ownTouch && runway.distanceM(last) <= AIRPORT_M) return { ...place, seconds: ownTouch.seconds, isHeard: true };
+    if (ownTouch && runway.distanceM(last) <= AIRPORT_M) {
+      return { ...place, seconds: ownTouch.seconds, isHeard: true };
+    }
     const wasGoingDown = isSteepFor(side, LOST_AFTER_FT) &&
       Math.abs(last.seconds - firstWithin(side, STEP_FT).seconds) <= LEVEL_SECONDS;
     if (!ground && !wasGoingDown) return null;
     const aheadSeconds = Math.max(0, envelope.usualTouchM(runway.lengthM) - fit.alongM) / fit.speedMps;
     const untilGroundSeconds = ground ? Math.abs(ground.seconds - fit.sample.seconds) : Infinity;
-    return { ...place, seconds: fit.sample.seconds + direction * Math.min(aheadSeconds, untilGroundSeconds), isHeard: false };
+    return {
+      ...place,
+      seconds: fit.sample.seconds + direction * Math.min(aheadSeconds, untilGroundSeconds),
+      isHeard: false,
+    };
   }
 
   /** For a helicopter, and for an aircraft whose approach or climb was not heard. */
@@ -128,7 +139,9 @@ class Judge {
     if (runway.distanceM(down) > PAD_M) return null;
     const heightFt = Number.isNaN(last.mslFt) ? NaN : heightFtOf(last, runway);
     const isEndOfTrack = this.valley.descent.length === 0 || this.valley.climb.length === 0;
-    const isDown = ground ? !(isHeardDown && heightFt > HIGHEST_GROUND_FT) : isEndOfTrack && heightFt <= TOUCH_FT;
+    const isDown = ground
+      ? !(isHeardDown && heightFt > HIGHEST_GROUND_FT)
+      : isEndOfTrack && heightFt <= TOUCH_FT;
     const isHeard = isHeardDown || !ground;
     const seconds = ground?.seconds ?? firstWithin(side, STEP_FT).seconds;
     return isDown ? { airport: runway.airport, seconds, isHeard, fit: null } : null;
@@ -139,12 +152,19 @@ class Judge {
     const { descent, climb } = this.valley;
     const fit = fitOf(descent, this.runways, APPROACH, false);
     const lowest = descent.at(-1)!;
-    const isGoAround = fit && isSteepFor(descent, GO_AROUND_FT) && climb[0].levelFt >= lowest.levelFt + GO_AROUND_FT &&
+    const isGoAround = fit && isSteepFor(descent, GO_AROUND_FT) &&
+      climb[0].levelFt >= lowest.levelFt + GO_AROUND_FT &&
       fit.runway.distanceM(lowest) <= Math.max(AIRPORT_M, -fit.alongM);
     if (!isGoAround) return [];
     const { airport, ident } = fit.runway;
     return [
-      movementOf("go_around", { airport, runway: fit.isSure ? ident : undefined, seconds: lowest.seconds, isHeard: true, fit }),
+      movementOf("go_around", {
+        airport,
+        runway: fit.isSure ? ident : undefined,
+        seconds: lowest.seconds,
+        isHeard: true,
+        fit,
+      }),
     ];
   }
 
@@ -154,7 +174,8 @@ class Judge {
     const regained = this.valley.climb.at(-1)!;
     const lost = this.valley.descent.at(-1)!;
     const { alongM } = runway.offsetOf(regained);
-    const heightFt = heightFtOf(regained, runway) - (Number.isNaN(regained.mslFt) ? heightErrorFt(regained) / 2 : 0);
+    const heightFt = heightFtOf(regained, runway) -
+      (Number.isNaN(regained.mslFt) ? heightErrorFt(regained) / 2 : 0);
     const climbedM = Math.max(0, heightFt) * METRES_PER_FOOT / STEEPEST_TRAINER_CLIMB;
     if (alongM - climbedM < APPROACH.usualTouchM(runway.lengthM)) {
       return [movementOf("go_around", { ...arrival, seconds: (lost.seconds + regained.seconds) / 2 })];

@@ -75,7 +75,8 @@ export function firstWithin(side: readonly Sample[], aboveFt: number): Sample {
 
 function isOnGlidePath(sample: Sample, runway: Runway, alongM: number, envelope: Envelope): boolean {
   const [heightFt, errorFt] = [heightFtOf(sample, runway), heightErrorFt(sample)];
-  const steepestFt = envelope.steepest * Math.max(0, envelope.latestTouchM(runway.lengthM) - alongM) / METRES_PER_FOOT;
+  const steepestFt = envelope.steepest * Math.max(0, envelope.latestTouchM(runway.lengthM) - alongM) /
+    METRES_PER_FOOT;
   const highestFt = Math.min(steepestFt + MSL_ERROR_FT, HIGHEST_FT) + errorFt - MSL_ERROR_FT;
   return heightFt <= highestFt && heightFt >= SHALLOWEST * Math.max(0, -alongM) / METRES_PER_FOOT - errorFt;
 }
@@ -121,7 +122,9 @@ export function fitOf(
   isDown: boolean,
 ): Fit | null {
   if (side.length === 0) return null;
-  const fits = [STEP_FT, BOTTOM_FT].map((aboveFt) => fitAt(side, firstWithin(side, aboveFt), runways, envelope, isDown));
+  const fits = [STEP_FT, BOTTOM_FT].map((aboveFt) =>
+    fitAt(side, firstWithin(side, aboveFt), runways, envelope, isDown)
+  );
   return fits.find((fit) => fit?.isSure) ?? fits[0] ?? fits[1];
 }
 
@@ -129,5 +132,6 @@ export function fitOf(
 export function isSteepFor(side: readonly Sample[], feet: number): boolean {
   const bottom = firstWithin(side, STEP_FT);
   const top = side.slice(0, side.indexOf(bottom)).findLast(({ levelFt }) => levelFt >= bottom.levelFt + feet);
-  return top !== undefined && (top.levelFt - bottom.levelFt) * METRES_PER_FOOT >= SHALLOWEST * metresBetween(top, bottom);
+  return top !== undefined &&
+    (top.levelFt - bottom.levelFt) * METRES_PER_FOOT >= SHALLOWEST * metresBetween(top, bottom);
 }

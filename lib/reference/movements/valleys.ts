@@ -42,7 +42,9 @@ export function metresBetween(one: Coordinates, other: Coordinates): number {
 }
 
 function samplesOf(positions: readonly Position[]): Sample[] {
-  const samples = positions.map(({ timestamp, latitude, longitude, altitude, altitude_msl, on_ground, source }) => ({
+  const samples = positions.map((
+    { timestamp, latitude, longitude, altitude, altitude_msl, on_ground, source },
+  ) => ({
     seconds: parseTime(timestamp) / US_PER_SECOND,
     latitude,
     longitude,
@@ -52,7 +54,9 @@ function samplesOf(positions: readonly Position[]): Sample[] {
     isCoarse: source !== undefined && source !== "adsr",
   }));
   // The Python project's tracks are not always in time order.
-  return samples.filter(({ levelFt }) => !Number.isNaN(levelFt)).sort((one, other) => one.seconds - other.seconds);
+  return samples.filter(({ levelFt }) => !Number.isNaN(levelFt)).sort((one, other) =>
+    one.seconds - other.seconds
+  );
 }
 
 function withoutFalseFlights(samples: Sample[]): Sample[] {
@@ -62,7 +66,8 @@ function withoutFalseFlights(samples: Sample[]): Sample[] {
   );
   const isTaxiing = (run: Sample[], ground: Sample): boolean =>
     run.every((sample) =>
-      Math.abs(sample.levelFt - run[0].levelFt) < LEAST_CHANGE_FT && metresBetween(sample, ground) < LONGEST_TAXI_M
+      Math.abs(sample.levelFt - run[0].levelFt) < LEAST_CHANGE_FT &&
+      metresBetween(sample, ground) < LONGEST_TAXI_M
     );
   return runs.filter((run, at) => {
     const ground = runs[at - 1]?.at(-1) ?? runs[at + 1]?.[0];
