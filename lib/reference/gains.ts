@@ -38,7 +38,7 @@ export async function gainsOf<Flight extends { summary: FlightSummary }>(
     const isSought = hasRunways && !movements && mayHaveMovements(flight.summary) &&
       await reference.ask(async (lookups) => comesNearRunway(await rough(), lookups));
     const made = isSought
-      ? await reference.ask(async (lookups) => findMovements(await tracks.whole(flight), lookups))
+      ? await reference.ask(async (lookups) => findMovements(aircraft, await tracks.whole(flight), lookups))
       : [];
     const seen = airportsOf(made);
     const known = { origin: origin ?? seen.origin, destination: destination ?? seen.destination };

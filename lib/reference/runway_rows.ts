@@ -53,7 +53,7 @@ function farEndOf(cells: Cells, end: string, place: Coordinates | null): Coordin
 
 function storedEnd(cells: Cells, end: string, { latitude, longitude }: Coordinates): StoredRunwayEnd {
   // A spreadsheet drops the zero of 09.
-  const ident = cells[`${end}Ident`].toUpperCase().replace(/^\d(?=[LRC]?$)/, "0$&").slice(0, 8);
+  const ident = cells[`${end}Ident`].toUpperCase().replace(/^\d$/, "0$&").slice(0, 8);
   return [ident, rounded(latitude, 1e6)!, rounded(longitude, 1e6)!, feetIn(cells[`${end}Elevation`])];
 }
 

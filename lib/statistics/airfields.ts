@@ -49,8 +49,10 @@ function placesOf(logbook: Logbook, { airport, runway }: MovementFilters): Map<n
     number,
     JSON.parse(text),
   ]);
+  // Lists spell a runway with and without its leading zero.
+  const isRunway = (ident: string | null): boolean => ident?.replace(/^0/, "") === runway?.replace(/^0/, "");
   return new Map(
-    places.filter(([, place]) => place[0] === (airport ?? place[0]) && place[1] === (runway ?? place[1])),
+    places.filter(([, place]) => place[0] === (airport ?? place[0]) && (!runway || isRunway(place[1]))),
   );
 }
 

@@ -1,6 +1,6 @@
 /** A flight's take-offs, landings, touch-and-goes and go-arounds, and the origin and destination that they show. */
 import { isDeepStrictEqual } from "node:util";
-import type { FlightSummary, Movement, Position } from "../../protocol/flight.ts";
+import type { Aircraft, FlightSummary, Movement, Position } from "../../protocol/flight.ts";
 import { type PackedFlight, unpackPositions } from "../../protocol/tracks.ts";
 import { endsOf } from "../enrichment.ts";
 import type { Lookups, Reference } from "../lookup.ts";
@@ -34,11 +34,15 @@ export async function comesNearRunway(positions: readonly Position[], lookups: L
 }
 
 /** In time order. */
-export async function findMovements(positions: readonly Position[], lookups: Lookups): Promise<Movement[]> {
+export async function findMovements(
+  { emitter_category }: Aircraft,
+  positions: readonly Position[],
+  lookups: Lookups,
+): Promise<Movement[]> {
   const movements: Movement[] = [];
   for (const valley of valleysOf(positions)) {
     const runways = await runwaysAt(valley, lookups);
-    if (runways.length > 0) movements.push(...movementsIn(valley, runways));
+    if (runways.length > 0) movements.push(...movementsIn(valley, runways, emitter_category === "A7"));
   }
   return movements;
 }
@@ -62,7 +66,7 @@ export function withMovements(flight: PackedFlight, reference: Reference): Promi
   return reference.ask(async (lookups) => {
     if (!lookups.has("runways")) return flight;
     const positions = unpackPositions(flight.positions, flight.positionDetails);
-    const movements = await findMovements(positions, lookups);
+    const movements = await findMovements(summary.aircraft, positions, lookups);
     const seen = airportsOf(movements);
     const endOf = async (end: "origin" | "destination"): Promise<string | null> => {
       // What a part of the track showed need not hold for the whole, as when a lost aircraft turns out to go around.

@@ -13,6 +13,8 @@ export interface Envelope {
   usualTouchM(lengthM: number): number;
   /** How much wider the corridor grows for each metre from the runway. */
   spread: number;
+  /** From the runway. */
+  furthestM: number;
 }
 
 export const APPROACH: Envelope = {
@@ -20,16 +22,19 @@ export const APPROACH: Envelope = {
   latestTouchM: (lengthM) => Math.min(0.6 * lengthM, 1_000),
   usualTouchM: (lengthM) => Math.min(0.25 * lengthM, 300),
   spread: 0.15,
+  furthestM: 8_000,
 };
 export const DEPARTURE: Envelope = {
   steepest: 0.25,
   latestTouchM: (lengthM) => lengthM,
   usualTouchM: (lengthM) => lengthM / 2,
   spread: 0.25,
+  furthestM: 4_000,
 };
 
 const SHALLOWEST = 0.025;
-const [HIGHEST_FT, FURTHEST_M, CORRIDOR_M] = [1_050, 8_000, 120];
+const [HIGHEST_FT, HIGHEST_COARSE_FT] = [1_100, 700];
+const CORRIDOR_M = 120;
 /** How wrong a height can be. The weather moves a barometric altitude by 27 ft for each hPa. */
 const [MSL_ERROR_FT, BAROMETRIC_ERROR_FT] = [150, 600];
 const COARSE_ERROR_M = 300;
@@ -77,7 +82,7 @@ function isOnGlidePath(sample: Sample, runway: Runway, alongM: number, envelope:
   const [heightFt, errorFt] = [heightFtOf(sample, runway), heightErrorFt(sample)];
   const steepestFt = envelope.steepest * Math.max(0, envelope.latestTouchM(runway.lengthM) - alongM) /
     METRES_PER_FOOT;
-  const highestFt = Math.min(steepestFt + MSL_ERROR_FT, HIGHEST_FT) + errorFt - MSL_ERROR_FT;
+  const highestFt = Math.min(steepestFt + errorFt, sample.isCoarse ? HIGHEST_COARSE_FT : HIGHEST_FT);
   return heightFt <= highestFt && heightFt >= SHALLOWEST * Math.max(0, -alongM) / METRES_PER_FOOT - errorFt;
 }
 
@@ -99,7 +104,7 @@ function fitAt(
   const [best, ...others] = runways.map((runway) => ({ runway, ...runway.offsetOf(sample) }))
     .filter(({ runway, alongM, asideM }) =>
       Math.abs(wrapDeg(courseDeg - runway.headingDeg)) <= MAX_COURSE_ERROR_DEG &&
-      alongM >= -FURTHEST_M && alongM <= runway.lengthM &&
+      alongM >= -envelope.furthestM && alongM <= runway.lengthM &&
       asideM <= CORRIDOR_M + envelope.spread * Math.max(0, -alongM) + errorM &&
       (isOnGlidePath(sample, runway, alongM, envelope) || isDown && Number.isNaN(runway.elevationFtAt(0)))
     ).sort((one, other) => one.asideM - other.asideM);

@@ -1,4 +1,6 @@
 /** Finds the low points of a track. Every movement is one, and most tracks have none. Pure. */
+import { medianOf } from "../../protocol/extremes.ts";
+import { LONGEST_LEG_MS } from "../../protocol/history.ts";
 import type { Position } from "../../protocol/flight.ts";
 import type { Coordinates } from "../../protocol/frame.ts";
 import { distanceNm, METRES_PER_NM } from "../../protocol/sphere.ts";
@@ -14,6 +16,7 @@ export const BOTTOM_FT = 100;
 export const SILENCE_SECONDS = 15;
 /** No airport lies higher than this, less a final approach. */
 export const HIGHEST_MOVEMENT_FT = 17_000;
+const THINNED_SECONDS = 4;
 const GROUND_LEVEL_FT = -1e6;
 
 export interface Sample extends Coordinates {
@@ -103,8 +106,12 @@ function valleyOf(samples: Sample[], [before, lowest, after]: [number, number, n
   }
   if (before < 0 || after < 0) return { ...sides(span.length, 0), ground: [], isUnheard: false };
   let [resumed, silenceSeconds] = [-1, SILENCE_SECONDS];
+  // A path, or another program's trace, has long legs wherever the aircraft goes up or down steadily.
+  const isThinned =
+    medianOf(span.slice(1).map(({ seconds }, at) => seconds - span[at].seconds)) > THINNED_SECONDS;
   for (let at = Math.max(1, first); at <= last + 1 && at < span.length; at++) {
     const seconds = span[at].seconds - span[at - 1].seconds;
+    if (isThinned && (at === first || at > last) && seconds * 1000 <= LONGEST_LEG_MS) continue;
     if (seconds > silenceSeconds) [resumed, silenceSeconds] = [at, seconds];
   }
   const parted = resumed < 0 ? sides(lowest - before + 1, lowest - before) : sides(resumed, resumed);
