@@ -9,11 +9,11 @@ import {
   encodeColumn,
   encodeExtents,
   encodeTimes,
-  EXTENT_WIDTH,
   storedColumn,
   tieBreakOf,
   TIMES_PER_ROW,
 } from "./columns.ts";
+import { compressed, decompressed } from "./compression.ts";
 import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./filters.ts";
 import type { Extent } from "./path.ts";
 import { packSummaries, selectRows } from "./summaries.ts";
@@ -89,7 +89,7 @@ export function sealBlock(db: Database, block: number): void {
 export function completeBlock(db: Database, block: number, rows: BlockRows = rowsOf(db, block)): void {
   const insert = "INSERT OR IGNORE INTO columns VALUES (?, ?, ?)";
   for (const name of COLUMN_NAMES) db.run(insert, block, name, storedColumn(encodeColumn(name, rows)));
-  db.run(insert, block, "extents", new Uint8Array(extentsOf(db, block).buffer));
+  db.run(insert, block, "extents", compressed(new Uint8Array(extentsOf(db, block).buffer)));
   packSummaries(db, block);
   bundleLoosePaths(db, block);
   db.run("UPDATE blocks SET is_complete = 1 WHERE block = ?", block);
@@ -148,9 +148,7 @@ export function sealedBlock(db: Database, block: number): SearchBlock & Disposab
     },
     extents: () => {
       const bytes = read("extents");
-      return bytes
-        ? new Float32Array(bytes.buffer, bytes.byteOffset, BLOCK_ROWS * EXTENT_WIDTH)
-        : open.extents();
+      return bytes ? new Float32Array(decompressed(bytes).buffer) : open.extents();
     },
     removed: () =>
       db.all<{ number: number }>(

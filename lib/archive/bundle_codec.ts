@@ -16,7 +16,7 @@ const { GRID_M, POINT_WIDTH, SPEED_OVER_MS, speedKtOf } = fromPath;
 const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT, SPEED_KT, KIND } = fromPath.Point;
 
 /** A bundle has at most this many legs and lone points. */
-export const MAX_BUNDLE_LEGS = 1_024;
+export const MAX_BUNDLE_LEGS = 4_096;
 const CHECKSUM_BYTES = 4;
 const MAX_NUMBERS_PER_POINT = 8;
 /** Each leg can be a run of two points and two more numbers, and no number takes over eight bytes. */

@@ -10,6 +10,12 @@ import type { Path } from "./path.ts";
 const { hasLeg, POINT_WIDTH } = fromPath;
 const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT } = fromPath.Point;
 
+/**
+ * A bundle may have more legs than usual while it has no more than a few of each flight, as along an airway. Cutting it
+ * would store most points twice, and a search there has to look at each of those flights anyway.
+ */
+const [USUAL_BUNDLE_LEGS, LEGS_PER_FLIGHT] = [1_024, 5];
+
 /** The least and the greatest time, X, Y, Z and height, by turns. */
 export type Box = number[];
 export const EVERYWHERE: Box = Array.from({ length: 10 }, (_, at) => at % 2 === 0 ? -Infinity : Infinity);
@@ -65,6 +71,15 @@ class Legs {
     }
   }
 
+  /** `legs` must be in order. */
+  areTooMany(legs: number[]): boolean {
+    if (legs.length <= USUAL_BUNDLE_LEGS) return false;
+    const rowOf = (at: number): number => this.#rows[legs[at] / POINT_WIDTH];
+    let flights = 1;
+    for (let at = 1; at < legs.length; at++) if (rowOf(at) !== rowOf(at - 1)) flights++;
+    return legs.length > Math.min(MAX_BUNDLE_LEGS, LEGS_PER_FLIGHT * flights);
+  }
+
   /** Cuts the legs in two across the axis on which they are spread most. Each part keeps their order. */
   halvesOf(legs: number[]): number[][] {
     const [{ axis, mean }] = [X, Y, Z].map((axis) => ({ axis, ...this.#spreadOf(legs, axis) }))
@@ -112,7 +127,7 @@ export function bundlesOf(runs: readonly Run[]): Bundle[] {
   const bundles: Bundle[] = [];
   for (const waiting = [legs.all]; waiting.length > 0;) {
     const part = waiting.pop()!;
-    if (part.length > MAX_BUNDLE_LEGS) waiting.push(...legs.halvesOf(part));
+    if (legs.areTooMany(part)) waiting.push(...legs.halvesOf(part));
     else if (part.length > 0) {
       const own = legs.runsOf(part);
       const pointCount = own.reduce((sum, { points }) => sum + points.length / POINT_WIDTH, 0);

@@ -27,11 +27,12 @@ import { IndexedNotes } from "./notes.ts";
 import { type Path } from "./path.ts";
 import { type Scan, scanBlocks } from "./scan.ts";
 import { INDEX_FORMAT } from "./index_format.ts";
-import { dayOf } from "../tables/layout.ts";
+import { dayOf, US_PER_DAY } from "../tables/layout.ts";
 
 export { inodeOf };
 
-const ROWS_PER_READ = 25;
+/** Each read of IDs walks the whole day. */
+const [IDS_PER_READ, ROWS_PER_READ] = [500, 25];
 
 interface NearFlight {
   id: string;
@@ -258,13 +259,20 @@ export class FlightIndex {
 
   /** The flights that began on a day, in ascending order of ID, with a few in memory at a time. */
   *flightsOn(day: number): Generator<IndexRow> {
-    const where = `first_us / 86400000000 = ? AND id > ? ORDER BY id LIMIT ${ROWS_PER_READ}`;
-    for (
-      let rows = this.#rows(where, day, "");
-      rows.length > 0;
-      rows = this.#rows(where, day, rows.at(-1)!.summary._id)
-    ) {
-      yield* rows;
+    const sql = `SELECT id, number FROM flights WHERE first_us >= ? AND first_us < ? AND id > ?
+                 ORDER BY id LIMIT ${IDS_PER_READ}`;
+    const after = (id: string): { id: string; number: number }[] =>
+      this.#use((db) => db.all(sql, day * US_PER_DAY, (day + 1) * US_PER_DAY, id));
+    for (let some = after(""); some.length > 0; some = after(some.at(-1)!.id)) {
+      for (let start = 0; start < some.length; start += ROWS_PER_READ) {
+        const ids = some.slice(start, start + ROWS_PER_READ);
+        const rows = this.withNumbers(ids.map(({ number }) => number));
+        for (const { id, number } of ids) {
+          // A stitch may have given the flight a new number since.
+          const row = rows.get(number) ?? this.holdersOf(id).find(({ summary }) => summary._id === id);
+          if (row && dayOf(parseTime(row.summary.first_message)) === day) yield row;
+        }
+      }
     }
   }
 

@@ -42,6 +42,7 @@ export const INDEX_FORMAT: DatabaseFormat = {
      ALTER TABLE flights ADD COLUMN highest INTEGER;
      ALTER TABLE flights ADD COLUMN fastest INTEGER;
      ALTER TABLE flights ADD COLUMN lowest INTEGER;
+     DROP INDEX flights_by_day;
      CREATE INDEX flights_by_start ON flights (first_us);
      CREATE INDEX flights_without_path ON flights (traits) WHERE traits <= 0;
      ALTER TABLE blocks ADD COLUMN is_complete INTEGER NOT NULL DEFAULT 0;

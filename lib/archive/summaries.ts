@@ -6,6 +6,7 @@ import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import type { Database, SqlValue } from "../runtime/database.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { compressed, decompressed } from "./compression.ts";
+import { shortTextOf, summaryIn } from "./short_summary.ts";
 import { release } from "../runtime/release.ts";
 
 /** Reading one summary unpacks this many. */
@@ -23,7 +24,7 @@ export interface SummaryRow {
 /** Whether the flight is an outline is a column of `flights`, since that can change once the summary is packed. */
 export function addSummary(db: Database, number: number, summary: FlightSummary): void {
   const rest = summary.detail === "outline" ? { ...summary, detail: undefined } : summary;
-  db.run("INSERT OR REPLACE INTO fresh VALUES (?, ?)", number, JSON.stringify(rest));
+  db.run("INSERT OR REPLACE INTO fresh VALUES (?, ?)", number, shortTextOf(rest));
 }
 
 /** Writes the packs that have a summary which is not packed. A pack has a line for each number, empty where none is. */
@@ -74,7 +75,7 @@ export function selectRows(db: Database, where: string, ...values: SqlValue[]): 
   const packed = packReader(db);
   return db.all<Omit<SummaryRow, "summary"> & { isOutline: number; text: string }>(sql, ...values)
     .map(({ isOutline, text, number, firstNumber, key }) => {
-      const summary: FlightSummary = JSON.parse(text || packed(number));
+      const summary = summaryIn(text || packed(number));
       if (isOutline) summary.detail = "outline";
       return { number, firstNumber, key: key || flightKey(summary), summary };
     });

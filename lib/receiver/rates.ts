@@ -89,7 +89,6 @@ export class RateKeeper {
   }
 
   #write(): void {
-    if (this.#waiting.length === 0) return;
     this.#open().add(this.#waiting);
     this.#waiting.length = 0;
     this.#drop = this.#open().dropAt(Date.now() / 1000, new Zone(timeZoneOf(this.role.settings)));

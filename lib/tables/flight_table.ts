@@ -2,7 +2,7 @@
 import type { SchemaElement } from "hyparquet";
 import type { ColumnSource } from "hyparquet-writer";
 import { z } from "zod";
-import type { FlightSummary } from "../protocol/flight.ts";
+import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import { parseTime } from "../protocol/time.ts";
 import { listOfText, plain, text, time } from "./column_types.ts";
 import { byPointTable } from "./layout.ts";
@@ -11,7 +11,7 @@ import type { TableSchema } from "./parquet_writer.ts";
 
 /** What finds and checks the rest of a flight. */
 const STORAGE = z.object({
-  /** Of the flight's record, whether or not that is still there. */
+  /** Of the flight's record, whether or not that is still there. The file has a blank where the summary gives the key. */
   key: z.string(),
   /** The SHA-256 of the record from which the rows were made. Blank for an imported flight that never was one. */
   record_sha256: z.string(),
@@ -62,6 +62,14 @@ const ofAircraft = (
   kind: Kind,
 ): FlightColumn => [name, kind, ({ summary }) => summary.aircraft[name]];
 
+function storageTextOf({ summary, storage, hasDetail }: FlightEntry): string {
+  return JSON.stringify({
+    ...storage,
+    key: storage.key === flightKey(summary) ? "" : storage.key,
+    has_rows: hasDetail,
+  });
+}
+
 const COLUMNS: FlightColumn[] = [
   ["flight_id", TEXT, ({ summary }) => summary._id],
   ofAircraft("icao_hex", TEXT),
@@ -89,7 +97,7 @@ const COLUMNS: FlightColumn[] = [
   field("end_reason", TEXT),
   ["has_detail", YES_OR_NO, ({ hasDetail, summary }) => hasDetail && summary.detail !== "outline"],
   ["summary", TEXT, ({ summary }) => JSON.stringify(summary)],
-  ["storage", TEXT, ({ storage, hasDetail }) => JSON.stringify({ ...storage, has_rows: hasDetail })],
+  ["storage", TEXT, storageTextOf],
 ];
 
 export const FLIGHT_SCHEMA: TableSchema = {
@@ -118,9 +126,10 @@ export async function entryTextsOf({ values, rowCount }: RowGroup): Promise<Entr
   return Array.from({ length: rowCount }, (_, row) => [summaries![row] as string, storages![row] as string]);
 }
 
-export function decodeEntry([summary, storageText]: EntryText): FlightEntry {
+export function decodeEntry([summaryText, storageText]: EntryText): FlightEntry {
   const { has_rows, ...storage } = STORAGE.parse(JSON.parse(storageText));
-  return { summary: JSON.parse(summary), hasDetail: has_rows, storage };
+  const summary: FlightSummary = JSON.parse(summaryText);
+  return { summary, hasDetail: has_rows, storage: { ...storage, key: storage.key || flightKey(summary) } };
 }
 
 export async function decodeEntries(group: RowGroup): Promise<FlightEntry[]> {

@@ -18,9 +18,16 @@ import { UNKNOWN } from "./rows.ts";
 import { packTimes, type Reader, unpackTimes } from "./time_deltas.ts";
 
 /** With zstd's own checksum, other programs notice damage too. */
-const ZSTD = { params: { [constants.ZSTD_c_compressionLevel]: 3, [constants.ZSTD_c_checksumFlag]: 1 } };
+function compressor(level: number): (bytes: Uint8Array) => Uint8Array {
+  const options = {
+    params: { [constants.ZSTD_c_compressionLevel]: level, [constants.ZSTD_c_checksumFlag]: 1 },
+  };
+  return (bytes) => zstdCompressSync(bytes, options);
+}
 
-export const compress = (bytes: Uint8Array): Uint8Array => zstdCompressSync(bytes, ZSTD);
+/** Text gains a tenth from a harder search, and packed numbers gain nothing. */
+const compress = compressor(3);
+export const compressText: (bytes: Uint8Array) => Uint8Array = compressor(7);
 
 /** Room for all of `plainBytes` at once spares two copies. */
 export function decompress(bytes: Uint8Array, plainBytes: number): Uint8Array {

@@ -6,7 +6,7 @@ import { writeMetadata } from "hyparquet-writer/src/metadata.js";
 import { release } from "../runtime/release.ts";
 import { type FooterParts, joinFooter, PAR1, splitFooter } from "./footer.ts";
 import { TABLES_FORMAT_VERSION } from "./layout.ts";
-import { type Cells, compress, writeChunk } from "./pages.ts";
+import { type Cells, compressText, writeChunk } from "./pages.ts";
 import { type FileDigest, NOTES_KEY } from "./parquet_file.ts";
 
 /** Describes a table's columns to Parquet. */
@@ -41,7 +41,7 @@ export class ParquetDraft implements Disposable {
       writer: this.#buffer,
       schema: [{ name: "root", num_children: columnCount }, ...elements],
       codec: "ZSTD",
-      compressors: { ZSTD: compress },
+      compressors: { ZSTD: compressText },
       statistics: false,
     });
   }

@@ -7,7 +7,7 @@ import { filesIn } from "../../fixtures/samples.ts";
 import { HAVE_RECORDINGS, recordingPath } from "../../support/recordings.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { type Figure, figure, type Measure, sum } from "../measure.ts";
-import { type Day, indexBytesPerFlight, makeDay } from "../rig/day.ts";
+import { type Day, digestBytes, indexBytesPerFlight, makeDay } from "../rig/day.ts";
 import { startStandalone } from "../rig/pipeline.ts";
 import { flightsOf, simulatedFlights } from "../rig/flights.ts";
 import { sustain } from "../rig/sustain.ts";
@@ -62,7 +62,7 @@ function compacting(summary: string, originalsOf: (quick: boolean) => Promise<Fl
         makeDay(originals, DAY_FRAMES / share / (quick ? 100 : 1))
       );
       const tape = new Tape({ aircraft: 100, durationSeconds: quick ? 5 : 45, timed: false });
-      const indexBytes = indexBytesPerFlight(whole) * whole.flights;
+      const indexBytes = indexBytesPerFlight(whole) * whole.flights + await digestBytes(whole);
       const perDayMb = (bytes: number): number => bytes / whole.frames * DAY_FRAMES / 1e6;
 
       return async () => {

@@ -3,6 +3,16 @@ import type { FlightRecord, FlightSummary } from "../../../lib/protocol/flight.t
 import type { Coordinates } from "../../../lib/protocol/frame.ts";
 import type { FlightPage, Heatmap, OverflightReport, PastSky } from "../../../lib/protocol/history.ts";
 import { METRES_PER_DEG, RADIANS } from "../../../lib/protocol/sphere.ts";
+import type {
+  AirfieldList,
+  AirfieldUse,
+  Airframe,
+  MovementPage,
+  ReceptionReport,
+  StationList,
+  Statistics,
+  Today,
+} from "../../../lib/protocol/statistics.ts";
 import { formatTime, US_PER_SECOND } from "../../../lib/protocol/time.ts";
 import { DEFAULT_START_US } from "../../../lib/simulator/traffic.ts";
 import { US_PER_DAY } from "../../../lib/tables/layout.ts";
@@ -11,7 +21,7 @@ import { startRole } from "../../support/process.ts";
 import { type Figure, figure, type Measure, median, type Target } from "../measure.ts";
 import { simulatedFlights } from "../rig/flights.ts";
 import { peakResidentMb } from "../rig/usage.ts";
-import { FLIGHT_EVERY_US, makeYear, type Year } from "../rig/year.ts";
+import { AIRPORT, FLIGHT_EVERY_US, makeYear, type Year } from "../rig/year.ts";
 
 const PAGE = 100;
 const RADIUS_M = 2_000;
@@ -99,13 +109,13 @@ async function medianOfThree<Result>(work: () => Promise<Result>): Promise<[Resu
 
 export const search: Measure = {
   summary:
-    "searches of a million flights with their paths, each the first of its kind after a start, and DuckDB beside them",
+    "searches of a million flights with their paths, each the first of its kind after a start, DuckDB beside them, and the logbook's pages",
 
   async prepare({ quick }) {
     const originals = await simulatedFlights(quick);
     const flightCount = quick ? 20_000 : 1_000_000;
     let searches: Search[] | undefined;
-    const year = makeYear(originals, flightCount, (flight) => {
+    const year = await makeYear(originals, flightCount, (flight) => {
       for (const search of searches ??= searchesFor(flight)) {
         if (search.fits(flight)) search.ids.push(flight._id);
       }
@@ -170,6 +180,30 @@ export const search: Measure = {
       );
       const [heatmap] = await timed<Heatmap>("The year's heat map", "/api/heatmap");
       assert(report.passes >= report.flights && heatmap.total === flightCount);
+      const lastDay = formatTime(DEFAULT_START_US + (flightCount - 1) * FLIGHT_EVERY_US).slice(0, 10);
+      const page = async <Reply>(name: string, path: string): Promise<Reply> =>
+        (await timed<Reply>(`The logbook: ${name}`, path, { atMost: 300 }))[0];
+      const statistics = await page<Statistics>("statistics of the year", "/api/stats?timezone=Asia/Kolkata");
+      const [from, to] = periods["a month"][0];
+      await page("statistics of a month", `/api/stats?from=${from}&to=${to}&timezone=Asia/Kolkata`);
+      const today = await page<Today>("today", `/api/today?at=${lastDay}T12:00Z`);
+      const icaoHex = statistics.records.highest!.flight.aircraft.icao_hex;
+      const airframe = await page<Airframe>("an airframe", `/api/airframes/${icaoHex}`);
+      await page("its flights", `/api/flights?icao_hex=${icaoHex}`);
+      const { stations } = await page<StationList>("the stations of the year", "/api/stations");
+      const reception = await page<ReceptionReport>("a station's year", "/api/stations/roof/reception");
+      await page(
+        "half a year against half a year",
+        `/api/stations/roof/comparison?at=${formatTime(middleUs)}&days=183`,
+      );
+      const { airfields } = await page<AirfieldList>("the airfields of the year", "/api/airfields");
+      const use = await page<AirfieldUse>("an airfield's year", `/api/airfields/${AIRPORT}`);
+      const movements = await page<MovementPage>("its movements", `/api/movements?airport=${AIRPORT}`);
+      assert(today.flights > 0 && airframe.flights > 0 && stations.length === 3);
+      assert.deepEqual(
+        [statistics.flights, reception.flights, airfields[0].movements, use.movements, movements.total],
+        [flightCount, flightCount - Math.ceil(flightCount / 50_000), ...Array(3).fill(flightCount / 2)],
+      );
       return [...figures, figure("Peak memory", peakResidentMb(role.child.pid), "MB", { atMost: 200 })];
     };
   },

@@ -1,6 +1,7 @@
 /** A day's records in an archive, made by copying some flights again and again. */
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { FlightIndex } from "../../../lib/archive/flight_index.ts";
 import { encodeObject } from "../../../lib/archive/record_writer.ts";
 import { flightKey, type FlightRecord } from "../../../lib/protocol/flight.ts";
@@ -9,6 +10,9 @@ import { READINGS } from "../../../lib/protocol/series.ts";
 import { formatTime, parseTime } from "../../../lib/protocol/time.ts";
 import { type PackedFlight, packFlight, POINT_FIELDS } from "../../../lib/protocol/tracks.ts";
 import { Random } from "../../../lib/simulator/random.ts";
+import { uuidOf } from "../../../lib/protocol/flight_id.ts";
+import { ALL_TIME, Logbook } from "../../../lib/statistics/logbook.ts";
+import { US_PER_DAY } from "../../../lib/tables/layout.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { decodeRecord } from "../../../lib/archive/record_codec.ts";
 import { BLOCK_ROWS } from "../../../lib/archive/columns.ts";
@@ -19,6 +23,8 @@ const DAY_BEGINS_US = Date.parse("2026-03-01") * 1000;
 /** Readings lie on multiples of this. */
 const STEP_US = 5e6;
 const MEASURED_BLOCKS = 8;
+/** The first two blocks have most of them, since over a year a new airframe is the exception. */
+const AIRFRAMES = 1_000;
 
 /** Its times and places are stretched a little, so that no compression gains from its likeness to another copy. */
 function copyOf(flight: PackedFlight, number: number, random: Random): PackedFlight {
@@ -29,7 +35,7 @@ function copyOf(flight: PackedFlight, number: number, random: Random): PackedFli
   const summary = JSON.parse(
     JSON.stringify(flight.summary)
       .replace(/"(\d{4}-\d\d-\d\dT[\d:.]+Z)"/g, (_, time) => `"${formatTime(parseTime(time) + shiftUs)}"`)
-      .replaceAll(flight.summary._id, crypto.randomUUID()),
+      .replaceAll(flight.summary._id, uuidOf(firstUs + shiftUs, number)),
   );
   summary.aircraft.icao_hex = formatAddress(0x400000 + number);
   for (const station of summary.reception ?? []) {
@@ -83,7 +89,7 @@ export function makeDay(originals: readonly FlightRecord[], frames: number): Day
 }
 
 /** What one more flight adds to an index. The newest block is not compressed, and is the same in an index of any size. */
-export function indexBytesPerFlight({ dataDir }: Day): number {
+export function indexBytesPerFlight({ dataDir, flights: flightCount }: Day): number {
   const source = new FlightIndex(dataDir);
   const flights = source.numbered(0, BLOCK_ROWS).map(({ summary, key }) => (
     {
@@ -97,12 +103,16 @@ export function indexBytesPerFlight({ dataDir }: Day): number {
   source.close();
   const folder = tempFolder();
   const random = new Random(1);
+  let copies = 0;
+  const everyUs = Math.round(US_PER_DAY / flightCount);
   const sizeAfter = (blockCount: number): number => {
     const index = new FlightIndex(folder, { durable: false });
     for (let at = 0; at < blockCount * BLOCK_ROWS; at++) {
       const { summary: original, path } = flights[at % flights.length];
-      const summary = JSON.parse(JSON.stringify(original).replaceAll(original._id, crypto.randomUUID()));
-      summary.aircraft.icao_hex = formatAddress(random.integer(1, 20_000));
+      const summary = JSON.parse(
+        JSON.stringify(original).replaceAll(original._id, uuidOf(DAY_BEGINS_US + copies * everyUs, copies++)),
+      );
+      summary.aircraft.icao_hex = formatAddress(random.integer(1, AIRFRAMES));
       index.put(summary, flightKey(summary), [], path);
     }
     index.close();
@@ -110,4 +120,14 @@ export function indexBytesPerFlight({ dataDir }: Day): number {
   };
   const before = sizeAfter(2);
   return (sizeAfter(MEASURED_BLOCKS) - before) / (MEASURED_BLOCKS * BLOCK_ROWS);
+}
+
+/** What the logbook's digests of the day add to its index. */
+export async function digestBytes({ dataDir }: Day): Promise<number> {
+  const index = new FlightIndex(dataDir, { durable: false });
+  await new Logbook(index).catchUp(ALL_TIME);
+  index.close();
+  using db = new DatabaseSync(index.path);
+  const sql = "SELECT sum(pgsize) AS bytes FROM dbstat WHERE name LIKE '%digests%'";
+  return Number(db.prepare(sql).get()!.bytes);
 }

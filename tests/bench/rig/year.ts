@@ -11,6 +11,9 @@ import {
   type FlightSummary,
 } from "../../../lib/protocol/flight.ts";
 import { formatAddress } from "../../../lib/protocol/frame.ts";
+import { type RangeCell, SECTOR_DEG } from "../../../lib/protocol/radio.ts";
+import { countryOf } from "../../../lib/reference/address_blocks.ts";
+import { ALL_TIME, Logbook } from "../../../lib/statistics/logbook.ts";
 import { POSITIONS } from "../../../lib/protocol/series.ts";
 import { RADIANS } from "../../../lib/protocol/sphere.ts";
 import { formatTime, US_PER_SECOND } from "../../../lib/protocol/time.ts";
@@ -25,13 +28,41 @@ import { type Rows, rowsOf } from "../../../lib/tables/rows.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { uuidOf } from "../../../lib/protocol/flight_id.ts";
 
+export const AIRPORT = "ZZMA";
 const AIRFRAMES = 20_000;
 const TYPES = ["A320", "B738", "A21N", "B77W", "E190", "C172", "AT76", "EC35"];
 export const FLIGHT_EVERY_US = 31.5 * US_PER_SECOND;
 /** As compaction's first row groups. */
 const GROUP_ROWS = 24_000;
 
-function summaryOf(number: number, lastsUs: number, random: Random): FlightSummary {
+/** Half of the flights take off or land at the airport, in a direction that changes every few days. */
+function movementsOf(number: number, firstUs: number, lastsUs: number): Partial<FlightSummary> {
+  const runway = Math.floor(number / 10_000) % 3 === 0 ? "09" : "27";
+  const far = `ZZ${number % 397}`;
+  if (number % 4 === 0) {
+    const movements = [
+      { kind: "takeoff", timestamp: formatTime(firstUs), airport: AIRPORT, runway } as const,
+    ];
+    return { origin: AIRPORT, destination: far, movements };
+  }
+  const movements = [
+    { kind: "landing", timestamp: formatTime(firstUs + lastsUs), airport: AIRPORT, runway } as const,
+  ];
+  return number % 4 === 1 ? { origin: far, destination: AIRPORT, movements } : {};
+}
+
+/** The reception is that of `original`, turned by any number of sectors. A tenth of the flights have a second station. */
+function receptionOf(number: number, original: FlightSummary, random: Random): Partial<FlightSummary> {
+  const [heard] = original.reception!;
+  const turnDeg = SECTOR_DEG * random.integer(0, 360 / SECTOR_DEG - 1);
+  const range_by_bearing = heard.range_by_bearing?.map((
+    [bearingDeg, altitudeFt, rangeM],
+  ): RangeCell => [(bearingDeg + turnDeg) % 360, altitudeFt, rangeM]);
+  const receivers = [number % 50_000 === 0 ? "portable" : "roof", ...number % 10 === 5 ? ["shed"] : []];
+  return { receivers, reception: receivers.map((receiver) => ({ ...heard, receiver, range_by_bearing })) };
+}
+
+function summaryOf(number: number, original: FlightSummary, lastsUs: number, random: Random): FlightSummary {
   const airframe = random.integer(0, AIRFRAMES - 1);
   const { address, callsign, squawk } = identityOf(airframe, "arrival", random);
   const firstUs = DEFAULT_START_US + number * FLIGHT_EVERY_US;
@@ -46,12 +77,13 @@ function summaryOf(number: number, lastsUs: number, random: Random): FlightSumma
     format_version: FLIGHT_FORMAT_VERSION,
     ...span,
     receiver_sources: ["1090"],
-    receivers: [number % 50_000 === 0 ? "portable" : "roof"],
+    receivers: [],
     force_archive: false,
     aircraft: {
       icao_hex: formatAddress(address),
       registration: `G-${airframe.toString(36).toUpperCase().padStart(4, "A")}`,
       type_designator: TYPES[airframe % TYPES.length],
+      country: countryOf(formatAddress(address)),
     },
     ident: callsign,
     operator: { airline_designator: callsign.slice(0, 3) },
@@ -63,6 +95,9 @@ function summaryOf(number: number, lastsUs: number, random: Random): FlightSumma
     matched_rules: number % 20_000 === 0 ? ["rare"] : [],
     segments: [{ id, ...span }],
     end_reason: "silence",
+    max_velocity: original.max_velocity,
+    ...receptionOf(number, original, random),
+    ...movementsOf(number, firstUs, lastsUs),
   };
 }
 
@@ -118,14 +153,16 @@ export interface Year {
 }
 
 /** `onFlight` hears of each flight, the oldest first. */
-export function makeYear(
+export async function makeYear(
   originals: readonly FlightRecord[],
   flights: number,
   onFlight: (flight: FlightSummary) => void,
-): Year {
-  const outlines = originals.map(({ positions }) => pathOf(rowsOf(POSITIONS, positions))).filter((
-    { timesUs },
-  ) => timesUs.length > 1);
+): Promise<Year> {
+  const outlines = originals.map((original) => ({
+    original,
+    outline: pathOf(rowsOf(POSITIONS, original.positions)),
+  }))
+    .filter(({ outline }) => outline.timesUs.length > 1);
   const random = new Random(1);
   const year = { dataDir: tempFolder(), archive: tempFolder(), points: 0 };
   const index = new FlightIndex(year.dataDir, { durable: false });
@@ -136,8 +173,9 @@ export function makeYear(
     const paths: [string, Rows][] = [];
     index.transaction(() => {
       for (; number < flights && dayOf(firstUsOf(number)) === day; number++) {
-        const rows = copyOf(outlines[random.integer(0, outlines.length - 1)], firstUsOf(number), random);
-        const summary = summaryOf(number, rows.timesUs.at(-1)! - rows.timesUs[0], random);
+        const { original, outline } = outlines[random.integer(0, outlines.length - 1)];
+        const rows = copyOf(outline, firstUsOf(number), random);
+        const summary = summaryOf(number, original, rows.timesUs.at(-1)! - rows.timesUs[0], random);
         index.put(summary, flightKey(summary), [], pathOfOutline(rows));
         paths.push([summary._id, rows]);
         year.points += rows.timesUs.length;
@@ -146,6 +184,7 @@ export function makeYear(
     });
     writePaths(year.archive, day, paths);
   }
+  await new Logbook(index).catchUp(ALL_TIME);
   index.close();
   // The flights have no records or tables. Compaction would look every day over for those, during the searches.
   using db = new DatabaseSync(join(year.dataDir, "index.db"));
