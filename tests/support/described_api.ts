@@ -35,7 +35,7 @@ export class DescribedApi {
     return path in this.document.paths;
   }
 
-  /** `route` is as in "GET /api/flights/{id}?a=b", and `id` fills its parameter. Returns the reply's body. */
+  /** `route` is as in "GET /api/flights/{id}?a=b", and `id` fills its parameter, or is a list for several. Returns the reply's body. */
   async call(route: string, { id, body }: { id?: unknown; body?: unknown } = {}) {
     const [method, path, query = ""] = route.split(/ |(?=\?)/);
     const place = ["paths", path, method.toLowerCase()];
@@ -44,7 +44,8 @@ export class DescribedApi {
     if (body === undefined) assert(!operation.requestBody?.required, `${route} needs a body`);
     else this.#check(`the body of ${route}`, [...place, "requestBody", "content", "application/json"], body);
 
-    const url = path.replace(/\{\w+\}/, encodeURIComponent(String(id))) + query;
+    const values = [id].flat();
+    const url = path.replace(/\{\w+\}/g, () => encodeURIComponent(String(values.shift()))) + query;
     const response = await this.role.fetch(url, { method, body: JSON.stringify(body) });
     const text = await response.text();
     const described = operation.responses[response.status];

@@ -62,6 +62,28 @@ const CALLS: Record<string, (api: DescribedApi, role: RoleProcess) => Promise<vo
     await untilReply(api, "GET /api/console/alerts", ({ alerts }) => alerts.some(({ alert }) => alert.rule));
     await untilReply(api, "GET /api/console/paths", ({ flights }) => flights.length === 1);
     await api.call("GET /api/console/audit");
+    await untilReply(api, "GET /api/console/rates", ({ stations }) => stations.length === 1);
+  },
+  async "/api/console/own-rates"(api) {
+    await api.call("GET /api/console/own-rates");
+  },
+  async "/api/stats"(api) {
+    assert.equal((await api.call("GET /api/stats")).records.highest.flight.ident, "XAA42");
+    const { first_seen } = await api.call("GET /api/airframes/{icao_hex}", { id: ICAO_HEX });
+    assert.equal((await api.call(`GET /api/today?at=${first_seen}`)).first_sightings.length, 1);
+    const [{ name: id }] = (await api.call("GET /api/stations")).stations;
+    const { timestamp } = await api.call("POST /api/stations/{name}/changes", {
+      id,
+      body: { note: "New cable" },
+    });
+    // In a fleet, the archiver asks the receiver for the rates.
+    await untilReply(api, "GET /api/stations/{name}/reception", ({ rates }) => rates?.times.length > 0, {
+      id,
+    });
+    await api.call("GET /api/stations/{name}/comparison", { id });
+    await api.call("DELETE /api/stations/{name}/changes/{timestamp}", { id: [id, timestamp] });
+    for (const path of ["airfields", "movements", "movements?format=csv"]) await api.call(`GET /api/${path}`);
+    await api.call("GET /api/airfields/{airport}", { id: "XWS" });
   },
   async "/api/set-aside"(api) {
     const [{ id }] = (await api.call("GET /api/set-aside")).messages;
@@ -222,6 +244,7 @@ testWith(["rabbitmq", "redis"], "every reply of every role is as its openapi.jso
     assert.deepEqual(flights.map(({ in_progress }) => in_progress), [true, undefined]);
     const remark = await receiver.json(`/api/flights/${flights[0]._id}/note`, "PUT", { starred: true });
     assert.deepEqual(remark, { starred: true, note: "" });
+    assert.equal((await receiver.json("/api/stats")).flights, 1);
   });
 
   const tested = [];

@@ -164,7 +164,7 @@ const PERIOD: z.ZodType<ComparedPeriod> = objectOf("ComparedPeriod", () => ({
   flights: z.int(),
 }));
 
-export const COMPARISON: z.ZodType<Comparison> = objectOf("Comparison", () => ({
+export const COMPARISON: z.ZodType<Comparison> = objectOf("ReceptionComparison", () => ({
   ...answered(),
   before: PERIOD,
   after: PERIOD,

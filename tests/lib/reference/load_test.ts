@@ -9,6 +9,7 @@ import { Reference } from "../../../lib/reference/lookup.ts";
 import { refreshReference } from "../../../lib/reference/refresh.ts";
 import { SOURCE_URLS, usualUrl } from "../../../lib/reference/sources.ts";
 import type { SharedState } from "../../../lib/state/shared_state.ts";
+import { runwaysCsvOf } from "../../../lib/simulator/traffic.ts";
 import { SqliteState } from "../../../lib/state/sqlite_state.ts";
 import { testWith } from "../../support/test.ts";
 import {
@@ -266,6 +267,7 @@ Deno.test("each source's usual URL loads as that source, from a mirror", async (
     "aircraft.csv.gz": gzipSync(AIRCRAFT),
     "airlines.csv": AIRLINES,
     "airports.csv": AIRPORTS,
+    "runways.csv": runwaysCsvOf({}),
     main: gzipSync(await tarOf({ "standing-data-main/routes/schema-01/X/XAA-4.csv": ROUTES })),
     "plane-alert-db.csv": "$ICAO,$Registration\nA1B2C3,N123XA\n",
   };
