@@ -109,12 +109,25 @@ export function reopenBlock(
   );
 }
 
-/** The block with the newest flight first. */
-export function sealedSpans(db: Database): BlockSpan[] {
+/** Those with a flight that may overlap [fromUs, toUs]. The block with the newest flight comes first. */
+export function sealedSpans(db: Database, fromUs = -Infinity, toUs = Infinity): BlockSpan[] {
   return db.all<BlockSpan>(
     `SELECT block, min_first_us AS minFirstUs, max_first_us AS maxFirstUs, max_last_us AS maxLastUs
-     FROM blocks ORDER BY max_first_us DESC`,
+     FROM blocks WHERE max_last_us >= ? AND min_first_us <= ? ORDER BY max_first_us DESC`,
+    fromUs,
+    toUs,
   );
+}
+
+export function sealedCount(db: Database): number {
+  return db.get<{ count: number }>("SELECT count(*) AS count FROM blocks")!.count;
+}
+
+/** Whether a flight of the block overlaps [fromUs, toUs]. */
+export function hasFlightWithin(db: Database, block: number, fromUs: number, toUs: number): boolean {
+  const sql =
+    "SELECT 1 FROM flights NOT INDEXED WHERE number >= ? AND number < ? AND last_us >= ? AND first_us <= ?";
+  return db.get(sql, block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS, fromUs, toUs) !== undefined;
 }
 
 /** A column that an incomplete block lacks is made on the spot. Disposing of the block frees what was read of it. */

@@ -3,9 +3,11 @@ import type { Database } from "../runtime/database.ts";
 import { slicer } from "../runtime/wait.ts";
 import {
   type BlockSpan,
+  hasFlightWithin,
   nextNumber,
   openBlock,
   sealedBlock,
+  sealedCount,
   sealedSpans,
   type SearchBlock,
 } from "./blocks.ts";
@@ -70,14 +72,18 @@ export async function scanBlocks(db: Database, { filters, skips, others, visit }
   }
 
   const pause = slicer();
-  const spans = sealedSpans(db);
+  const firstOpen = sealedCount(db);
+  // Another process can seal a block between the two reads.
+  const spans = sealedSpans(db, fromUs, toUs).filter(({ block }) => block < firstOpen);
   for (const span of spans) {
-    if (span.maxLastUs < fromUs || span.minFirstUs > toUs || skips?.(span)) continue;
+    if (skips?.(span)) continue;
     using block = sealedBlock(db, span.block);
     scan(block);
     await pause();
   }
   // Last, because a flight that was stitched in the meantime has moved here.
-  for (let block = spans.length; block * BLOCK_ROWS < nextNumber(db); block++) scan(openBlock(db, block));
+  for (let block = firstOpen; block * BLOCK_ROWS < nextNumber(db); block++) {
+    if (hasFlightWithin(db, block, fromUs, toUs)) scan(openBlock(db, block));
+  }
   others?.blocks.forEach(scan);
 }

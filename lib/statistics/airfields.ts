@@ -70,8 +70,9 @@ function eachMovement(
   const isWanted = new Uint8Array(logbook.index.digests.numberLimit);
   for (const place of places.keys()) isWanted[place] = 1;
   return logbook.read(MOVEMENTS, flightsBehind(period), (digests) => {
-    for (const { hour, values } of digests) {
-      for (let at = 0; at < values.length; at += ROW_WIDTH) {
+    // Backwards, since a ranking of the latest would otherwise take in every movement, only to drop it again.
+    for (const { hour, values } of digests.toReversed()) {
+      for (let at = values.length - ROW_WIDTH; at >= 0; at -= ROW_WIDTH) {
         const timeMs = hour * MS_PER_HOUR + values[at + OFFSET_MS];
         if (isWanted[values[at + PLACE]] !== 1 || timeMs < fromMs || timeMs > toMs) continue;
         if (wantedKind >= 0 && values[at + WHICH] % KINDS !== wantedKind) continue;

@@ -28,16 +28,18 @@ interface Reach {
   beyond: Float64Array[];
 }
 
+/** Returns the digest's flights. */
+function addReach(values: Int32Array, counts: Float64Array): number {
+  const bits = COUNT_BITS, mask = (1 << bits) - 1;
+  for (let at = 1; at < values.length; at++) counts[values[at] >> bits] += values[at] & mask;
+  return values[0];
+}
+
 async function reachOf(logbook: Logbook, station: string, period: Period): Promise<Reach> {
   const counts = new Float64Array(COMPARED_SECTORS * REACH_STEPS);
   let flights = 0;
   await logbook.read(reachTopic(station), period, (digests) => {
-    for (const { values } of digests) {
-      flights += values[0];
-      for (let at = 1; at < values.length; at++) {
-        counts[values[at] >> COUNT_BITS] += values[at] % 2 ** COUNT_BITS;
-      }
-    }
+    for (const { values } of digests) flights += addReach(values, counts);
   });
   const beyond = Array.from({ length: COMPARED_SECTORS }, (_, sector) => {
     const steps = counts.subarray(sector * REACH_STEPS, (sector + 1) * REACH_STEPS);

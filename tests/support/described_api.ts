@@ -20,7 +20,11 @@ export class DescribedApi {
     strict: false,
     inlineRefs: false,
     code: { optimize: false },
-    formats: { "date-time": /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/, binary: true },
+    formats: {
+      "date-time": /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/,
+      date: /^\d{4}-\d\d-\d\d$/,
+      binary: true,
+    },
   });
 
   static async of(role: Pick<RoleProcess, "fetch">): Promise<DescribedApi> {
