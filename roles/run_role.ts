@@ -17,7 +17,7 @@ import { STATUS_DETAIL } from "./status_detail.ts";
 
 const TRIM_EVERY_MS = 500;
 /** Trimming slows the next few searches by half, which a role as small as this need not pay for. */
-const UNTRIMMED_BYTES = 120e6;
+const UNTRIMMED_BYTES = 125e6;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
 /** What every role can have. Each is made at the first call, since a role that needs none keeps no file for it. */
@@ -50,6 +50,8 @@ export async function runRole(
     attachTelemetry(role, mqttLinks, services.alerts);
     await wire(role, services);
     await services.bus().start();
+    // Starting leaves garbage, whatever the role's size.
+    heapTrimmer()();
     role.every(TRIM_EVERY_MS, "trimming the heap", heapTrimmer(undefined, UNTRIMMED_BYTES));
     log.info(`SkyFollower ${VERSION} runs as ${role.instance}, with its data in ${spec.dataDir}`);
     shell.open();
