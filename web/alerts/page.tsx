@@ -18,6 +18,7 @@ function Links({ alert }: RecentAlert): VNode | null {
     <div class="row end">
       <a href={href("map", alert.icao_hex)}>Map</a>
       <a href={href("history", null, { icao_hex: alert.icao_hex })}>History</a>
+      <a href={href("airframes", alert.icao_hex)}>Airframe</a>
       <a href={href("rules", alert.rule.identifier)}>Rule</a>
     </div>
   );

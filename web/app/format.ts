@@ -1,4 +1,5 @@
 import { count, duration, secondsBetween, UNKNOWN } from "../../lib/protocol/phrases.ts";
+import { METRES_PER_NM } from "../../lib/protocol/sphere.ts";
 
 export * from "../../lib/protocol/phrases.ts";
 
@@ -10,6 +11,23 @@ export function short(value: number): string {
 
 export function measure(value: number | null | undefined, unit: string): string {
   return value === null || value === undefined ? UNKNOWN : `${count(value)}${unit === "°" ? "" : " "}${unit}`;
+}
+
+/** Two digits of a small figure, and the whole of a large one. */
+export function roughly(value: number): string {
+  return Math.abs(value) < 10 ? String(Number(value.toPrecision(2))) : count(value);
+}
+
+/** A distance from a station, in nautical miles. */
+export function rangeText(metres: number | null | undefined): string {
+  return metres === null || metres === undefined ? UNKNOWN : `${(metres / METRES_PER_NM).toFixed(1)} NM`;
+}
+
+/** A part that is there never reads as 0%. */
+export function shareText(part: number, whole: number): string {
+  if (whole === 0) return UNKNOWN;
+  const percent = 100 * part / whole;
+  return part > 0 && percent < 0.1 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 
 /** Flights are counted by the hour. */

@@ -19,15 +19,22 @@ const STATUS_POLL_MS = 2_000;
 const STATUS_TIMEOUT_MS = 6_000;
 
 const TABS = Object.entries({
-  "": "Overview",
+  today: "Today",
+  overview: "Overview",
   map: "Map",
   replay: "Replay",
   history: "History",
+  statistics: "Statistics",
+  reception: "Reception",
+  airfields: "Airfields",
   rules: "Rules",
   areas: "Areas",
   alerts: "Alerts",
   fleet: "Fleet",
 });
+
+/** The titles of the pages that have no tab of their own, and come under the history's. */
+const UNDER_HISTORY = new Map([["report", "Overflight report"], ["airframes", "Airframe"]]);
 
 interface FrameProps {
   site: Site;
@@ -38,7 +45,9 @@ interface FrameProps {
 
 /** The bar, the warning of stale data, and the page. */
 export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
-  const route = useRoute();
+  const firstPage = site.role === "standalone" ? "today" : "overview";
+  const asked = useRoute();
+  const route = { ...asked, page: asked.page || firstPage };
   const status = useLoad(
     "status",
     () => api<Status>("status", { timeoutMs: STATUS_TIMEOUT_MS }),
@@ -49,9 +58,9 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
   const inbox = useInbox();
   const logout = useAction();
   const main = useRef<HTMLElement>(null);
-  const isReport = route.page === "report";
-  const tab = isReport ? "history" : route.page;
-  const title = isReport ? "Overflight report" : TABS.find(([page]) => page === tab)?.[1] ?? "Not found";
+  const tab = UNDER_HISTORY.has(route.page) ? "history" : route.page;
+  const title = UNDER_HISTORY.get(route.page) ?? TABS.find(([page]) => page === tab)?.[1] ?? "Not found";
+  const tabs = TABS.toSorted(([one], [other]) => Number(other === firstPage) - Number(one === firstPage));
   const unread = inbox.data?.messages.length ?? 0;
   const stale = status.error !== null && status.data !== null;
   useEffect(() => {
@@ -66,7 +75,7 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
           <Brand />
         </a>
         <nav aria-label="Pages">
-          {TABS.map(([page, label]) => (
+          {tabs.map(([page, label]) => (
             <a key={page} href={href(page)} aria-current={page === tab ? "page" : undefined}>
               {label}
               {page === "fleet" && unread > 0 && <span class="unread" title="Unread messages">{unread}</span>}
@@ -75,7 +84,7 @@ export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
         </nav>
         <div class="row">
           <span class="instance muted" title={site.instance}>{shortInstance(site.instance)}</span>
-          <a href="#/" class="plain">
+          <a href="#/overview" class="plain">
             <HealthBadge status={status} />
           </a>
           <button

@@ -51,6 +51,13 @@ export function useApi<Data>(path: string | null, intervalMs = 0): Polled<Data> 
   return useLoad(path, () => api<Data>(path!), intervalMs);
 }
 
+/** Keeps the last answer while the next one loads, so that turning a list's page does not move what is around it. */
+export function useLingering<Data>(polled: Polled<Data>): Polled<Data> {
+  const last = useRef(polled.data);
+  if (polled.data !== null || polled.error !== null) last.current = polled.data;
+  return { ...polled, data: last.current };
+}
+
 /** The value, once it has stayed the same for a while. */
 export function useSettled<Value>(value: Value, afterMs: number): Value {
   const [settled, setSettled] = useState(value);

@@ -35,6 +35,11 @@ export function zoneOf({ timezone }: Site, asked?: string | null): string {
   return [asked, !isUtc && timezone, browserZone()].find((name) => name && isZone(name)) || "UTC";
 }
 
+/** Every zone that can be chosen, with the likeliest first. */
+export function zoneNames(site: Site): string[] {
+  return [...new Set([site.timezone, browserZone(), "UTC", ...Intl.supportedValuesOf("timeZone")])];
+}
+
 /** "2026-03-01 14:05:00". */
 export function localTime(time: string | number, zone: string): string {
   const timeMs = typeof time === "string" ? Date.parse(time) : time;
@@ -64,6 +69,11 @@ export function timeMsOf(typed: string, zone: string): number {
   if (Number.isNaN(asUtcMs) || hasOffset(typed)) return asUtcMs;
   const candidates = [-MS_PER_DAY, MS_PER_DAY].map((awayMs) => asUtcMs - offsetMs(asUtcMs + awayMs, zone));
   return candidates.find((timeMs) => timeMs + offsetMs(timeMs, zone) === asUtcMs) ?? candidates[0];
+}
+
+/** A day or a time that was typed, as the zone's wall clock has it: "2026-03-01" or "2026-03-01 14:05". */
+export function wallClockOf(typed: string, zone: string): string {
+  return hasOffset(typed) ? localMinute(timeMsOf(typed, zone), zone) : typed.replace(/T/i, " ");
 }
 
 /** A time of day alone, such as "14:05", is the latest such time up to `latestMs`. NaN when the text is no time. */

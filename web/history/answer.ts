@@ -19,11 +19,11 @@ export function refusalOf(error: unknown): Refusal {
   return { field, problem };
 }
 
-export function useAnswer<Data>(path: string | null): Answer<Data> {
+export function useAnswer<Data>(path: string | null, intervalMs = 0): Answer<Data> {
   const loaded = useLoad<Pick<Answer<Data>, "data" | "refusal">>(path, () =>
     api<Data>(path!).then(
       (data) => ({ data, refusal: null }),
       (error) => ({ data: null, refusal: refusalOf(error) }),
-    ));
+    ), intervalMs);
   return { ...loaded, data: null, refusal: null, ...loaded.data };
 }

@@ -4,6 +4,7 @@ import { isEmergency } from "../../lib/protocol/console.ts";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
 import type { EndReason, FlightRecord, ImportFormat } from "../../lib/protocol/flight.ts";
 import type { ClosestApproach, FlightExtras } from "../../lib/protocol/history.ts";
+import { FlightMovements } from "../airfields/movements.tsx";
 import { ThemeContext, useShared } from "../app/context.ts";
 import { amount, capital, count, dateTime, duration, measure, secondsBetween, words } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
@@ -22,7 +23,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { ClosestCard, useClosest } from "./closest_card.tsx";
 import { FlightCharts } from "./flight_charts.tsx";
 import { FlightEvents, FlightReception } from "./flight_radio.tsx";
-import { flightName, routeOf } from "./flight_table.tsx";
+import { AirframeLink, flightName, routeOf } from "./flight_table.tsx";
 import { OutlineNotice } from "./outline.tsx";
 import { RemarkEditor } from "./remark.tsx";
 import { type Filters, filtersOf, hasPlace, passFiltersOf } from "./search.ts";
@@ -173,7 +174,7 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
     <Card title="Details">
       <Facts
         of={{
-          "Address": <a href={href("history", null, { icao_hex: aircraft.icao_hex })}>{aircraft.icao_hex}</a>,
+          "Address": <AirframeLink hex={aircraft.icao_hex} />,
           "Registration": aircraft.registration,
           "Aircraft": [aircraft.type_designator, aircraft.manufacturer_model].filter(Boolean).join(" · "),
           "Operator": operator?.name ?? operator?.airline_designator,
@@ -185,6 +186,7 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
           "Emergency": capital(words(flight.emergency ?? "")),
           "Barometric altitude": heightsText(barometric),
           "Above sea level": heightsText(aboveSea),
+          "Greatest ground speed": flight.max_velocity !== undefined && measure(flight.max_velocity, "kt"),
           "First heard": `${dateTime(flight.first_message)} UTC`,
           "Last heard": `${dateTime(flight.last_message)} UTC`,
           "Imported from": flight.imported_from && IMPORTS[flight.imported_from].name,
@@ -237,6 +239,7 @@ function Flight({ flight, search }: { flight: FlightRecord & FlightExtras; searc
             Replay
           </a>
         )}
+        <a class="button" href={href("airframes", flight.aircraft.icao_hex)}>Airframe</a>
         <span class="muted">Export</span>
         {Object.entries(FORMATS).map(([format, label]) => (
           <a
@@ -273,6 +276,7 @@ function Flight({ flight, search }: { flight: FlightRecord & FlightExtras; searc
       <Details flight={flight} />
       <div class="cards">
         <FlightCharts flight={flight} atSeconds={atSeconds} onCursor={setAtSeconds} />
+        <FlightMovements flight={flight} />
         <FlightEvents flight={flight} />
         <FlightReception flight={flight} />
       </div>

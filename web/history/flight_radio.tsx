@@ -2,9 +2,9 @@
 import type { VNode } from "preact";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
 import type { StationReception } from "../../lib/protocol/radio.ts";
-import { METRES_PER_NM } from "../../lib/protocol/sphere.ts";
 import { isEmergency } from "../../lib/protocol/console.ts";
-import { count, dateTime, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
+import { count, dateTime, duration, rangeText, secondsBetween, UNKNOWN } from "../app/format.ts";
+import { href } from "../app/router.ts";
 import { advisoryText, signalText } from "../map/radio_words.ts";
 import { Badge, Card } from "../ui/basics.tsx";
 import { type Column, Noted, Table } from "../ui/table.tsx";
@@ -40,14 +40,14 @@ export function FlightEvents({ flight }: { flight: FlightSummary }): VNode | nul
   );
 }
 
-function rangeText({ max_range_m: rangeM }: StationReception): string {
-  return rangeM === undefined ? UNKNOWN : `${(rangeM / METRES_PER_NM).toFixed(1)} NM`;
-}
-
 const STATION_COLUMNS: Column<StationReception>[] = [
-  { head: "Station", class: "text", cell: (one) => one.receiver },
+  {
+    head: "Station",
+    class: "text",
+    cell: (one) => <a href={href("reception", one.receiver)}>{one.receiver}</a>,
+  },
   { head: "Frames", class: "number", cell: (one) => count(one.frames) },
-  { head: "Furthest", class: "number", cell: rangeText },
+  { head: "Furthest", class: "number", cell: (one) => rangeText(one.max_range_m) },
   { head: "Mean signal", class: "number", cell: (one) => signalText(one.signal) },
   { head: "Strongest", class: "number extra", cell: (one) => signalText(one.signal_peak) },
 ];

@@ -2,11 +2,12 @@ import type { VNode } from "preact";
 import { isEmergency } from "../../lib/protocol/console.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
 import type { ListedFlight } from "../../lib/protocol/history.ts";
+import type { BriefFlight } from "../../lib/protocol/statistics.ts";
 import { count, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
 import { localTime } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
-import { Tags } from "../ui/basics.tsx";
+import { type Children, Tags } from "../ui/basics.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { type Column, type Pointing, Table } from "../ui/table.tsx";
 import { OutlineSign } from "./outline.tsx";
@@ -18,11 +19,12 @@ export function flightName({ ident, aircraft }: Pick<FlightSummary, "ident" | "a
 export function routeOf(
   { origin, destination }: Pick<FlightSummary, "origin" | "destination">,
 ): string | null {
-  return origin && destination ? `${origin} → ${destination}` : null;
+  if (origin && destination) return `${origin} → ${destination}`;
+  return origin ? `From ${origin}` : destination && `To ${destination}`;
 }
 
 /** "British Airways · A319 · G-DBCJ", as far as it is known. */
-export function aircraftText({ operator, aircraft, ident }: FlightSummary): string {
+export function aircraftText({ operator, aircraft, ident }: BriefFlight): string {
   return [operator?.name, aircraft.type_designator, ident && aircraft.registration].filter(Boolean).join(
     " · ",
   );
@@ -30,7 +32,7 @@ export function aircraftText({ operator, aircraft, ident }: FlightSummary): stri
 
 /** `query` goes with the link to the flight's page. */
 export function FlightLink(
-  { flight, query }: { flight: ListedFlight; query?: Record<string, string> },
+  { flight, query }: { flight: BriefFlight; query?: Record<string, string> },
 ): VNode {
   const mark = isEmergency(flight) ? "emergency" : flight.aircraft.military ? "military" : null;
   return (
@@ -45,6 +47,11 @@ export function FlightLink(
       {flight.note && <div class="note excerpt" title={flight.note}>{flight.note}</div>}
     </>
   );
+}
+
+/** The link shows the address, unless it has children. */
+export function AirframeLink({ hex, children }: Children & { hex: string }): VNode {
+  return <a href={href("airframes", hex)} title="This airframe's page">{children ?? hex}</a>;
 }
 
 /** The link, and under it the aircraft, where there is room. */
@@ -64,7 +71,7 @@ const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
     class: "number",
     cell: (one) => duration(secondsBetween(one.first_message, one.last_message)),
   },
-  { head: "Address", class: "extra code", cell: ({ aircraft }) => aircraft.icao_hex },
+  { head: "Address", class: "extra code", cell: ({ aircraft }) => <AirframeLink hex={aircraft.icao_hex} /> },
   { head: "Route", class: "extra", full: true, cell: (flight) => routeOf(flight) ?? UNKNOWN },
   { head: "Squawk", class: "extra code", full: true, cell: (flight) => flight.squawk ?? UNKNOWN },
   { head: "Frames", class: "number extra", cell: (flight) => count(flight.total_messages) },
@@ -82,15 +89,20 @@ interface FlightTableProps {
   empty?: VNode;
   /** Fits half a page, and gives the time at which each flight ended. */
   brief?: boolean;
+  /** Leaves out what every flight of one airframe shares. */
+  ofOneAirframe?: boolean;
   pointing?: Pointing;
 }
 
-export function FlightTable({ flights, zone = "UTC", brief, ...table }: FlightTableProps): VNode {
+export function FlightTable(
+  { flights, zone = "UTC", brief, ofOneAirframe, ...table }: FlightTableProps,
+): VNode {
   const columns: Column<ListedFlight>[] = [
     {
       head: "Flight",
       class: "text",
-      cell: (flight) => brief ? <FlightLink flight={flight} /> : <FlightCell flight={flight} />,
+      cell: (flight) =>
+        brief || ofOneAirframe ? <FlightLink flight={flight} /> : <FlightCell flight={flight} />,
     },
     {
       head: `${brief ? "Last" : "First"} heard (${zone})`,
@@ -100,5 +112,6 @@ export function FlightTable({ flights, zone = "UTC", brief, ...table }: FlightTa
     // Without reference data or rules, half of the columns would hold nothing but dashes.
     ...COLUMNS.filter(({ full, cell }) => !full || (!brief && flights.some((one) => cell(one) !== UNKNOWN))),
   ];
-  return <Table rows={flights} keyOf={(flight) => flight._id} columns={columns} {...table} />;
+  const shown = columns.filter(({ head }) => !ofOneAirframe || head !== "Address");
+  return <Table rows={flights} keyOf={(flight) => flight._id} columns={shown} {...table} />;
 }

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { FlightRecord, FlightSummary } from "../../lib/protocol/flight.ts";
 import { Notice } from "../ui/basics.tsx";
 
-export function OutlineSign({ flight }: { flight: FlightSummary }): VNode | null {
+export function OutlineSign({ flight }: { flight: Pick<FlightSummary, "detail"> }): VNode | null {
   if (flight.detail !== "outline") return null;
   return (
     <span class="tag outline-sign" title="Only the summary and a thinned path are left of this flight">

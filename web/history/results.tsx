@@ -1,11 +1,12 @@
 /** The list of a search: its total, its order, its pages, and why it is empty. */
 import type { VNode } from "preact";
 import type { FlightPage, ListedFlight, SearchedPlace, Sort } from "../../lib/protocol/history.ts";
-import { amount, count, sentence } from "../app/format.ts";
+import { sentence } from "../app/format.ts";
 import { href } from "../app/router.ts";
 import { Card } from "../ui/basics.tsx";
 import { Select } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { Pager, PastTheEnd, totalText } from "../ui/pager.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Pointing, Table } from "../ui/table.tsx";
 import type { Answer, Refusal } from "./answer.ts";
@@ -60,7 +61,7 @@ function Passes(
           { head: "", class: "number", cell: replay },
         ]}
       />
-      <div class="footnotes">
+      <div class="footnotes ruled">
         <p class="note">
           Each flight is listed at its closest to{" "}
           {place.radius_m === null ? "the middle of the area" : "the place"}, measured over the ground. Times
@@ -72,14 +73,9 @@ function Passes(
   );
 }
 
-function NoFlights({ page: { total, warning }, filters, hrefWith }: PageProps): VNode {
-  if (total > 0) {
-    return (
-      <Empty title="This page is past the end">
-        <a href={hrefWith({})}>Go to the first of the {amount(total, "flights")}</a>
-      </Empty>
-    );
-  }
+function NoFlights({ page, filters, hrefWith }: PageProps): VNode {
+  const { total, warning } = page;
+  if (total > 0) return <PastTheEnd page={page} unit="flights" hrefAt={(cursor) => hrefWith({ cursor })} />;
   if (warning) return <Empty title="No flights found so far">Search again in a moment.</Empty>;
   if (isUnfiltered(filters)) {
     return (
@@ -115,26 +111,16 @@ function Refused({ refusal: { field, problem }, hrefWith }: ResultsProps & { ref
   );
 }
 
-function Pager({ page: { previous, next }, sort, hrefWith }: PageProps): VNode {
-  const [back, on] = sort === "distance" || sort === "altitude" ? ["Previous", "Next"] : ["Newer", "Older"];
-  return (
-    <>
-      {previous !== null && <a class="button" href={hrefWith({ cursor: previous })}>{back}</a>}
-      {next !== null && <a class="button" href={hrefWith({ cursor: next })}>{on}</a>}
-    </>
-  );
-}
-
-function totalText({ flights: { length }, total, offset }: FlightPage): string {
-  return (length < total ? `${count(offset + 1)}–${count(offset + length)} of ` : "") +
-    amount(total, "flights");
+function FlightPager({ page, sort, hrefWith }: PageProps): VNode {
+  const isByTime = sort !== "distance" && sort !== "altitude";
+  return <Pager page={page} isByTime={isByTime} hrefAt={(cursor) => hrefWith({ cursor })} />;
 }
 
 function Tools(props: PageProps): VNode {
   const { page, filters, sort, onSort } = props;
   return (
     <>
-      <strong role="status">{totalText(page)}</strong>
+      <strong role="status">{totalText(page, page.flights.length, "flights")}</strong>
       <Select
         aria-label="Order"
         value={sort || "time"}
@@ -145,7 +131,7 @@ function Tools(props: PageProps): VNode {
         Download CSV
       </a>
       {page.place && <a class="button" href={href("report", null, filters)}>Overflight report</a>}
-      <Pager {...props} />
+      <FlightPager {...props} />
     </>
   );
 }
@@ -160,7 +146,7 @@ function Page(props: PageProps): VNode {
         : <FlightTable flights={page.flights} zone={zone} pointing={pointing} />}
       {page.flights.length < page.total && (
         <footer class="row end">
-          <Pager {...props} />
+          <FlightPager {...props} />
         </footer>
       )}
     </>

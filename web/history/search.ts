@@ -1,6 +1,7 @@
 /** A search as the URL holds it: the filters of /api/flights under their own names, as they were typed. */
 import type { Site } from "../../lib/protocol/console.ts";
 import { zoneOf } from "../app/local_time.ts";
+import { href } from "../app/router.ts";
 
 export type Filters = Readonly<Record<string, string>>;
 
@@ -21,10 +22,12 @@ export const FIELDS: Record<string, FilterField> = {
   to: { label: "To", example: "2026-03-01 18:00", shown: "always" },
   time_of_day: { label: "Hours of the day", example: "22:00-06:00", shown: "wide" },
   timezone: { label: "Time zone", shown: "wide" },
+  began: { label: "Began in the period" },
   ident: { label: "Callsign", example: "BAW*", shown: "always" },
   icao_hex: { label: "ICAO address", example: "400F99", shown: "wide" },
   area: { label: "Area", shown: "wide" },
   starred: { label: "Starred", shown: "always" },
+  first_seen: { label: "First sighting" },
   registration: { label: "Registration", example: "G-DBCJ" },
   type: { label: "Type", example: "A319" },
   operator: { label: "Operator", example: "BAW, or its name" },
@@ -78,6 +81,12 @@ export function isUnfiltered(filters: Filters): boolean {
 /** Nothing, unless the search is for a place. */
 export function passFiltersOf(filters: Filters): Filters {
   return only(Object.entries(filters), (name) => hasPlace(filters) && OF_A_PASS.test(name));
+}
+
+/** The search that lists the flights behind a figure of the logbook, which counts a flight when it was first heard. */
+export function countedHref(filters: Filters): string {
+  const hasPeriod = filters.from || filters.to || filters.time_of_day;
+  return href("history", null, { ...filters, began: hasPeriod ? "true" : "" });
 }
 
 export function apiPath(route: string, query: Filters): string {

@@ -4,7 +4,7 @@ import { MS_PER_DAY, MS_PER_HOUR, MS_PER_MINUTE } from "../../lib/protocol/time.
 import type { ListedArea } from "../../lib/rules/area.ts";
 import { useShared } from "../app/context.ts";
 import type { Polled } from "../app/hooks.ts";
-import { browserZone, daysBefore, localDay, localMinute, momentMsOf, zoneOf } from "../app/local_time.ts";
+import { daysBefore, localDay, localMinute, momentMsOf, zoneNames, zoneOf } from "../app/local_time.ts";
 import { isSearchable } from "../map/area_shapes.ts";
 import { ErrorText, Field, Form, Select, TextInput } from "../ui/form.tsx";
 import { TimeInput } from "../ui/time_input.tsx";
@@ -16,6 +16,7 @@ const AROUND_MS = 5 * MS_PER_MINUTE;
 type Options = (readonly [value: string, label: string])[];
 
 const YES_OR_NO: Options = [["", "Either"], ["true", "Yes"], ["false", "No"]];
+const IF_REQUIRED = YES_OR_NO.slice(0, 2);
 
 /** Where each quick choice of a period begins. */
 const PERIODS: Record<string, (nowMs: number, zone: string) => string> = {
@@ -96,10 +97,7 @@ export function SearchForm({ typed, areas, refusal, onType, onSearch, onClear }:
   /** A field does not vanish when the user empties it. */
   const [used] = useState(() => new Set<string>());
   const zone = zoneOf(site, typed.timezone);
-  const zones = useMemo((): Options => {
-    const names = new Set([site.timezone, browserZone(), "UTC", ...Intl.supportedValuesOf("timeZone")]);
-    return [...names].map((name) => [name, name]);
-  }, []);
+  const zones = useMemo((): Options => zoneNames(site).map((name) => [name, name]), []);
   const areaOptions: Options = [
     ["", areas.error ? "Areas are unavailable" : "Anywhere"],
     ...(areas.data ?? []).filter(isSearchable).map(({ identifier, name }) =>
@@ -111,7 +109,7 @@ export function SearchForm({ typed, areas, refusal, onType, onSearch, onClear }:
     const value = typed[name] ?? "";
     const { example } = FIELDS[name];
     if (example === undefined) {
-      const options = name === "timezone" ? zones : name === "area" ? areaOptions : YES_OR_NO;
+      const options = { timezone: zones, area: areaOptions, began: IF_REQUIRED }[name] ?? YES_OR_NO;
       return (
         <Select
           value={value}

@@ -17,7 +17,7 @@ import { type Moment, SkyView } from "./sky_view.tsx";
 import { extended, trackOf, Trails } from "./trails.ts";
 
 const BUSY_SKY = 1_000;
-/** "What flew over here?" looks at today and at so many days before. */
+/** "What flew over here?" and the range outline look at today and at so many days before. */
 const DAYS_ASKED = 29;
 
 /** They outlast a look at another page. */
@@ -64,10 +64,10 @@ export function MapPage({ route }: { route: Route }): VNode {
     return { planes, nowSeconds: nowOf(planes, status.now), trails, track: extended(track, plane) };
   }, [sky.data, flight, selected]);
 
+  const timezone = zoneOf(site);
+  const askedPeriod = { from: daysBefore(Date.parse(status.now), DAYS_ASKED, timezone), timezone };
   const ask = (at: { latlng: L.LatLng }): void => {
-    const timezone = zoneOf(site);
-    const from = daysBefore(Date.parse(status.now), DAYS_ASKED, timezone);
-    go(href("history", null, { near: clickedPlace(at), from, timezone }));
+    go(href("history", null, { near: clickedPlace(at), ...askedPeriod }));
   };
   const head = (
     <>
@@ -76,7 +76,6 @@ export function MapPage({ route }: { route: Route }): VNode {
         <button type="button" aria-pressed={isAsking} onClick={() => setIsAsking(!isAsking)}>
           What flew over here?
         </button>
-        <a class="button narrow" href={href("replay")}>Replay</a>
       </div>
       {sky.data?.planes.length ? <StaleNotice from={sky} /> : null}
       <MissingPeers what="The aircraft" missing={sky.data?.missing ?? []} />
@@ -87,7 +86,7 @@ export function MapPage({ route }: { route: Route }): VNode {
       {() => (
         <Empty title="No aircraft just now">
           <p>
-            If you expect some, see the feeds on the <a href="#/">overview</a>.
+            If you expect some, see the feeds on the <a href="#/overview">overview</a>.
           </p>
         </Empty>
       )}
@@ -102,6 +101,7 @@ export function MapPage({ route }: { route: Route }): VNode {
       hrefOf={(hex) => href("map", hex)}
       head={head}
       empty={empty}
+      outlinePeriod={askedPeriod}
       onReady={(ready) => map.current = ready}
       onPlace={isAsking ? ask : undefined}
     >

@@ -86,7 +86,7 @@ export function PlanePanel(props: PanelProps): VNode {
         : <p class="muted">This aircraft is not in view now.</p>}
       <footer class="row">
         {flight && <a href={href("history", flight._id)}>This flight's page</a>}
-        <a class="last" href={href("history", null, { icao_hex: hex })}>Its flights in the history</a>
+        <a class="last" href={href("airframes", hex)}>This airframe's page</a>
       </footer>
     </section>
   );

@@ -36,6 +36,6 @@ export function advisoryText({ advisory, reversal, crossing, threat }: Advisory)
   ].filter(Boolean).join(", ");
 }
 
-export function signalText(levelDbfs: number | undefined): string {
-  return levelDbfs === undefined ? UNKNOWN : `${levelDbfs.toFixed(1)} dBFS`;
+export function signalText(levelDbfs: number | null | undefined): string {
+  return levelDbfs === undefined || levelDbfs === null ? UNKNOWN : `${levelDbfs.toFixed(1)} dBFS`;
 }

@@ -2,11 +2,13 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
+import type { StationList } from "../../lib/protocol/statistics.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
 import { ThemeContext } from "../app/context.ts";
 import { count } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { go } from "../app/router.ts";
+import { apiPath, type Filters } from "../history/search.ts";
 import type { Children } from "../ui/basics.tsx";
 import { Checkbox, Select, TextInput } from "../ui/form.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -18,10 +20,12 @@ import { placesOf, type Plane } from "./plane.ts";
 import { planeFilter } from "./plane_filter.ts";
 import { PlanePanel } from "./plane_panel.tsx";
 import { PlaneTable } from "./plane_table.tsx";
+import { useRangeOutlines } from "./range_outlines.ts";
 import type { Scene } from "./scene.ts";
 import { SceneLayer } from "./scene_layer.ts";
 
 const FIT_ZOOM = 9;
+const OUTLINE_POLL_MS = 60_000;
 
 /** The sky at one time. `track` is that of the selected aircraft. */
 export type Moment = Required<Pick<Scene, "planes" | "nowSeconds" | "trails" | "track">>;
@@ -47,6 +51,8 @@ interface SkyViewProps extends Children {
   head: ComponentChildren;
   /** In place of the table, while there are no aircraft. */
   empty: ComponentChildren;
+  /** With one, the map has a layer of the stations' ranges in that period. */
+  outlinePeriod?: Filters;
   /** Without one, the view is fitted to the first aircraft. */
   start?: MapStart | null;
   onReady(map: L.Map): void;
@@ -55,13 +61,17 @@ interface SkyViewProps extends Children {
 }
 
 export function SkyView(props: SkyViewProps): VNode {
-  const { title, moment, moving, selected, flight, hrefOf } = props;
+  const { title, moment, moving, selected, flight, hrefOf, outlinePeriod } = props;
   const theme = useContext(ThemeContext);
   const [view, setView] = useState<{ map: L.Map; layer: SceneLayer } | null>(null);
-  const [shown, setShown] = useState({ trails: true, labels: true, areas: true });
+  const [shown, setShown] = useState({ trails: true, labels: true, areas: true, range: true });
   const [station, setStation] = useState("");
   const [search, setSearch] = useState("");
   const areas = useApi<ListedArea[]>(shown.areas ? "areas" : null);
+  const ranges = useApi<StationList>(
+    outlinePeriod && shown.range ? apiPath("stations", outlinePeriod) : null,
+    OUTLINE_POLL_MS,
+  );
   const latest = useRef(props);
   latest.current = props;
 
@@ -75,6 +85,7 @@ export function SkyView(props: SkyViewProps): VNode {
   const plane = all.find((plane) => plane.hex === selected);
 
   useAreaShapes(view?.map ?? null, areas.data);
+  useRangeOutlines(view?.map ?? null, ranges.data?.stations, station);
   useEffect(() => {
     let frame = 0;
     const draw = (): void => {
@@ -146,6 +157,11 @@ export function SkyView(props: SkyViewProps): VNode {
           <span title={areas.error ?? undefined}>
             {toggle("areas", areas.error ? "Areas (unavailable)" : "Areas")}
           </span>
+          {outlinePeriod && (
+            <span title={ranges.error ?? "The farthest positions of the last 30 days' archived flights"}>
+              {toggle("range", ranges.error ? "Range (unavailable)" : "Range")}
+            </span>
+          )}
           <button type="button" class="quiet" onClick={() => fitTo(view!.map, placesOf(planes), FIT_ZOOM)}>
             Fit all
           </button>

@@ -10,6 +10,7 @@ import {
   capital,
   count,
   duration,
+  roughly,
   secondsBetween,
   UNKNOWN,
   words,
@@ -33,11 +34,10 @@ export function HourChart(
   { title, series, history }: { title: string; series: [string, string][]; history: StatusHistory | null },
 ): VNode {
   const lines = series.map(([name, label]) => ({ label, values: history?.series[name] ?? [] }));
-  const format = (value: number): string => value < 10 ? String(Number(value.toPrecision(2))) : count(value);
   return (
     <Card title={title} aside="Last hour, UTC">
       {history && history.times.length > 1
-        ? <Chart label={`${title} over the last hour`} times={history.times} lines={lines} format={format} />
+        ? <Chart label={`${title} over the last hour`} times={history.times} lines={lines} format={roughly} />
         : (
           <div class="chart-gap">
             <Empty title="Collecting">A point is added every 10 s.</Empty>

@@ -1,45 +1,25 @@
 import type { VNode } from "preact";
 import type { NodeReport } from "../../lib/bus/types.ts";
 import type { StatusHistory } from "../../lib/protocol/console.ts";
-import type { RoleName, Status } from "../../lib/protocol/status.ts";
+import type { RoleName } from "../../lib/protocol/status.ts";
 import { useShared } from "../app/context.ts";
-import { amount, duration, secondsBetween } from "../app/format.ts";
+import { duration, secondsBetween } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { isUp } from "../fleet/state_badge.tsx";
 import { LoudButton } from "../history/loud_button.tsx";
-import { Notice, PageHead } from "../ui/basics.tsx";
+import { PageHead } from "../ui/basics.tsx";
 import { AgentCard } from "./agent_detail.tsx";
 import { ArchiveCard } from "./archive.tsx";
 import { Dependencies, Feeds, HourChart, Resources, Spools } from "./detail.tsx";
 import { Pipeline } from "./pipeline.tsx";
+import { Problems } from "./problems.tsx";
 import { RelayCards } from "./relay_detail.tsx";
 import { SetAside } from "./set_aside.tsx";
 import { InView, LatestFlights } from "./sky.tsx";
 import { Tiles } from "./tiles.tsx";
-import { TONES } from "./tones.ts";
 import { ROLE_WORDS } from "./units.ts";
 
 const MAX_PROBLEMS = 5;
-
-function Problems({ health: { problems, blind_spot: blindSpot } }: Pick<Status, "health">): VNode | null {
-  if (problems.length === 0) {
-    return blindSpot ? <Notice tone="info" title="No problem is seen from here">{blindSpot}</Notice> : null;
-  }
-  const notices = problems.map(({ severity, title, advice }, index) => (
-    <Notice key={index} tone={TONES[severity]} title={title}>{advice}</Notice>
-  ));
-  return (
-    <section class="troubles" aria-label="Problems">
-      {notices.slice(0, MAX_PROBLEMS)}
-      {notices.length > MAX_PROBLEMS && (
-        <details>
-          <summary>And {amount(notices.length - MAX_PROBLEMS, "others")}</summary>
-          <div class="troubles">{notices.slice(MAX_PROBLEMS)}</div>
-        </details>
-      )}
-    </section>
-  );
-}
 
 export function OverviewPage(): VNode {
   const { status, fleet: { data: fleet } } = useShared();
@@ -69,7 +49,7 @@ export function OverviewPage(): VNode {
       >
         {knowsArchive && <LoudButton />}
       </PageHead>
-      <Problems health={status.health} />
+      <Problems health={status.health} most={MAX_PROBLEMS} />
       <Tiles {...props} />
       <Pipeline paths={status.health.paths} here={status.role} />
       <div class="cards">

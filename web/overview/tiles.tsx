@@ -4,12 +4,12 @@ import { secondsToDrain } from "../../lib/health/outlook.ts";
 import type { StatusHistory } from "../../lib/protocol/console.ts";
 import { uplinkOf } from "../../lib/protocol/health.ts";
 import type { Status } from "../../lib/protocol/status.ts";
-import { amount, bytes, count, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
-import { Badge, type Children } from "../ui/basics.tsx";
+import { amount, bytes, count, duration, secondsBetween } from "../app/format.ts";
+import type { Children } from "../ui/basics.tsx";
 import { Chart } from "../ui/chart.tsx";
-import { Icon } from "../ui/icon.tsx";
-import { PROCESSOR_TONES, TONES } from "./tones.ts";
+import { Figure } from "../ui/figures.tsx";
 import { ROLE_WORDS } from "./units.ts";
+import { BacklogFigure, BrokerFigure, ProcessorsFigure } from "./vitals.tsx";
 
 interface Props {
   status: Status;
@@ -26,20 +26,16 @@ interface TileProps extends Children {
 
 function Tile({ title, note, history, series, format, children }: TileProps): VNode {
   const lines = [{ label: title, values: history?.series[series] ?? [] }];
-  return (
-    <section class="card tile" aria-label={title}>
-      <h2>{title}</h2>
-      <div class="figure">{children}</div>
-      <div class="note">{note}</div>
-      <Chart
-        spark
-        label={`${title} over the last hour`}
-        times={history?.times ?? NO_TIMES}
-        lines={lines}
-        format={format}
-      />
-    </section>
+  const spark = (
+    <Chart
+      spark
+      label={`${title} over the last hour`}
+      times={history?.times ?? NO_TIMES}
+      lines={lines}
+      format={format}
+    />
   );
+  return <Figure title={title} note={note} below={spark}>{children}</Figure>;
 }
 
 const NO_TIMES: number[] = [];
@@ -60,7 +56,7 @@ function QueueTile({ status: { queue, role }, history }: Props): VNode {
 }
 
 function BacklogTile({ status, history }: Props): VNode {
-  const { backlog, now, health } = status;
+  const { now } = status;
   const spools = waitingSpools(status);
   const [first, ...others] = spools;
   const series = first ? `spool.${first.name}` : "backlog";
@@ -73,7 +69,6 @@ function BacklogTile({ status, history }: Props): VNode {
       ? first.oldest_at && `oldest ${duration(secondsBetween(first.oldest_at, now))}`
       : `${duration(drain)} to drain`,
   ].filter(Boolean).join(" · ");
-  const isHeldUp = backlog.backlogged || (first && health.instances[0].state !== "healthy");
   return (
     <Tile
       title="Backlog"
@@ -81,21 +76,19 @@ function BacklogTile({ status, history }: Props): VNode {
       series={series}
       note={note ?? (status.spools.length > 0 ? "Nothing waits on disk" : "This role has no spool")}
     >
-      {count(first?.depth ?? 0)}
-      {isHeldUp
-        ? <Badge tone="warn">Backlogged</Badge>
-        : <Badge tone="good">{first ? "Moving" : "Clear"}</Badge>}
+      <BacklogFigure status={status} />
     </Tile>
   );
 }
 
-function BrokerTile({ status: { health, role, dependencies, detail, now }, history }: Props): VNode {
+function BrokerTile({ status, history }: Props): VNode {
+  const { health, role, dependencies, detail, now } = status;
   const uplink = uplinkOf(health);
   if (!uplink) {
     const note = role === "standalone" ? "Built in: no server is needed" : "None is set for this instance";
     return (
       <Tile title="Broker" history={null} series="broker" note={note}>
-        {role === "standalone" ? "Built in" : UNKNOWN}
+        <BrokerFigure status={status} />
       </Tile>
     );
   }
@@ -105,7 +98,6 @@ function BrokerTile({ status: { health, role, dependencies, detail, now }, histo
   const server = isBroker ? "RabbitMQ" : role === "relay" ? "This relay" : "The relay";
   const length = link?.available === works ? `, for ${duration(secondsBetween(link.since, now))}` : "";
   const use = isBroker && !link && detail.bus ? ", for commands and status" : "";
-  const tone = TONES[uplink.state];
   return (
     <Tile
       title="Broker"
@@ -114,15 +106,13 @@ function BrokerTile({ status: { health, role, dependencies, detail, now }, histo
       note={server + length + use}
       format={(up) => up ? "Available" : "Unavailable"}
     >
-      <span class={`verdict ${tone}`}>
-        <Icon name={tone} />
-        {uplink.state === "unknown" ? "Not known" : works ? "Available" : "Unavailable"}
-      </span>
+      <BrokerFigure status={status} />
     </Tile>
   );
 }
 
-function ProcessorsTile({ status: { health: { processors }, role }, history }: Props): VNode {
+function ProcessorsTile({ status, history }: Props): VNode {
+  const { health: { processors }, role } = status;
   const running = processors?.filter(({ state }) => state === "running").length;
   let note = `${running} of ${processors?.length} running, in binding order`;
   if (role === "standalone") note = "One, in this process";
@@ -132,13 +122,7 @@ function ProcessorsTile({ status: { health: { processors }, role }, history }: P
   } else if (processors.length === 0) note = "Frames wait in RabbitMQ for the first";
   return (
     <Tile title="Processors" history={history} series="processors" note={note}>
-      {processors?.map(({ id, state }) => (
-        <Badge key={id} tone={PROCESSOR_TONES[state]}>
-          ID {id}
-          {state !== "running" && state !== "unknown" && ` ${state}`}
-        </Badge>
-      ))}
-      {!processors?.length && (processors ? "None" : UNKNOWN)}
+      <ProcessorsFigure status={status} />
     </Tile>
   );
 }

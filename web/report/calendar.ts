@@ -1,6 +1,6 @@
 /** The days of a report in weeks, with those that had no pass. Pure. */
 import type { OverflightReport, PassCount } from "../../lib/protocol/history.ts";
-import { MS_PER_DAY } from "../../lib/protocol/time.ts";
+import { dateOf, dayNumberOf, mondayOf } from "../app/days.ts";
 
 /** From so many weeks on, a stretch without passes takes one row. */
 const LONG_QUIET_WEEKS = 4;
@@ -10,30 +10,13 @@ export type Day = { date: string } & PassCount;
 /** From Monday to Sunday, with null outside the period; or a long stretch without passes. */
 export type CalendarRow = { days: (Day | null)[] } | { quietFrom: string; quietTo: string };
 
-function numberOf(date: string): number {
-  return Date.parse(date) / MS_PER_DAY;
-}
-
-function dateOf(dayNumber: number): string {
-  return new Date(dayNumber * MS_PER_DAY).toISOString().slice(0, 10);
-}
-
-/** Day 0 was a Thursday. */
-function mondayOf(dayNumber: number): number {
-  return Math.floor((dayNumber + 3) / 7) * 7 - 3;
-}
-
-export function dayCount(firstDate: string, lastDate: string): number {
-  return numberOf(lastDate) - numberOf(firstDate) + 1;
-}
-
 export function calendarOf(
   byDay: OverflightReport["by_day"],
   firstDate: string,
   lastDate: string,
 ): CalendarRow[] {
-  const counted = new Map(byDay.map((day) => [numberOf(day.date), day]));
-  const [first, last] = [numberOf(firstDate), numberOf(lastDate)];
+  const counted = new Map(byDay.map((day) => [dayNumberOf(day.date), day]));
+  const [first, last] = [dayNumberOf(firstDate), dayNumberOf(lastDate)];
   const dayOf = (number: number): Day | null =>
     number < first || number > last
       ? null

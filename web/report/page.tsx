@@ -4,10 +4,11 @@ import { useState } from "preact/hooks";
 import type { ListedFlight, OverflightReport } from "../../lib/protocol/history.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
 import { useShared } from "../app/context.ts";
+import { dayCount, timeText } from "../app/days.ts";
 import { count, measure, sentence, UNKNOWN } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { useKeptScroll } from "../app/kept_scroll.ts";
-import { localMinute } from "../app/local_time.ts";
+import { localMinute, wallClockOf } from "../app/local_time.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { distanceText, isPressureOnly, useElevationFt } from "../history/pass.tsx";
@@ -16,9 +17,9 @@ import { Facts, Incomplete } from "../ui/basics.tsx";
 import { Field, Form, TextInput } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted } from "../ui/table.tsx";
-import { calendarOf, dayCount } from "./calendar.ts";
+import { calendarOf } from "./calendar.ts";
 import { ByDay, ByHour, Method, Operators, PassList, Section } from "./sections.tsx";
-import { heightsText, hoursText, otherFiltersText, placeText, timeText, wallClockOf } from "./wording.ts";
+import { heightsText, hoursText, otherFiltersText, placeText } from "./wording.ts";
 
 function Lowest({ flight: { closest } }: { flight: ListedFlight }): VNode {
   const text = measure(closest!.altitude_msl ?? closest!.altitude, "ft");

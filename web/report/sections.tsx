@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { type ListedFlight, LONGEST_LEG_MS, type OverflightReport } from "../../lib/protocol/history.ts";
 import { MS_PER_HOUR } from "../../lib/protocol/time.ts";
 import { parseDailyHours } from "../../lib/protocol/zone.ts";
+import { dateText, WEEKDAYS } from "../app/days.ts";
 import { amount, count, measure } from "../app/format.ts";
 import { href } from "../app/router.ts";
 import { aircraftText, flightName } from "../history/flight_table.tsx";
@@ -11,9 +12,6 @@ import type { Filters } from "../history/search.ts";
 import type { Children } from "../ui/basics.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import type { CalendarRow, Day } from "./calendar.ts";
-import { dateText } from "./wording.ts";
-
-const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 interface Props {
   report: OverflightReport;

@@ -1,26 +1,11 @@
 /** What a report was asked, in words for a reader who does not know SkyFollower. Pure. */
 import type { SearchedPlace } from "../../lib/protocol/history.ts";
 import { measure } from "../app/format.ts";
-import { hasOffset, localMinute, timeMsOf } from "../app/local_time.ts";
 import { distanceText } from "../history/pass.tsx";
 import { FIELDS, type Filters } from "../history/search.ts";
 
 /** The filters that have words of their own below. */
 const WORDED = /^(near|radius_m|area|from|to|timezone|time_of_day|m(in|ax)_altitude)$/;
-
-export function dateText(date: string, form: Intl.DateTimeFormatOptions = { dateStyle: "long" }): string {
-  return new Date(date).toLocaleDateString("en-GB", { ...form, timeZone: "UTC" });
-}
-
-/** A day or a time of the search, as the zone's wall clock has it: "2026-03-01" or "2026-03-01 14:05". */
-export function wallClockOf(typed: string, zone: string): string {
-  return hasOffset(typed) ? localMinute(timeMsOf(typed, zone), zone) : typed.replace(/T/i, " ");
-}
-
-/** "1 March 2026, 14:05". */
-export function timeText(wallClock: string): string {
-  return [dateText(wallClock.slice(0, 10)), wallClock.slice(11)].filter(Boolean).join(", ");
-}
 
 export function hoursText(hours: string): string {
   return hours.replace(/ *[-–] */, " to ");

@@ -27,10 +27,38 @@ export interface Line {
   at?(timeSeconds: number): number | undefined;
 }
 
+/** What the horizontal axis stands for. */
+export interface Across {
+  /** The zone in which the ticks fall on round times. Null for an axis that is not of time. */
+  zone: string | null;
+  /** The least room for each tick. */
+  spacePx: number;
+  tickText(value: number, step: number): string;
+  /** For the readout. */
+  text(value: number): string;
+}
+
+const UTC_CLOCK: Across = {
+  zone: "Etc/UTC",
+  spacePx: 90,
+  tickText: (seconds, step) => clock(seconds * 1000).slice(0, step < 60 ? 8 : 5),
+  text: (seconds) => clock(seconds * 1000),
+};
+
+/** An upright line, with a character or two above it. */
+export interface ChartMark {
+  at: number;
+  sign: string;
+}
+
 interface ChartProps {
   label: string;
-  /** Seconds since 1970. */
+  /** Seconds since 1970, unless `across` says otherwise. */
   times: number[];
+  across?: Across;
+  marks?: ChartMark[];
+  /** The value axis keeps to the data and need not reach zero, as suits decibels. */
+  isFitted?: boolean;
   lines: Line[];
   format?(value: number): string;
   /** The first and last time of the axis, if not those of the data. */
@@ -47,7 +75,7 @@ interface ChartProps {
   onCursor?(timeSeconds: number | null): void;
 }
 
-function axes(splits?: number[]): uPlot.Axis[] {
+function axes(across: Across, splits?: number[]): uPlot.Axis[] {
   const common = { stroke: themeColor("muted"), font: `11px ${themeColor("font")}`, ticks: { show: false } };
   const grid = { stroke: themeColor("line"), width: 1 };
   return [
@@ -55,12 +83,40 @@ function axes(splits?: number[]): uPlot.Axis[] {
       ...common,
       grid: { show: false },
       size: 24,
-      space: 90,
-      values: (_plot, ticks, _axis, _space, step) =>
-        ticks.map((at) => clock(at * 1000).slice(0, step < 60 ? 8 : 5)),
+      space: across.spacePx,
+      values: (_plot, ticks, _axis, _space, step) => ticks.map((at) => across.tickText(at, step)),
     },
     { ...common, grid, size: 44, space: 24, splits, values: (_plot, ticks) => ticks.map(short) },
   ];
+}
+
+function drawMarks(plot: uPlot, marks: ChartMark[]): void {
+  const { ctx: pen, bbox: { left, top, width, height } } = plot;
+  const scale = uPlot.pxRatio;
+  pen.save();
+  pen.strokeStyle = pen.fillStyle = themeColor("second");
+  pen.font = `600 ${10 * scale}px ${themeColor("font")}`;
+  pen.textAlign = "center";
+  pen.textBaseline = "bottom";
+  pen.lineWidth = scale;
+  pen.setLineDash([3 * scale, 3 * scale]);
+  for (const { at, sign } of marks) {
+    const x = Math.round(plot.valToPos(at, "x", true));
+    if (x < left || x > left + width + 1) continue;
+    pen.beginPath();
+    pen.moveTo(x, top);
+    pen.lineTo(x, top + height);
+    pen.stroke();
+    pen.fillText(sign, x, top);
+  }
+  pen.restore();
+}
+
+function valueRange({ ticks, isFitted }: ChartProps, min: number, max: number): uPlot.Range.MinMax {
+  if (ticks) return [ticks[0], ticks.at(-1)!];
+  return isFitted
+    ? [Math.floor(min) - 1, Math.ceil(max) + 1]
+    : [Math.min(0, min) * 1.1, Math.max(1, max) * 1.1];
 }
 
 /** The indexes of the values that have a gap on both sides, which a line alone would not show. */
@@ -82,13 +138,13 @@ function pointedSeconds(plot: uPlot): number | null {
   return Math.abs(plot.valToPos(nearest, "x") - left) <= SNAP_PX ? nearest : plot.posToVal(left, "x");
 }
 
-function seriesOf({ shape }: Line, index: number): uPlot.Series {
+function seriesOf({ shape }: Line, index: number, isFilled: boolean): uPlot.Series {
   const stroke = themeColor(STROKES[index].color);
   const dots = { size: 3, width: 0, fill: stroke };
   if (shape === "dots") return { stroke, paths: () => null, points: { ...dots, show: true } };
   return {
     stroke,
-    fill: index === 0 ? `${stroke}1c` : undefined,
+    fill: isFilled ? `${stroke}1c` : undefined,
     dash: STROKES[index].dash,
     width: 1.5,
     points: { ...dots, show: false, filter: loneValues },
@@ -96,10 +152,11 @@ function seriesOf({ shape }: Line, index: number): uPlot.Series {
   };
 }
 
-export function Chart(
-  { label, times, lines, format = count, span, ticks, spark = false, sync, cursorSeconds, onCursor }:
-    ChartProps,
-): VNode {
+export function Chart(props: ChartProps): VNode {
+  const { label, times, lines, format = count, across = UTC_CLOCK, marks = [], spark = false } = props;
+  const { ticks, isFitted, sync, cursorSeconds, onCursor } = props;
+  const latest = useRef(props);
+  latest.current = props;
   const theme = useContext(ThemeContext);
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | null>(null);
@@ -115,8 +172,8 @@ export function Chart(
     const options: uPlot.Options = {
       ...size(),
       legend: { show: false },
-      padding: spark ? [4, 0, 2, 0] : [10, 26, 0, 0],
-      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
+      padding: spark ? [4, 0, 2, 0] : [12, 26, 0, 0],
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), across.zone ?? "Etc/UTC"),
       cursor: {
         y: false,
         drag: { x: false },
@@ -124,15 +181,16 @@ export function Chart(
         sync: sync ? { key: sync } : undefined,
       },
       scales: {
-        x: { range: (_plot, min, max) => span ?? [Math.min(min, max - 1), max] },
-        y: {
-          range: (_plot, min, max) =>
-            ticks ? [ticks[0], ticks.at(-1)!] : [Math.min(0, min) * 1.1, Math.max(1, max) * 1.1],
+        x: {
+          time: across.zone !== null,
+          range: (_plot, min, max) => latest.current.span ?? [Math.min(min, max - 1), max],
         },
+        y: { range: (_plot, min, max) => valueRange(latest.current, min, max) },
       },
-      axes: spark ? [{ show: false }, { show: false }] : axes(ticks),
-      series: [{}, ...lines.map(seriesOf)],
+      axes: spark ? [{ show: false }, { show: false }] : axes(across, ticks),
+      series: [{}, ...lines.map((line, index) => seriesOf(line, index, index === 0 && !isFitted))],
       hooks: {
+        draw: [(plot) => drawMarks(plot, latest.current.marks ?? [])],
         setCursor: [(plot) => {
           const pointed = pointedSeconds(plot);
           if (!onCursor) setCursor(plot.cursor.idx ?? null);
@@ -147,8 +205,8 @@ export function Chart(
       resizing.disconnect();
       created.destroy();
     };
-  }, [theme, lines.length]);
-  useEffect(() => plot.current?.setData(data), [times]);
+  }, [theme, lines.length, across.zone]);
+  useEffect(() => plot.current?.setData(data), [times, marks.map(({ at }) => at).join()]);
   const at = cursorSeconds ?? (cursor === null ? undefined : times[cursor]);
 
   const reading = (line: Line): string | null => {
@@ -164,7 +222,7 @@ export function Chart(
             {!spark && line.label} <b>{reading(line)}</b>
           </span>
         ))}
-        {at !== undefined && <span>{clock(at * 1000)}</span>}
+        {at !== undefined && <span>{across.text(at)}</span>}
       </figcaption>
     </figure>
   );

@@ -1,0 +1,93 @@
+/** The airfields that had movements in a period. */
+import type { VNode } from "preact";
+import type { AirfieldCount, AirfieldList } from "../../lib/protocol/statistics.ts";
+import { useKeptScroll } from "../app/kept_scroll.ts";
+import { href, type Route } from "../app/router.ts";
+import { useAnswer } from "../history/answer.ts";
+import { apiPath, type Filters } from "../history/search.ts";
+import { NeedsReference } from "../logbook/hints.tsx";
+import { periodText, usePeriod } from "../logbook/period.ts";
+import { Answering, EmptyPeriod, PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
+import { Card, Notice, PageHead } from "../ui/basics.tsx";
+import { Empty } from "../ui/states.tsx";
+import { Noted, Table } from "../ui/table.tsx";
+import { countColumns } from "./movements.tsx";
+
+function Airfields(
+  { list: { airfields, has_runways }, ...choosing }: PeriodProps & { list: AirfieldList },
+): VNode {
+  const { period } = choosing;
+  const needsRunways = <NeedsReference what="Runways" kind="runways" />;
+  if (airfields.length === 0 && has_runways === false) {
+    return (
+      <div class="card">
+        <Empty title="Take-offs and landings are found once the runways are known">{needsRunways}</Empty>
+      </div>
+    );
+  }
+  if (airfields.length === 0) {
+    return (
+      <EmptyPeriod {...choosing} what="movements">
+        <p>
+          An airfield appears when an archived flight was heard low over one of its runways.{" "}
+          <code>skyfollower enrich</code> finds the movements of flights from before the runways were loaded.
+        </p>
+        {has_runways === null && (
+          <p>Whether runways are loaded is not known: the reference data is out of reach.</p>
+        )}
+      </EmptyPeriod>
+    );
+  }
+  const hrefOf = ({ airport }: AirfieldCount, kind = ""): string =>
+    href("airfields", airport, { ...period.query, kind });
+  const csv = (
+    <a class="button" download href={`api/${apiPath("movements", { ...period.filters, format: "csv" })}`}>
+      Download CSV
+    </a>
+  );
+  return (
+    <>
+      {has_runways === false && (
+        <Notice tone="warn" title="New flights get no movements">{needsRunways}</Notice>
+      )}
+      <Card title="Movements by airfield" aside={csv}>
+        <Table
+          rows={airfields}
+          keyOf={({ airport }) => airport}
+          columns={[
+            {
+              head: "Airfield",
+              class: "text",
+              cell: (one) => (
+                <Noted note={one.name}>
+                  <a href={hrefOf(one)}>{one.airport}</a>
+                </Noted>
+              ),
+            },
+            ...countColumns<AirfieldCount>(hrefOf),
+          ]}
+        />
+        {airfields.every(({ name }) => name === null) && (
+          <footer>
+            For the airfields' names, run <code>skyfollower load airports --download</code>.
+          </footer>
+        )}
+      </Card>
+    </>
+  );
+}
+
+export function AirfieldsPage({ route }: { route: Route }): VNode {
+  const period = usePeriod(route.query, "7d");
+  const path = apiPath("airfields", period.filters);
+  const answer = useAnswer<AirfieldList>(path, period.pollMs);
+  const choosing = { period, hrefFor: (query: Filters): string => href("airfields", null, query) };
+  useKeptScroll(answer.data && path);
+  return (
+    <div class="page">
+      <PageHead title="Airfields" about={answer.data && periodText(period)} />
+      <PeriodPicker {...choosing} refusal={answer.refusal} />
+      <Answering from={answer}>{(list) => <Airfields {...choosing} list={list} />}</Answering>
+    </div>
+  );
+}

@@ -1,0 +1,105 @@
+/** How movements are listed, on an airfield's page and on a flight's. */
+import type { VNode } from "preact";
+import { type FlightSummary, type Movement, MOVEMENT_KINDS } from "../../lib/protocol/flight.ts";
+import type { MovementCounts } from "../../lib/protocol/statistics.ts";
+import { useShared } from "../app/context.ts";
+import { count } from "../app/format.ts";
+import { localDay, localTime, zoneOf } from "../app/local_time.ts";
+import { href } from "../app/router.ts";
+import { Card } from "../ui/basics.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+
+export type Kind = Movement["kind"];
+
+export const KIND_NAMES: Record<Kind, string> = {
+  takeoff: "Take-off",
+  landing: "Landing",
+  touch_and_go: "Touch-and-go",
+  go_around: "Go-around",
+};
+
+export const KIND_PLURALS: Record<Kind, string> = {
+  takeoff: "Take-offs",
+  landing: "Landings",
+  touch_and_go: "Touch-and-goes",
+  go_around: "Go-arounds",
+};
+
+export const NOT_SURE = "Not sure";
+
+/** The counts of each kind and of all. `hrefOf` leads to the list of a kind, or of all for a blank. */
+export function countColumns<Row extends MovementCounts & { movements: number }>(
+  hrefOf: (row: Row, kind: Kind | "") => string | null,
+): Column<Row>[] {
+  const cell = (kind: Kind | "") => (row: Row): VNode | string => {
+    const [movements, link] = [row[kind || "movements"], hrefOf(row, kind)];
+    return movements > 0 && link ? <a href={link}>{count(movements)}</a> : count(movements);
+  };
+  return [
+    ...MOVEMENT_KINDS.map((kind) => ({
+      head: KIND_PLURALS[kind],
+      class: kind === "takeoff" || kind === "landing" ? "number" : "number extra",
+      cell: cell(kind),
+    })),
+    { head: "All", class: "number", cell: cell("") },
+  ];
+}
+
+export function movementColumns(zone: string): Column<Movement>[] {
+  return [
+    {
+      head: `Time (${zone})`,
+      class: "time heard",
+      cell: ({ timestamp, estimated }) => {
+        const [day, time] = localTime(timestamp, zone).split(" ");
+        return (
+          <>
+            <span>{day}</span> <span>{estimated && "≈"}{time}</span>
+          </>
+        );
+      },
+    },
+    { head: "Movement", cell: ({ kind }) => KIND_NAMES[kind] ?? kind },
+    { head: "Runway", cell: ({ runway }) => runway ?? <span class="muted">{NOT_SURE}</span> },
+  ];
+}
+
+/** Says what is uncertain about these movements, if anything. */
+export function MovementNotes({ movements }: { movements: Movement[] }): VNode | null {
+  const [hasEstimate, hasDoubt] = [
+    movements.some((one) => one.estimated),
+    movements.some((one) => !one.runway),
+  ];
+  if (!hasEstimate && !hasDoubt) return null;
+  return (
+    <div class="footnotes ruled">
+      {hasEstimate && (
+        <p class="note">
+          ≈ The aircraft was not heard at that moment, so the time is worked out from its speed.
+        </p>
+      )}
+      {hasDoubt && <p class="note">A runway is named only when the track leaves no doubt.</p>}
+    </div>
+  );
+}
+
+export function FlightMovements({ flight: { movements = [] } }: { flight: FlightSummary }): VNode | null {
+  const zone = zoneOf(useShared().site);
+  if (movements.length === 0) return null;
+  const airfield = ({ airport, timestamp }: Movement): VNode => {
+    const day = localDay(timestamp, zone);
+    return <a href={href("airfields", airport, { from: day, to: day, timezone: zone })}>{airport}</a>;
+  };
+  return (
+    <Card title="Movements">
+      <div class="movements">
+        <Table
+          rows={movements}
+          keyOf={(movement) => movements.indexOf(movement)}
+          columns={movementColumns("UTC").toSpliced(2, 0, { head: "Airfield", cell: airfield })}
+        />
+      </div>
+      <MovementNotes movements={movements} />
+    </Card>
+  );
+}

@@ -1,0 +1,100 @@
+/** The period that a page of the logbook is about, as its URL holds it. */
+import { MS_PER_DAY } from "../../lib/protocol/time.ts";
+import { useShared } from "../app/context.ts";
+import { dayCount, timeText } from "../app/days.ts";
+import { daysBefore, localDay, localTime, wallClockOf, zoneOf } from "../app/local_time.ts";
+import type { Filters } from "../history/search.ts";
+
+/** The figures of a period that is still running are asked for again this often. */
+const POLL_MS = 30_000;
+/** A chart of a longer period leaves out the days before the first figure and after the last. */
+const MAX_PADDED_DAYS = 366;
+
+type Ends = { from: string; to: string };
+
+function days(first: number, last: number): (nowMs: number, zone: string) => Ends {
+  return (nowMs, zone) => ({ from: daysBefore(nowMs, first, zone), to: daysBefore(nowMs, last, zone) });
+}
+
+/** The URL names one as `period`, so that a bookmark moves on with the days. */
+export const PRESETS: Record<string, { label: string; endsAt(nowMs: number, zone: string): Ends }> = {
+  "today": { label: "Today", endsAt: days(0, 0) },
+  "yesterday": { label: "Yesterday", endsAt: days(1, 1) },
+  "24h": {
+    label: "24 hours",
+    endsAt: (nowMs, zone) => ({ from: `${localTime(nowMs - MS_PER_DAY, zone).slice(0, 13)}:00`, to: "" }),
+  },
+  "7d": { label: "7 days", endsAt: days(6, 0) },
+  "30d": { label: "30 days", endsAt: days(29, 0) },
+  "365d": { label: "365 days", endsAt: days(364, 0) },
+  "all": { label: "All time", endsAt: () => ({ from: "", to: "" }) },
+};
+
+export interface Period {
+  /** Null for dates that the user gave. */
+  preset: string | null;
+  /** As the API and the history take them. An open end is blank. */
+  filters: Ends & { timezone: string };
+  /** What a link to another page needs in order to keep the period. */
+  query: Filters;
+  today: string;
+  /** 0 once the period is over. */
+  pollMs: number;
+}
+
+export function usePeriod(query: URLSearchParams, usualPreset: string): Period {
+  const { site, status } = useShared();
+  const [named, from, to, askedZone] = ["period", "from", "to", "timezone"].map((name) =>
+    query.get(name)?.trim() ?? ""
+  );
+  // A zone that the browser does not know goes to the server as it is, which then refuses it.
+  const zone = zoneOf(site, askedZone);
+  const preset = from || to ? null : Object.hasOwn(PRESETS, named) ? named : usualPreset;
+  const ends = preset ? PRESETS[preset].endsAt(Date.parse(status.now), zone) : { from, to };
+  const today = localDay(status.now, zone);
+  return {
+    preset,
+    filters: { ...ends, timezone: askedZone || zone },
+    query: { period: preset ?? "", from, to, timezone: askedZone },
+    today,
+    pollMs: ends.to && ends.to < today ? 0 : POLL_MS,
+  };
+}
+
+/** The period's ends on the wall clock. Like all below, this is only for a period that the server has accepted. */
+export function wallClocksOf({ filters: { from, to, timezone } }: Period): [from: string, to: string] {
+  return [from && wallClockOf(from, timezone), to && wallClockOf(to, timezone)];
+}
+
+export function periodText(period: Period): string {
+  const [from, to] = wallClocksOf(period).map((end) => end && timeText(end));
+  const text = from && to
+    ? (from === to ? from : `${from} to ${to}`)
+    : from
+    ? `Since ${from}`
+    : to
+    ? `Up to ${to}`
+    : "All time";
+  return `${text} · ${period.filters.timezone}`;
+}
+
+/** The filters of a part of the period, which is given on the wall clock. The part does not reach beyond the period. */
+export function partOf(period: Period, first: string, last: string): Filters {
+  const [from, to] = wallClocksOf(period);
+  const { filters } = period;
+  // A date alone, as an end, stands for the last moment of that day.
+  const asEnd = (wallClock: string): string => wallClock.includes(":") ? wallClock : `${wallClock} 24:00`;
+  return {
+    ...filters,
+    from: from > first ? filters.from : first,
+    to: to && asEnd(to) < asEnd(last) ? filters.to : last,
+  };
+}
+
+/** The first and the last date of a chart of the period, whose figures run from `firstDate` to `lastDate`. */
+export function chartedDates(period: Period, firstDate: string, lastDate: string): [string, string] {
+  const [from, to] = wallClocksOf(period).map((end) => end.slice(0, 10));
+  const end = to && to < period.today ? to : period.today;
+  const padded: [string, string] = [from || firstDate, end > lastDate ? end : lastDate];
+  return dayCount(...padded) <= MAX_PADDED_DAYS ? padded : [firstDate, lastDate];
+}

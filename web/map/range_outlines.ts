@@ -1,0 +1,46 @@
+import { useEffect } from "preact/hooks";
+import { METRES_PER_NM, travel } from "../../lib/protocol/sphere.ts";
+import type { StationCoverage } from "../../lib/protocol/statistics.ts";
+import { outlineOf } from "../ui/polar.tsx";
+import { unwrapped } from "./geometry.ts";
+import { L, textElement } from "./leaflet.ts";
+
+/** The style sheet has so many strokes, which differ in colour and dash. */
+const STROKES = 4;
+
+/** The corners of a station's range. There are none while its position or its range is not known. */
+export function outlinePlaces({ position, outline_m }: StationCoverage): [number, number][] {
+  if (!position || outline_m.every((rangeM) => rangeM === 0)) return [];
+  return outlineOf(outline_m).map(([bearingDeg, rangeM]) => {
+    const { latitude, longitude } = travel(position, bearingDeg, rangeM / METRES_PER_NM);
+    return [latitude, unwrapped(longitude, position.longitude)];
+  });
+}
+
+/** Keeps the stations' ranges on the map, or only that of the station named `only`. Several stations are labelled. */
+export function useRangeOutlines(
+  map: L.Map | null,
+  stations: StationCoverage[] | undefined,
+  only = "",
+): void {
+  useEffect(() => {
+    if (!map || !stations) return;
+    const group = L.layerGroup().addTo(map);
+    const placed = stations.filter((station) => outlinePlaces(station).length > 0);
+    placed.forEach((station, at) => {
+      if (only && station.name !== only) return;
+      const className = `range-outline stroke-${at % STROKES}`;
+      L.polygon(outlinePlaces(station), { className, interactive: false }).addTo(group);
+      if (placed.length === 1) return;
+      const { latitude, longitude } = station.position!;
+      L.circleMarker([latitude, longitude], { className: `${className} site`, radius: 3, interactive: false })
+        .bindTooltip(textElement(station.name), {
+          permanent: true,
+          direction: "right",
+          className: `site-label stroke-${at % STROKES}`,
+          pane: "overlayPane",
+        }).addTo(group);
+    });
+    return () => void group.remove();
+  }, [map, stations, only]);
+}

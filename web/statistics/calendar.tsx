@@ -1,0 +1,120 @@
+/** Days as a calendar, shaded by their flights. It shows one year at a time once the days span more. */
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { datesFrom, dateText, dayCount, dayNumberOf, mondayOf, WEEKDAYS, weekdayText } from "../app/days.ts";
+import { amount, count, short } from "../app/format.ts";
+import { Readout } from "../ui/bars.tsx";
+import { Card } from "../ui/basics.tsx";
+import { Select } from "../ui/form.tsx";
+import { usePicking } from "../ui/picking.ts";
+
+const SHADES = 5;
+/** This share of the days at each end of the scale takes the end's shade. */
+const ODD_SHARE = 0.05;
+const MAX_DAYS_AT_ONCE = 366;
+/** Up to so many months have room for a figure in each day. */
+const MAX_ROOMY_MONTHS = 4;
+
+interface CalendarProps {
+  /** Those that had flights, oldest first. */
+  days: { date: string; flights: number }[];
+  dates: [first: string, last: string];
+  hrefOf(date: string): string;
+}
+
+/** The shade of each count, from 1 to `SHADES`, the least count first. A few odd days do not stretch the scale. */
+function shadesOf(counts: number[]): Map<number, number> {
+  const sorted = counts.toSorted((one, other) => one - other);
+  const odd = Math.floor(ODD_SHARE * sorted.length);
+  const trimmed = sorted[odd] < sorted.at(-1 - odd)! ? odd : 0;
+  const [least, greatest] = [sorted[trimmed], sorted.at(-1 - trimmed)!];
+  const shadeOf = (flights: number): number => {
+    const place = least === greatest ? 1 : Math.max(0, Math.min(1, (flights - least) / (greatest - least)));
+    return 1 + Math.round((SHADES - 1) * place);
+  };
+  return new Map(sorted.map((flights) => [flights, shadeOf(flights)]));
+}
+
+export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: CalendarProps): VNode {
+  const { picked, handlers } = usePicking();
+  const [wantedYear, setYear] = useState("");
+  const { flightsOn, shades, years } = useMemo(() => ({
+    flightsOn: new Map(days.map(({ date, flights }) => [date, flights])),
+    shades: shadesOf(days.map(({ flights }) => flights)),
+    years: [...new Set(days.map(({ date }) => date.slice(0, 4)))].reverse(),
+  }), [days]);
+  const isByYear = dayCount(firstDate, lastDate) > MAX_DAYS_AT_ONCE;
+  const year = years.includes(wantedYear) ? wantedYear : years[0];
+  const shown = isByYear ? datesFrom(`${year}-01-01`, `${year}-12-31`) : datesFrom(firstDate, lastDate);
+  const months = [...Map.groupBy(shown, (date) => date.slice(0, 7)).values()];
+  const isRoomy = months.length <= MAX_ROOMY_MONTHS;
+  const counts = [...shades.keys()];
+
+  const readingOf = (date: string): { text: string; href?: string } => {
+    const flights = flightsOn.get(date);
+    return flights
+      ? { text: `${weekdayText(date)}: ${amount(flights, "flights")}`, href: hrefOf(date) }
+      : { text: `${weekdayText(date)}: no flight was recorded` };
+  };
+  const cell = (date: string, at: number): VNode => {
+    const flights = flightsOn.get(date);
+    const day = dayNumberOf(date);
+    const style = at === 0 ? { gridColumnStart: day - mondayOf(day) + 1 } : undefined;
+    const number = isRoomy && <small>{Number(date.slice(8))}</small>;
+    if (date < firstDate || date > lastDate) return <span key={date} class="outside" style={style} />;
+    if (!flights) return <span key={date} data-pick={date} style={style}>{number}</span>;
+    const { text, href } = readingOf(date);
+    return (
+      <a
+        key={date}
+        class={`shade-${shades.get(flights)}${date === picked ? " picked" : ""}`}
+        href={href}
+        aria-label={text}
+        tabIndex={-1}
+        data-pick={date}
+        style={style}
+      >
+        {number}
+        {isRoomy && (flights < 10_000 ? count(flights) : short(flights))}
+      </a>
+    );
+  };
+  const choice = isByYear && years.length > 1 && (
+    <Select
+      aria-label="Year"
+      value={year}
+      options={years.map((one) => [one, one] as const)}
+      onChange={setYear}
+    />
+  );
+  return (
+    <Card title="Calendar" aside={choice}>
+      <figure class="days">
+        <div
+          class={isRoomy ? "months roomy" : "months"}
+          role="group"
+          aria-label="Flights on each day"
+          {...handlers}
+        >
+          {months.map((dates) => (
+            <div key={dates[0]}>
+              <h3>{dateText(dates[0], { month: isRoomy ? "long" : "short", year: "numeric" })}</h3>
+              {WEEKDAYS.map((name) => <small key={name} aria-hidden="true">{isRoomy ? name : name[0]}
+              </small>)}
+              {dates.map(cell)}
+            </div>
+          ))}
+        </div>
+        <figcaption>
+          {picked ? <Readout {...readingOf(picked)} /> : (
+            <span class="shades">
+              {counts.length > 1 && count(counts[0])}
+              {[...new Set(shades.values())].map((shade) => <i key={shade} class={`shade-${shade}`} />)}
+              {amount(counts.at(-1)!, "flights")} a day
+            </span>
+          )}
+        </figcaption>
+      </figure>
+    </Card>
+  );
+}

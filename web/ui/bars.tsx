@@ -1,0 +1,90 @@
+/** A bar chart of counts, in which each bar is a link to what it counts. */
+import type { VNode } from "preact";
+import { short } from "../app/format.ts";
+import { usePicking } from "./picking.ts";
+import { roundTicks } from "./scale.ts";
+
+const MAX_TICKS = 6;
+/** From so many bars on, there is no room between them. */
+const CROWDED = 60;
+
+export interface Bar {
+  /** Under the axis, where there is room. */
+  tick: string;
+  /** The bar's name and its figures, in words. */
+  text: string;
+  /** One for each lane. */
+  values: number[];
+  /** A second value, drawn as a line across the bar. */
+  mark?: number;
+  href?: string;
+}
+
+interface BarsProps {
+  label: string;
+  bars: Bar[];
+  /** What the bars measure, and what the marks do. */
+  unit: string;
+  markUnit?: string;
+  /** The names of rows that share one scale. Without them there is one row, with an axis. */
+  lanes?: string[];
+  /** Only every so many bars can have a tick, such as the midnights among hours. */
+  tickEvery?: number;
+}
+
+export function Bars({ label, bars, unit, markUnit, lanes, tickEvery = 1 }: BarsProps): VNode {
+  const { picked, handlers } = usePicking();
+  const greatest = Math.max(1, ...bars.flatMap(({ values, mark = 0 }) => [...values, mark]));
+  const ticks = lanes ? [] : roundTicks(greatest, 4);
+  const percent = (value: number): string => `${100 * value / (ticks.at(-1) ?? greatest)}%`;
+  const barsPerTick = tickEvery * Math.ceil(bars.length / tickEvery / MAX_TICKS);
+  const read = picked === null ? undefined : bars[Number(picked)];
+  return (
+    <figure class={lanes ? "bars in-lanes" : "bars"}>
+      <div class="bars-axis" aria-hidden="true">
+        {lanes?.map((name) => <span key={name}>{name}</span>) ??
+          [0, ...ticks].map((value) => (
+            <span key={value} style={{ bottom: percent(value) }}>{short(value)}</span>
+          ))}
+      </div>
+      <div
+        class={bars.length < CROWDED ? "bars-plot" : "bars-plot crowded"}
+        role="group"
+        aria-label={label}
+        {...handlers}
+      >
+        {ticks.map((value) => (
+          <hr key={`line-${value}`} aria-hidden="true" style={{ bottom: percent(value) }} />
+        ))}
+        {bars.map((bar, index) => (
+          <a
+            key={index}
+            {...bar.href ? { href: bar.href } : { role: "img" }}
+            aria-label={bar.text}
+            tabIndex={-1}
+            data-pick={index}
+            data-tick={index % barsPerTick === 0 ? bar.tick : undefined}
+            class={bar === read ? "picked" : undefined}
+          >
+            {bar.values.map((value, lane) => (
+              <span key={lane}>{value > 0 && <i style={{ height: percent(value) }} />}</span>
+            ))}
+            {bar.mark !== undefined && <b style={{ bottom: percent(bar.mark) }} />}
+          </a>
+        ))}
+      </div>
+      <figcaption>
+        {read ? <Readout {...read} /> : (
+          <>
+            <span class="key key-bar">{unit}{lanes && `, up to ${short(greatest)}`}</span>
+            {markUnit && <span class="key key-mark">{markUnit}</span>}
+          </>
+        )}
+      </figcaption>
+    </figure>
+  );
+}
+
+export function Readout({ text, href }: Pick<Bar, "text" | "href">): VNode {
+  return href ? <a href={href}>{text}</a> : <b>{text}</b>;
+}
