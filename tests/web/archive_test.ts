@@ -42,7 +42,7 @@ testWith(
   "an empty archive shows what is not known yet, and that nothing is thinned",
   async () => {
     await using role = await startRole("start");
-    await using tab = await visit(await browser(), role.url);
+    await using tab = await visit(await browser(), `${role.url}/#/overview`);
     for (
       const text of [
         "No flights yet",
@@ -77,7 +77,7 @@ testWith(
       assert.equal(code, 0, stderr);
     }
     await using role = await startRole("start", env);
-    await using tab = await visit(await browser(), role.url);
+    await using tab = await visit(await browser(), `${role.url}/#/overview`);
     await tab.sees(/After 5 days, only outlines are kept/, "Archive");
     const factOf = (card: string, label: string) =>
       tab.page.getByRole("region", { name: card, exact: true }).locator(`dt:text-is("${label}") + dd`)
@@ -127,7 +127,7 @@ testWith(
 
     await role.stop();
     await using cramped = await startRole("start", { ...env, ARCHIVE_MAX_BYTES: "1KB" });
-    await using second = await visit(await browser(), cramped.url);
+    await using second = await visit(await browser(), `${cramped.url}/#/overview`);
     await second.sees(/The archive stays above ARCHIVE_MAX_BYTES/, "Archive");
     await second.sees(/Above 1.0 kB, the oldest records go/, "Archive");
     second.assertClean();

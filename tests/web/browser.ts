@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { programPath } from "../support/programs.ts";
 
 /** Long enough for a heavily loaded machine. A passing test never waits it out. */
@@ -63,3 +63,29 @@ export async function visit(
     [Symbol.asyncDispose]: () => context.close(),
   };
 }
+
+const NOTHING = { type: "GeometryCollection", geometries: [] };
+/** In place of the base map, which takes seconds to read at each load of a page, and has tests of its own. */
+const NO_COASTS = {
+  contentType: "text/javascript",
+  body: `export default '${JSON.stringify({ arcs: [], objects: { countries: NOTHING, land: NOTHING } })}'`,
+};
+
+export async function visitWithoutCoasts(
+  browser: Browser,
+  url: string,
+  place: string,
+  options: BrowserContextOptions = {},
+): Promise<Visit> {
+  const tab = await visit(browser, `${url}/#/nowhere`, options);
+  await tab.page.route(/assets\/countries-/, (route) => route.fulfill(NO_COASTS));
+  await tab.page.goto(`${url}/#/${place}`);
+  return tab;
+}
+
+export async function textsOf(locator: Locator): Promise<string[]> {
+  return (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+}
+
+export const rowsOf = (page: Page, card: string) =>
+  textsOf(page.getByRole("region", { name: card, exact: true }).locator("tbody tr"));

@@ -21,7 +21,7 @@ testWith(
     await role.restart();
 
     await using browser = await startBrowser();
-    await using console = await visit(browser, role.url);
+    await using console = await visit(browser, `${role.url}/#/overview`);
     await console.sees("Damage was found in index.db");
     await console.sees("The history may be incomplete");
     await console.follow("History");

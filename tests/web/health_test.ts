@@ -91,7 +91,7 @@ testWith(
     const RECEIVER_SOURCES = `${busy.env.RECEIVER_SOURCES},${old.env.RECEIVER_SOURCES}`;
     const env = { ...QUICK_HEALTH, ...old.env, RECEIVER_SOURCES, DATA_DIR, WEBHOOK_URLS: hooks.url };
     await using role = await startRole("start", env);
-    await using tab = await visit(await browser(), role.url);
+    await using tab = await visit(await browser(), `${role.url}/#/overview`);
     await old.send(role, asFrames(flying(0, 5)));
     await tab.sees(/^Archiving has failed for .* for 1 flight, safe on disk/, "Problems");
     await tab.sees(/Cannot read .*archive\/flights\/2026\/03/, "Problems");
@@ -134,7 +134,7 @@ testWith(
     });
     const sources = [damaged.port, junk.port, closing.addr.port].map((port) => `127.0.0.1:${port}:1090`);
     await using role = await startRole("start", { ...QUICK_HEALTH, RECEIVER_SOURCES: sources.join() });
-    await using tab = await visit(await browser(), role.url);
+    await using tab = await visit(await browser(), `${role.url}/#/overview`);
     await tab.sees(/Every frame fails its CRC.*RECEIVER_SOURCES/, "Problems");
     await tab.sees(/What arrives is not frames.*RECEIVER_SOURCES/, "Problems");
     await tab.sees(/closed the connection; it sent no frame.*RECEIVER_SOURCES/, "Problems");

@@ -10,7 +10,7 @@ import { recordingPath } from "../support/recordings.ts";
 import { tempFolder } from "../support/temp.ts";
 import { shared, testWith } from "../support/test.ts";
 import { until } from "../support/wait.ts";
-import { startBrowser, visit } from "./browser.ts";
+import { rowsOf, startBrowser, textsOf, visitWithoutCoasts } from "./browser.ts";
 
 const MARKUP = '<img src="x" onerror="alert(1)">';
 const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true };
@@ -50,13 +50,6 @@ const CROWD = Array.from(
   (_, at) => sampleFlight(`crowd-${at}`, -900_000 - 1_000 * at, { ident: `MANY${at}` }),
 );
 
-const NOTHING = { type: "GeometryCollection", geometries: [] };
-/** In place of the base map, which takes seconds to read at each load of a page, and has tests of its own. */
-const NO_COASTS = {
-  contentType: "text/javascript",
-  body: `export default '${JSON.stringify({ arcs: [], objects: { countries: NOTHING, land: NOTHING } })}'`,
-};
-
 const browser = shared(startBrowser);
 const station = shared(async () => {
   const DATA_DIR = tempFolder();
@@ -86,18 +79,8 @@ const station = shared(async () => {
 
 async function open(place: string, options = {}) {
   const [chromium, { url }] = await Promise.all([browser(), station()]);
-  const tab = await visit(chromium, `${url}/#/nowhere`, options);
-  await tab.page.route(/assets\/countries-/, (route) => route.fulfill(NO_COASTS));
-  await tab.page.goto(`${url}/#/${place}`);
-  return tab;
+  return visitWithoutCoasts(chromium, url, place, options);
 }
-
-async function textsOf(locator: Locator): Promise<string[]> {
-  return (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
-}
-
-const rowsOf = (page: Page, card: string) =>
-  textsOf(page.getByRole("region", { name: card, exact: true }).locator("tbody tr"));
 
 /** Moves the mouse to a place, going by the degrees that the map shows for the pointer. */
 async function pointAt(page: Page, latitude: number, longitude: number): Promise<[x: number, y: number]> {
@@ -278,7 +261,7 @@ testWith(
   ["chromium"],
   "on a phone, one tap names the loud aircraft, and the live map asks about a place",
   async () => {
-    await using tab = await open("", PHONE);
+    await using tab = await open("overview", PHONE);
     const { page } = tab;
     const role = await station();
     const bottomOf = async (locator: Locator) => {

@@ -134,7 +134,7 @@ testWith(
     const aircraft = flights.map((flight) =>
       aircraftRow(flight).slice(0, flight.ident === "FIRST" ? 14 : undefined)
     );
-    await using tab = await open("");
+    await using tab = await open("overview");
     const { page } = tab;
     await page.route(/\/api\/console\/aircraft/, (route) => {
       const flight = flights.find(({ icao_hex }) => route.request().url().endsWith(icao_hex));

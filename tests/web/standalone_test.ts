@@ -37,21 +37,28 @@ async function open(place: string, options = {}) {
   return visit(chromium, `${url}/#/${place}`, options);
 }
 
-testWith(["chromium"], "the overview is live, and loads under 100 KB without the map's code", async () => {
-  await using tab = await open("");
-  await tab.sees("Connected", "Pipeline");
-  await tab.sees(/All \d+ on the map/, "Aircraft in view");
-  await tab.sees(/2026-/, "Latest flights");
-  const sizes = await tab.page.evaluate(() =>
-    (performance.getEntries() as PerformanceResourceTiming[]).filter((entry) =>
-      /\/assets\/|\/#/.test(entry.name)
-    )
-      .map((entry) => entry.encodedBodySize)
-  );
-  const total = sizes.reduce((sum, size) => sum + size);
-  assert(total > 20_000 && total < 100_000, `${total} bytes`);
-  tab.assertClean();
-});
+testWith(
+  ["chromium"],
+  "Today and the overview are live, and load under 100 KB without the map's code",
+  async () => {
+    await using tab = await open("");
+    await tab.sees(/^[\d.]+ NM$/, "Overhead and nearest");
+    await tab.sees(/[1-9]\d* in progress/, "Flights today");
+    await tab.follow("Overview");
+    await tab.sees("Connected", "Pipeline");
+    await tab.sees(/All \d+ on the map/, "Aircraft in view");
+    await tab.sees(/2026-/, "Latest flights");
+    const sizes = await tab.page.evaluate(() =>
+      (performance.getEntries() as PerformanceResourceTiming[]).filter((entry) =>
+        /\/assets\/|\/#/.test(entry.name)
+      )
+        .map((entry) => entry.encodedBodySize)
+    );
+    const total = sizes.reduce((sum, size) => sum + size);
+    assert(total > 20_000 && total < 100_000, `${total} bytes`);
+    tab.assertClean();
+  },
+);
 
 testWith(["chromium"], "a flight is found, kept in the URL, and exported in each format", async () => {
   const wanted = PAST.flights.find((flight) => flight.positionCount > 10 && flight.kind === "overflight")!;
@@ -197,6 +204,7 @@ testWith(
 testWith(["chromium"], "every page fits a phone, in the dark too", async () => {
   await using tab = await open("", { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
   const pages = {
+    Today: "Latest alerts",
     Overview: "This instance",
     Map: "with a position",
     History: "Download CSV",

@@ -5,12 +5,12 @@ import type { AirfieldUse, LoggedMovement, MovementPage } from "../../lib/protoc
 import { api } from "../app/api.ts";
 import { count, shareText, UNKNOWN } from "../app/format.ts";
 import { useLingering, useLoad } from "../app/hooks.ts";
-import { useKeptScroll } from "../app/kept_scroll.ts";
+import { useKeptScroll, useShownOnChange } from "../app/kept_scroll.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { aircraftText, AirframeLink, FlightLink, routeOf } from "../history/flight_table.tsx";
 import { apiPath, type Filters } from "../history/search.ts";
-import { type Period, periodText, usePeriod } from "../logbook/period.ts";
+import { type Period, PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
 import { Answering, EmptyPeriod, PeriodPicker } from "../logbook/period_picker.tsx";
 import { Card, PageHead } from "../ui/basics.tsx";
 import { Figure } from "../ui/figures.tsx";
@@ -51,6 +51,7 @@ function Log({ airfield, period, choice, hrefWith }: Props): VNode {
   const list = useLingering(useLoad(`${path} ${airfield.movements}`, () => api<MovementPage>(path)));
   const runways = new Set([...airfield.runways.map((one) => one.runway ?? ""), runway, ""].sort());
   useKeptScroll(list.data && path);
+  const holder = useShownOnChange(JSON.stringify(choice));
   const tools = (
     <>
       <Select
@@ -71,32 +72,34 @@ function Log({ airfield, period, choice, hrefWith }: Props): VNode {
     </>
   );
   return (
-    <Card title="Arrivals and departures" aside={tools}>
-      <Loaded from={list}>
-        {({ movements, ...page }) => (
-          <PagedList
-            page={page}
-            listed={movements.length}
-            unit="movements"
-            hrefAt={(cursor) => hrefWith({ kind, runway, cursor })}
-          >
-            <div class="movements">
-              <Table<LoggedMovement>
-                rows={movements}
-                keyOf={(movement) => movements.indexOf(movement)}
-                empty={
-                  <Empty title="No movements match">
-                    <a href={hrefWith({})}>Show all kinds and runways</a>
-                  </Empty>
-                }
-                columns={[...movementColumns(page.timezone), ...FLIGHT_COLUMNS]}
-              />
-            </div>
-            <MovementNotes movements={movements} />
-          </PagedList>
-        )}
-      </Loaded>
-    </Card>
+    <div ref={holder}>
+      <Card title="Arrivals and departures" aside={tools}>
+        <Loaded from={list}>
+          {({ movements, ...page }) => (
+            <PagedList
+              page={page}
+              listed={movements.length}
+              unit="movements"
+              hrefAt={(cursor) => hrefWith({ kind, runway, cursor })}
+            >
+              <div class="movements">
+                <Table<LoggedMovement>
+                  rows={movements}
+                  keyOf={(movement) => movements.indexOf(movement)}
+                  empty={
+                    <Empty title="No movements match">
+                      <a href={hrefWith({})}>Show all kinds and runways</a>
+                    </Empty>
+                  }
+                  columns={[...movementColumns(page.timezone), ...FLIGHT_COLUMNS]}
+                />
+              </div>
+              <MovementNotes movements={movements} />
+            </PagedList>
+          )}
+        </Loaded>
+      </Card>
+    </div>
   );
 }
 
@@ -139,7 +142,7 @@ export function AirfieldPage({ route: { item, query } }: { route: Route }): VNod
   const period = usePeriod(query, "7d");
   const answer = useAnswer<AirfieldUse>(
     apiPath(`airfields/${encodeURIComponent(code)}`, period.filters),
-    period.pollMs,
+    PERIOD_POLL_MS,
   );
   const [kind, runway, cursor] = ["kind", "runway", "cursor"].map((name) => query.get(name) ?? "");
   const hrefFor = (periodQuery: Filters): string => href("airfields", code, periodQuery);

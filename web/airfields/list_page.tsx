@@ -6,7 +6,7 @@ import { href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { apiPath, type Filters } from "../history/search.ts";
 import { NeedsReference } from "../logbook/hints.tsx";
-import { periodText, usePeriod } from "../logbook/period.ts";
+import { PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
 import { Answering, EmptyPeriod, PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
 import { Card, Notice, PageHead } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -80,7 +80,7 @@ function Airfields(
 export function AirfieldsPage({ route }: { route: Route }): VNode {
   const period = usePeriod(route.query, "7d");
   const path = apiPath("airfields", period.filters);
-  const answer = useAnswer<AirfieldList>(path, period.pollMs);
+  const answer = useAnswer<AirfieldList>(path, PERIOD_POLL_MS);
   const choosing = { period, hrefFor: (query: Filters): string => href("airfields", null, query) };
   useKeptScroll(answer.data && path);
   return (

@@ -45,11 +45,11 @@ export function countColumns<Row extends MovementCounts & { movements: number }>
   ];
 }
 
-export function movementColumns(zone: string): Column<Movement>[] {
+export function movementColumns(zone: string, timeHead = "Time"): Column<Movement>[] {
   return [
     {
-      head: `Time (${zone})`,
-      class: "time heard",
+      head: timeHead,
+      class: "time",
       cell: ({ timestamp, estimated }) => {
         const [day, time] = localTime(timestamp, zone).split(" ");
         return (
@@ -96,7 +96,7 @@ export function FlightMovements({ flight: { movements = [] } }: { flight: Flight
         <Table
           rows={movements}
           keyOf={(movement) => movements.indexOf(movement)}
-          columns={movementColumns("UTC").toSpliced(2, 0, { head: "Airfield", cell: airfield })}
+          columns={movementColumns("UTC", "Time (UTC)").toSpliced(2, 0, { head: "Airfield", cell: airfield })}
         />
       </div>
       <MovementNotes movements={movements} />

@@ -1,4 +1,5 @@
-import { useLayoutEffect } from "preact/hooks";
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 /** Browsers limit how often the history may be written. */
 const SETTLE_MS = 200;
@@ -32,4 +33,15 @@ export function useKeptScroll(contentKey: string | null): void {
       clearTimeout(timer);
     };
   }, [contentKey]);
+}
+
+/** Scrolls to the element that is given the result whenever `choice` changes, as when a link far from a list turns its page. */
+export function useShownOnChange(choice: string): RefObject<HTMLDivElement | null> {
+  const holder = useRef<HTMLDivElement>(null);
+  const shown = useRef(choice);
+  useLayoutEffect(() => {
+    if (shown.current !== choice && !hasKeptScroll()) holder.current!.scrollIntoView();
+    shown.current = choice;
+  }, [choice]);
+  return holder;
 }

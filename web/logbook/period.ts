@@ -5,8 +5,8 @@ import { dayCount, timeText } from "../app/days.ts";
 import { daysBefore, localDay, localTime, wallClockOf, zoneOf } from "../app/local_time.ts";
 import type { Filters } from "../history/search.ts";
 
-/** The figures of a period that is still running are asked for again this often. */
-const POLL_MS = 30_000;
+/** Even a period that is over can gain flights, by an import or while they are still being counted. */
+export const PERIOD_POLL_MS = 30_000;
 /** A chart of a longer period leaves out the days before the first figure and after the last. */
 const MAX_PADDED_DAYS = 366;
 
@@ -38,8 +38,6 @@ export interface Period {
   /** What a link to another page needs in order to keep the period. */
   query: Filters;
   today: string;
-  /** 0 once the period is over. */
-  pollMs: number;
 }
 
 export function usePeriod(query: URLSearchParams, usualPreset: string): Period {
@@ -51,13 +49,11 @@ export function usePeriod(query: URLSearchParams, usualPreset: string): Period {
   const zone = zoneOf(site, askedZone);
   const preset = from || to ? null : Object.hasOwn(PRESETS, named) ? named : usualPreset;
   const ends = preset ? PRESETS[preset].endsAt(Date.parse(status.now), zone) : { from, to };
-  const today = localDay(status.now, zone);
   return {
     preset,
     filters: { ...ends, timezone: askedZone || zone },
     query: { period: preset ?? "", from, to, timezone: askedZone },
-    today,
-    pollMs: ends.to && ends.to < today ? 0 : POLL_MS,
+    today: localDay(status.now, zone),
   };
 }
 

@@ -21,7 +21,6 @@ import { Card, Incomplete, Notice } from "../ui/basics.tsx";
 import { Select } from "../ui/form.tsx";
 import { outlineOf, pointAt, pointsOf, Polar, RIM, Wedge } from "../ui/polar.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { Noted } from "../ui/table.tsx";
 import { stationPath } from "./changes.tsx";
 import { sectorText } from "./plots.tsx";
 
@@ -52,14 +51,13 @@ function Picture({ comparison }: { comparison: Comparison }): VNode {
     }`;
   const side = (name: "before" | "after", label: string, key: string): VNode => (
     <div>
-      <div>
-        <Noted note={sector ? amount(sector[`flights_${name}`], "flights") : periodText(comparison[name])}>
-          <span class={`key ${key}`}>{label}</span>
-        </Noted>
-      </div>
+      <span class={`key ${key}`}>{label}</span>
       <b>
         {sector ? rangeText(sector[`range_${name}_m`] || null) : amount(comparison[name].flights, "flights")}
       </b>
+      <p class="note">
+        {sector ? amount(sector[`flights_${name}`], "flights") : periodText(comparison[name])}
+      </p>
     </div>
   );
   return (

@@ -50,7 +50,7 @@ function hasValues(values: (number | null)[] = []): boolean {
 /** The charts that have data. */
 function plansOf({ rates, traffic }: ReceptionReport): Plan[] {
   const perSecond = (value: number): string => `${roughly(value)}/s`;
-  const archived = { steps: traffic, line: `In each ${stepText(traffic)}` };
+  const archived = { steps: traffic, line: `Total of ${stepText(traffic)}` };
   const mean = rates && { steps: rates, line: `Mean of ${stepText(rates)}` };
   const ofFrames: Plan[] = mean && hasValues(rates.frames_per_second)
     ? [
@@ -126,17 +126,29 @@ function NoRates({ report: { rates, flights } }: { report: ReceptionReport }): V
 export function OverTime({ report }: { report: ReceptionReport }): VNode {
   const plans = useMemo(() => plansOf(report), [report]);
   const across = wallClock(report.timezone);
-  const marks = report.changes.map(({ timestamp }, at) => ({
+  const marks = report.changes.map(({ timestamp, note }, at) => ({
     at: secondsOf(timestamp),
     sign: String(at + 1),
+    note,
   }));
   const span: [number, number] = [
     Math.min(...plans.map(({ steps }) => steps.times[0])),
     Math.max(...plans.map(({ steps }) => steps.times.at(-1)! + steps.step_seconds)),
   ];
+  const drawn = marks.filter(({ at }) => at >= span[0] && at <= span[1]);
   return (
     <>
       <NoRates report={report} />
+      {drawn.length > 0 && (
+        <p class="row note marks">
+          Changes on the charts:
+          {drawn.map(({ sign, note }) => (
+            <span key={sign}>
+              <b class="mark-sign">{sign}</b> {note}
+            </span>
+          ))}
+        </p>
+      )}
       {plans.length > 0 && (
         <div class="cards">
           {plans.map(({ title, about, line, steps, values, ...style }) => (

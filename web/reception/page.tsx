@@ -8,7 +8,7 @@ import { href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { apiPath, countedHref, type Filters } from "../history/search.ts";
 import { ARCHIVED_LATER } from "../logbook/hints.tsx";
-import { periodText, usePeriod } from "../logbook/period.ts";
+import { PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
 import { Answering, EmptyPeriod, PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
 import { signalText } from "../map/radio_words.ts";
 import { PageHead } from "../ui/basics.tsx";
@@ -74,11 +74,11 @@ function Station(props: StationProps): VNode {
 
 export function ReceptionPage({ route: { item, query } }: { route: Route }): VNode {
   const period = usePeriod(query, "7d");
-  const list = useAnswer<StationList>(apiPath("stations", period.filters), period.pollMs);
+  const list = useAnswer<StationList>(apiPath("stations", period.filters), PERIOD_POLL_MS);
   const names = useLingering(list).data?.stations.map(({ name }) => name) ?? [];
   const name = item ?? (names.length === 1 ? names[0] : null);
   const path = name && apiPath(`${stationPath(name)}/reception`, period.filters);
-  const report = useAnswer<ReceptionReport>(path, period.pollMs);
+  const report = useAnswer<ReceptionReport>(path, PERIOD_POLL_MS);
   const answer = name ? report : list;
   const choosing = {
     period,

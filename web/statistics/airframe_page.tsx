@@ -8,7 +8,7 @@ import { api, ApiError } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { ago, amount, capital, count } from "../app/format.ts";
 import { useApi, useLingering, useLoad } from "../app/hooks.ts";
-import { useKeptScroll } from "../app/kept_scroll.ts";
+import { useKeptScroll, useShownOnChange } from "../app/kept_scroll.ts";
 import { daysBefore, localDay, localMinute, zoneOf } from "../app/local_time.ts";
 import { href, type Route } from "../app/router.ts";
 import { FlightTable } from "../history/flight_table.tsx";
@@ -100,16 +100,22 @@ function Flights({ airframe: { icao_hex, timezone, flights }, query }: Props & P
   const hrefAt = (cursor: string): string =>
     href("airframes", icao_hex, { ...Object.fromEntries(query), cursor });
   useKeptScroll(list.data && path);
+  const holder = useShownOnChange(cursor);
   return (
-    <Card title="Its flights" aside={<a href={countedHref({ icao_hex, timezone })}>On the history's map</a>}>
-      <Loaded from={list}>
-        {(page) => (
-          <PagedList page={page} listed={page.flights.length} unit="flights" hrefAt={hrefAt}>
-            <FlightTable flights={page.flights} zone={timezone} ofOneAirframe />
-          </PagedList>
-        )}
-      </Loaded>
-    </Card>
+    <div ref={holder}>
+      <Card
+        title="Its flights"
+        aside={<a href={countedHref({ icao_hex, timezone })}>On the history's map</a>}
+      >
+        <Loaded from={list}>
+          {(page) => (
+            <PagedList page={page} listed={page.flights.length} unit="flights" hrefAt={hrefAt}>
+              <FlightTable flights={page.flights} zone={timezone} ofOneAirframe />
+            </PagedList>
+          )}
+        </Loaded>
+      </Card>
+    </div>
   );
 }
 
@@ -128,7 +134,7 @@ function Known({ airframe, query }: Props & Pick<Route, "query">): VNode {
   });
   const seen = (title: string, time: string): VNode => {
     const [date, clock] = localMinute(time, timezone).split(" ");
-    return <Figure title={title} note={`${clock} ${timezone}, ${ago(time, now)}`}>{date}</Figure>;
+    return <Figure title={title} note={`${clock}, ${ago(time, now)}`}>{date}</Figure>;
   };
   return (
     <>
@@ -137,7 +143,7 @@ function Known({ airframe, query }: Props & Pick<Route, "query">): VNode {
         <Figure title="Flights" href={countedHref({ icao_hex, timezone })} note="In the archive">
           {count(airframe.flights)}
         </Figure>
-        <Figure title="Days seen" note="On which a flight began">{count(visits.length)}</Figure>
+        <Figure title="Days seen" note="With a flight">{count(visits.length)}</Figure>
         {seen("First seen", airframe.first_seen)}
         {seen("Last seen", airframe.last_seen)}
       </div>
@@ -167,7 +173,7 @@ export function AirframePage({ route: { item, query } }: { route: Route }): VNod
     <div class="page">
       <PageHead
         title={aircraft?.registration ?? live?.registration ?? hex}
-        about={["Airframe", model, aircraft?.country].filter(Boolean).join(" · ")}
+        about={["Airframe", model, aircraft?.country, timezone].filter(Boolean).join(" · ")}
       >
         {live && (
           <a class="plain" href={href("map", hex)}>

@@ -8,11 +8,18 @@ import { useKeptScroll } from "../app/kept_scroll.ts";
 import { localMinute } from "../app/local_time.ts";
 import { href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
-import { aircraftText, flightName } from "../history/flight_table.tsx";
+import { flightName } from "../history/flight_table.tsx";
 import { apiPath, countedHref, type Filters } from "../history/search.ts";
 import { ARCHIVED_LATER } from "../logbook/hints.tsx";
 import { hourBar } from "../logbook/hour_bars.ts";
-import { chartedDates, partOf, type Period, periodText, usePeriod } from "../logbook/period.ts";
+import {
+  chartedDates,
+  partOf,
+  type Period,
+  PERIOD_POLL_MS,
+  periodText,
+  usePeriod,
+} from "../logbook/period.ts";
 import { Answering, EmptyPeriod, PeriodPicker } from "../logbook/period_picker.tsx";
 import { stretchesOf, sumOf } from "../logbook/stretches.ts";
 import { type Bar, Bars } from "../ui/bars.tsx";
@@ -78,7 +85,7 @@ function Records({ statistics: { records, timezone } }: Props): VNode {
     const { flight, value } = record;
     const note = (
       <>
-        <div>{[flightName(flight), aircraftText(flight)].filter(Boolean).join(" · ")}</div>
+        <div>{[flightName(flight), flight.aircraft.type_designator].filter(Boolean).join(" · ")}</div>
         {localMinute(flight.first_message, timezone)}
       </>
     );
@@ -160,7 +167,7 @@ function Counted(props: Props): VNode {
 export function StatisticsPage({ route }: { route: Route }): VNode {
   const period = usePeriod(route.query, "30d");
   const path = apiPath("stats", { ...period.filters, limit: String(RANKED.asked) });
-  const answer = useAnswer<Statistics>(path, period.pollMs);
+  const answer = useAnswer<Statistics>(path, PERIOD_POLL_MS);
   const choosing = { period, hrefFor: (query: Filters): string => href("statistics", null, query) };
   useKeptScroll(answer.data && path);
   return (

@@ -36,11 +36,10 @@ function Ranking({ title, head, entries, waiting, total, period }: RankingProps)
   const more = entries.length > RANKED.shown && (
     <button
       type="button"
-      class="quiet"
       aria-expanded={isLong}
       onClick={() => setIsLong(!isLong)}
     >
-      Top {isLong ? RANKED.shown : entries.length}
+      Show {isLong ? RANKED.shown : entries.length}
     </button>
   );
   const name = ({ name, note, flights, filters }: Entry): VNode => (

@@ -4,7 +4,8 @@ import { short } from "../app/format.ts";
 import { usePicking } from "./picking.ts";
 import { roundTicks } from "./scale.ts";
 
-const MAX_TICKS = 6;
+/** A phone has room for so many ticks, as long as they have so many characters in all. */
+const [MAX_TICKS, MAX_TICK_CHARACTERS] = [6, 36];
 /** From so many bars on, there is no room between them. */
 const CROWDED = 60;
 
@@ -37,7 +38,11 @@ export function Bars({ label, bars, unit, markUnit, lanes, tickEvery = 1 }: Bars
   const greatest = Math.max(1, ...bars.flatMap(({ values, mark = 0 }) => [...values, mark]));
   const ticks = lanes ? [] : roundTicks(greatest, 4);
   const percent = (value: number): string => `${100 * value / (ticks.at(-1) ?? greatest)}%`;
-  const barsPerTick = tickEvery * Math.ceil(bars.length / tickEvery / MAX_TICKS);
+  const tickCount = Math.min(MAX_TICKS, Math.floor(MAX_TICK_CHARACTERS / bars[0].tick.length));
+  const barsPerTick = tickEvery * Math.ceil(bars.length / tickEvery / tickCount);
+  // A tick's text runs to the right, and would be cut off near the end.
+  const hasTick = (index: number): boolean =>
+    index % barsPerTick === 0 && index <= bars.length * (1 - 0.7 / tickCount);
   const read = picked === null ? undefined : bars[Number(picked)];
   return (
     <figure class={lanes ? "bars in-lanes" : "bars"}>
@@ -63,7 +68,7 @@ export function Bars({ label, bars, unit, markUnit, lanes, tickEvery = 1 }: Bars
             aria-label={bar.text}
             tabIndex={-1}
             data-pick={index}
-            data-tick={index % barsPerTick === 0 ? bar.tick : undefined}
+            data-tick={hasTick(index) ? bar.tick : undefined}
             class={bar === read ? "picked" : undefined}
           >
             {bar.values.map((value, lane) => (
