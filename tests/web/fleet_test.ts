@@ -107,6 +107,9 @@ testWith(NEEDS, "an unusable message is shown with its reason, retried and disca
   await client.publish("", "archive", "not a flight");
   await using elsewhere = await open(receiver, "history");
   await elsewhere.page.getByRole("banner").getByText(/\d problem/).waitFor();
+  await elsewhere.follow("Today");
+  await elsewhere.sees(/^[\d,]+$/, "Flights today");
+  await elsewhere.page.getByRole("link", { name: /^Queue .* Broker Available Processors ID 1/ }).waitFor();
   await using tab = await open(archiver);
   await tab.sees("1 message set aside", "Problems");
   await tab.press("Retry");

@@ -1,7 +1,7 @@
 /** Which runway was in use when: a row of bars for each runway. */
 import type { VNode } from "preact";
 import type { AirfieldUse } from "../../lib/protocol/statistics.ts";
-import { datesFrom, hourText, shortDateText, weekdayText } from "../app/days.ts";
+import { datesFrom, dateText, hourText, shortDateText, weekdayText } from "../app/days.ts";
 import { amount, count } from "../app/format.ts";
 import type { Filters } from "../history/search.ts";
 import { partOf, type Period } from "../logbook/period.ts";
@@ -56,6 +56,13 @@ export function RunwayUse({ airfield, period, hrefFor }: RunwayUseProps): VNode 
       Number(one.name === NOT_SURE) - Number(other.name === NOT_SURE) || one.name.localeCompare(other.name)
     );
   const { unit, steps } = stepsOf(airfield);
+  const days = [
+    ...new Set(
+      [steps[0].first, steps.at(-1)!.last].map((wallClock) =>
+        dateText(wallClock.slice(0, 10), { dateStyle: "medium" })
+      ),
+    ),
+  ];
   const bars = steps.map(({ name, tick, first, last, parts }): Bar => {
     const values = lanes.map(({ column }) => sumOf(parts, ({ movements }) => movements[column]));
     if (parts.length === 0) return { tick, text: `${name}: no movement was recorded`, values };
@@ -68,7 +75,7 @@ export function RunwayUse({ airfield, period, hrefFor }: RunwayUseProps): VNode 
     return { tick, text, values, href: hrefFor(partOf(period, first, last)) };
   });
   return (
-    <Card title="Runway in use">
+    <Card title="Runway in use" aside={days.join(" to ")}>
       <Bars
         label={`Movements on each runway by ${unit}`}
         bars={bars}

@@ -175,7 +175,9 @@ function Details({ flight }: { flight: FlightRecord }): VNode {
       <Facts
         of={{
           "Address": <AirframeLink hex={aircraft.icao_hex} />,
-          "Registration": aircraft.registration,
+          "Registration": aircraft.registration && (
+            <AirframeLink hex={aircraft.icao_hex}>{aircraft.registration}</AirframeLink>
+          ),
           "Aircraft": [aircraft.type_designator, aircraft.manufacturer_model].filter(Boolean).join(" · "),
           "Operator": operator?.name ?? operator?.airline_designator,
           "Country": aircraft.country,
@@ -239,7 +241,7 @@ function Flight({ flight, search }: { flight: FlightRecord & FlightExtras; searc
             Replay
           </a>
         )}
-        <a class="button" href={href("airframes", flight.aircraft.icao_hex)}>Airframe</a>
+        <a class="button extra" href={href("airframes", flight.aircraft.icao_hex)}>Airframe</a>
         <span class="muted">Export</span>
         {Object.entries(FORMATS).map(([format, label]) => (
           <a

@@ -4,7 +4,7 @@ import type { FlightRecord, FlightSummary, LiveFlight } from "../../lib/protocol
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { distanceNm } from "../../lib/protocol/sphere.ts";
 import { count, duration, measure } from "../app/format.ts";
-import { routeOf } from "../history/flight_table.tsx";
+import { AirframeLink, routeOf } from "../history/flight_table.tsx";
 import { Tags } from "../ui/basics.tsx";
 import { altitudeText, FRESH_SECONDS, type Plane, secondsOf } from "./plane.ts";
 import { MODE_NAMES, signalText, SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
@@ -39,7 +39,7 @@ export function mainFacts(plane: Plane, flight: PanelFlight | null, nowSeconds: 
     "Track": known(plane.trackDegrees, "°"),
     "Speed and track heard": speedAgeSeconds > FRESH_SECONDS && `${duration(speedAgeSeconds)} ago`,
     "Squawk": plane.squawk,
-    "Address": plane.hex,
+    "Address": <AirframeLink hex={plane.hex} />,
     "Registration": plane.registration,
     "Aircraft": flight?.aircraft.manufacturer_model ?? plane.type,
     "Operator": flight?.operator?.name,

@@ -44,7 +44,7 @@ function MarkDialog({ report: { name, timezone, changes }, onMarked, onClose }: 
       <Field label="What was changed">
         <TextInput required placeholder="New antenna" value={note} onChange={setNote} />
       </Field>
-      <Field label={`When (${timezone})`} hint="Leave it blank for now.">
+      <Field label={`When (${timezone})`} hint="Blank means this moment.">
         <TimeInput placeholder={localMinute(nowMs, timezone)} value={when} onChange={setWhen} />
       </Field>
     </Confirm>

@@ -45,10 +45,9 @@ function Picture({ comparison }: { comparison: Comparison }): VNode {
     sectors.map((one) => one.range_before_m),
     sectors.map((one) => one.range_after_m),
   ];
+  const unbroken = (time: string): string => localMinute(time, timezone).replace(" ", "\u00a0");
   const periodText = ({ from, to }: ComparedPeriod): string =>
-    `${localMinute(from, timezone)} to ${
-      Date.parse(to) > Date.parse(now) ? "now" : localMinute(to, timezone)
-    }`;
+    `${unbroken(from)} to ${Date.parse(to) > Date.parse(now) ? "now" : unbroken(to)}`;
   const side = (name: "before" | "after", label: string, key: string): VNode => (
     <div>
       <span class={`key ${key}`}>{label}</span>

@@ -33,6 +33,7 @@ function wallClock(zone: string): Across {
     text: (seconds) => localMinute(seconds * 1000, zone),
     tickText(seconds, stepSeconds): string {
       const [date, time] = localMinute(seconds * 1000, zone).split(" ");
+      if (seconds % 60 !== 0) return "";
       if (stepSeconds >= MONTH_SECONDS) return dateText(date, { month: "short", year: "numeric" });
       return stepSeconds >= DAY_SECONDS || time === "00:00" ? shortDateText(date) : time;
     },
@@ -47,7 +48,7 @@ function hasValues(values: (number | null)[] = []): boolean {
   return values.some((value) => value !== null);
 }
 
-/** The charts that have data. */
+/** The charts that have data. Flights without frames were imported from decoded tracks, so their frames are not known. */
 function plansOf({ rates, traffic }: ReceptionReport): Plan[] {
   const perSecond = (value: number): string => `${roughly(value)}/s`;
   const archived = { steps: traffic, line: `Total of ${stepText(traffic)}` };
@@ -80,7 +81,7 @@ function plansOf({ rates, traffic }: ReceptionReport): Plan[] {
       ...archived,
       title: "Frames of archived flights",
       about: "Frames, by when each flight began",
-      values: traffic.frames,
+      values: traffic.frames.map((frames) => frames || null),
       format: (frames) => amount(frames, "frames"),
     }];
   const plans: Plan[] = [...ofFrames, {

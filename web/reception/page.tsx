@@ -1,13 +1,14 @@
 /** How well the stations hear: one station in full, or several side by side. */
 import type { VNode } from "preact";
 import type { ReceptionReport, StationList } from "../../lib/protocol/statistics.ts";
+import { useShared } from "../app/context.ts";
 import { count, rangeText } from "../app/format.ts";
 import { useLingering } from "../app/hooks.ts";
 import { useKeptScroll } from "../app/kept_scroll.ts";
 import { href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { apiPath, countedHref, type Filters } from "../history/search.ts";
-import { ARCHIVED_LATER } from "../logbook/hints.tsx";
+import { ARCHIVED_LATER, NeedsPosition } from "../logbook/hints.tsx";
 import { PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
 import { Answering, EmptyPeriod, PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
 import { signalText } from "../map/radio_words.ts";
@@ -37,7 +38,9 @@ function Heard({ report, period }: StationProps): VNode {
         >
           {count(report.flights)}
         </Figure>
-        <Figure title="Frames" note="Of those flights">{count(report.frames)}</Figure>
+        <Figure title="Frames" note={report.frames > 0 ? "Of those flights" : "Not known for these flights"}>
+          {count(report.frames || null)}
+        </Figure>
         <Figure title="Best range" note="The farthest position">{rangeText(report.max_range_m)}</Figure>
         <Figure title="Mean signal" note="0 dBFS is the strongest">{signalText(report.signal)}</Figure>
       </div>
@@ -51,6 +54,9 @@ function Heard({ report, period }: StationProps): VNode {
 
 function Station(props: StationProps): VNode {
   const { report, period, query, onChanged } = props;
+  const { role, station } = useShared().site;
+  // Another role cannot tell whether the station's receiver has a position.
+  const lacksPosition = role === "standalone" && !station;
   const days = query.get("days") ?? "";
   const change = report.changes.find(({ timestamp }) => timestamp === query.get("compare")) ??
     report.changes.at(-1);
@@ -60,7 +66,8 @@ function Station(props: StationProps): VNode {
     <>
       {report.flights > 0 ? <Heard {...props} /> : (
         <EmptyPeriod {...props} what="archived flights">
-          {ARCHIVED_LATER} Range and signal come from those flights.
+          <p>{ARCHIVED_LATER} Range and signal come from those flights.</p>
+          {lacksPosition && <NeedsPosition what="A range" />}
         </EmptyPeriod>
       )}
       <OverTime report={report} />

@@ -38,9 +38,8 @@ function shadesOf(counts: number[]): Map<number, number> {
 export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: CalendarProps): VNode {
   const { picked, handlers } = usePicking();
   const [wantedYear, setYear] = useState("");
-  const { flightsOn, shades, years } = useMemo(() => ({
+  const { flightsOn, years } = useMemo(() => ({
     flightsOn: new Map(days.map(({ date, flights }) => [date, flights])),
-    shades: shadesOf(days.map(({ flights }) => flights)),
     years: [...new Set(days.map(({ date }) => date.slice(0, 4)))].reverse(),
   }), [days]);
   const isByYear = dayCount(firstDate, lastDate) > MAX_DAYS_AT_ONCE;
@@ -48,6 +47,7 @@ export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: Calenda
   const shown = isByYear ? datesFrom(`${year}-01-01`, `${year}-12-31`) : datesFrom(firstDate, lastDate);
   const months = [...Map.groupBy(shown, (date) => date.slice(0, 7)).values()];
   const isRoomy = months.length <= MAX_ROOMY_MONTHS;
+  const shades = shadesOf(shown.flatMap((date) => flightsOn.get(date) ?? []));
   const counts = [...shades.keys()];
 
   const readingOf = (date: string): { text: string; href?: string } => {
@@ -108,9 +108,11 @@ export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: Calenda
         <figcaption>
           {picked ? <Readout {...readingOf(picked)} /> : (
             <span class="shades">
-              {counts.length > 1 && count(counts[0])}
               {[...new Set(shades.values())].map((shade) => <i key={shade} class={`shade-${shade}`} />)}
-              {amount(counts.at(-1)!, "flights")} a day
+              <span>
+                {counts.length > 1 && `${count(counts[0])} to `}
+                {amount(counts.at(-1)!, "flights")} a day
+              </span>
             </span>
           )}
         </figcaption>

@@ -1,6 +1,11 @@
 /** The flights of a period, counted. Each count of flights leads to the search that lists them. */
 import type { VNode } from "preact";
-import { RECORD_NAMES, type RecordName, type Statistics } from "../../lib/protocol/statistics.ts";
+import {
+  RECORD_NAMES,
+  type RecordName,
+  type Statistics,
+  type TrafficCount,
+} from "../../lib/protocol/statistics.ts";
 import { useShared } from "../app/context.ts";
 import { weekdayText } from "../app/days.ts";
 import { amount, count, measure, rangeText, roughly, UNKNOWN } from "../app/format.ts";
@@ -40,8 +45,29 @@ const RECORDS: Record<RecordName, { title: string; text(value: number): string }
   lowest: { title: "Lowest in the air", text: (feet) => measure(feet, "ft") },
 };
 
-function Totals({ statistics: { flights, aircraft, new_aircraft, by_day }, period }: Props): VNode {
-  const busiest = by_day.reduce((best, day) => day.flights > best.flights ? day : best);
+/** The busiest day, or the busiest hour of the only day. */
+function Busiest({ statistics: { by_day, by_hour }, period }: Props): VNode {
+  const busiestOf = <Count extends TrafficCount>(counts: Count[]): Count =>
+    counts.reduce((best, one) => one.flights > best.flights ? one : best);
+  if (by_day.length === 1) {
+    const { hour, flights } = busiestOf(by_hour);
+    const bar = hourBar(hour, flights, period.filters, "");
+    return (
+      <Figure title="Busiest hour" href={bar.href} note={`From ${bar.tick}`}>
+        {amount(flights, "flights")}
+      </Figure>
+    );
+  }
+  const { date, flights } = busiestOf(by_day);
+  return (
+    <Figure title="Busiest day" href={countedHref(partOf(period, date, date))} note={weekdayText(date)}>
+      {amount(flights, "flights")}
+    </Figure>
+  );
+}
+
+function Totals(props: Props): VNode {
+  const { statistics: { flights, aircraft, new_aircraft, by_day }, period } = props;
   return (
     <div class="tiles">
       <Figure
@@ -60,13 +86,7 @@ function Totals({ statistics: { flights, aircraft, new_aircraft, by_day }, perio
       >
         {count(new_aircraft)}
       </Figure>
-      <Figure
-        title="Busiest day"
-        href={countedHref(partOf(period, busiest.date, busiest.date))}
-        note={weekdayText(busiest.date)}
-      >
-        {amount(busiest.flights, "flights")}
-      </Figure>
+      <Busiest {...props} />
     </div>
   );
 }

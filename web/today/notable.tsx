@@ -114,7 +114,7 @@ export function RareTypes({ today }: Props): VNode {
               { head: "Flight", class: "text", cell: ({ flight }) => <FlightLink flight={flight} /> },
               {
                 head: `${RARE_DAYS} days before`,
-                class: "number",
+                class: "number heard",
                 cell: ({ flights_before: flights }) => flights > 0 ? amount(flights, "flights") : "None",
               },
               timeColumn(timezone, ({ flight }: RareType) => flight),

@@ -63,11 +63,13 @@ export function TodayPage(): VNode {
       <Problems health={status.health} most={1} />
       {inEmergency.length > 0 && (
         <Notice tone="bad" title="Emergency in progress">
-          {inEmergency.map((plane) => (
-            <div key={plane.hex}>
-              <a href={href("map", plane.hex)}>{plane.name}</a> · {emergencyText([plane.squawk])}
-            </div>
-          ))}
+          <div class="row">
+            {inEmergency.map((plane) => (
+              <span key={plane.hex}>
+                <a href={href("map", plane.hex)}>{plane.name}</a> ({emergencyText([plane.squawk])})
+              </span>
+            ))}
+          </div>
         </Notice>
       )}
       <StaleNotice from={today} />

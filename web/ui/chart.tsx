@@ -56,6 +56,7 @@ interface ChartProps {
   /** Seconds since 1970, unless `across` says otherwise. */
   times: number[];
   across?: Across;
+  /** From left to right. */
   marks?: ChartMark[];
   /** The value axis keeps to the data and need not reach zero, as suits decibels. */
   isFitted?: boolean;
@@ -100,6 +101,7 @@ function drawMarks(plot: uPlot, marks: ChartMark[]): void {
   pen.textBaseline = "bottom";
   pen.lineWidth = scale;
   pen.setLineDash([3 * scale, 3 * scale]);
+  let freeFromX = -Infinity;
   for (const { at, sign } of marks) {
     const x = Math.round(plot.valToPos(at, "x", true));
     if (x < left || x > left + width + 1) continue;
@@ -107,7 +109,11 @@ function drawMarks(plot: uPlot, marks: ChartMark[]): void {
     pen.moveTo(x, top);
     pen.lineTo(x, top + height);
     pen.stroke();
+    // The signs 1 and 2 side by side would read as 12.
+    const halfWidth = pen.measureText(sign).width / 2 + 2 * scale;
+    if (x - halfWidth < freeFromX) continue;
     pen.fillText(sign, x, top);
+    freeFromX = x + halfWidth;
   }
   pen.restore();
 }
