@@ -49,9 +49,9 @@ testWith(
     await tab.sees(/All \d+ on the map/, "Aircraft in view");
     await tab.sees(/2026-/, "Latest flights");
     const sizes = await tab.page.evaluate(() =>
-      (performance.getEntries() as PerformanceResourceTiming[]).filter((entry) =>
-        /\/assets\/|\/#/.test(entry.name)
-      )
+      (["navigation", "resource"].flatMap((type) =>
+        performance.getEntriesByType(type)
+      ) as PerformanceResourceTiming[]).filter((entry) => /\/assets\/|\/#/.test(entry.name))
         .map((entry) => entry.encodedBodySize)
     );
     const total = sizes.reduce((sum, size) => sum + size);

@@ -46,8 +46,7 @@ interface FrameProps {
 /** The bar, the warning of stale data, and the page. */
 export function Frame({ site, onSwitchTheme, onLogout }: FrameProps): VNode {
   const firstPage = site.role === "standalone" ? "today" : "overview";
-  const asked = useRoute();
-  const route = { ...asked, page: asked.page || firstPage };
+  const route = useRoute(firstPage);
   const status = useLoad(
     "status",
     () => api<Status>("status", { timeoutMs: STATUS_TIMEOUT_MS }),

@@ -18,17 +18,18 @@ export function go(target: string, how: "push" | "replace" = "push"): void {
   else location.hash = target;
 }
 
-function currentRoute(): Route {
+function currentRoute(firstPage: string): Route {
   const [, page, item, search] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash)!;
   // Unlike decodeURIComponent, this takes a mistyped escape without throwing.
   const decoded = new URLSearchParams(`item=${item}`).get("item");
-  return { page, item: decoded || null, query: new URLSearchParams(search) };
+  return { page: page || firstPage, item: decoded || null, query: new URLSearchParams(search) };
 }
 
-export function useRoute(): Route {
-  const [route, setRoute] = useState(currentRoute);
+/** The same object until the URL changes. A URL that names no page stands for `firstPage`. */
+export function useRoute(firstPage: string): Route {
+  const [route, setRoute] = useState(() => currentRoute(firstPage));
   useEffect(() => {
-    const update = (): void => setRoute(currentRoute());
+    const update = (): void => setRoute(currentRoute(firstPage));
     addEventListener("hashchange", update);
     update();
     return () => removeEventListener("hashchange", update);
