@@ -184,6 +184,7 @@ testWith(
     await tab.sees("51–100 of 110 flights");
     await tab.follow("Older");
     await tab.sees("101–110 of 110 flights");
+    assert.equal(await page.getByRole("columnheader", { name: "Route" }).count(), 0, "no column of dashes");
     await page.reload();
     await tab.follow("Newer");
     await tab.sees("51–100 of 110 flights");

@@ -64,7 +64,6 @@ testWith(["chromium"], "a flight is found, kept in the URL, and exported in each
   const wanted = PAST.flights.find((flight) => flight.positionCount > 10 && flight.kind === "overflight")!;
   await using tab = await open("history?to=2026-03-01");
   await tab.sees(`1–50 of ${PAST.flights.length} flights`);
-  assert.equal(await tab.page.getByRole("columnheader", { name: "Route" }).count(), 0, "no column of dashes");
   await tab.follow("Older");
   await tab.sees(`51–${PAST.flights.length} of ${PAST.flights.length} flights`);
   await tab.follow("Newer");
