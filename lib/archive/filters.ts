@@ -24,6 +24,10 @@ export const TEXT_FILTERS = {
     help: "The airline's designator, name or radio callsign",
     valuesOf: ({ operator }) => [operator?.airline_designator, operator?.name, operator?.callsign],
   },
+  airline: {
+    help: "The airline's designator alone",
+    valuesOf: ({ operator }) => [operator?.airline_designator],
+  },
   rule: { help: "A rule that matched", valuesOf: (flight) => flight.matched_rules },
   receiver: { help: "A station that heard the flight", valuesOf: (flight) => flight.receivers },
   squawk: { help: "A squawk that the flight used", valuesOf: (flight) => [flight.squawk, ...flight.squawks] },

@@ -20,8 +20,10 @@ const FLIGHTS_PER_COMMIT = 500;
 const DAY_FOLDER = /^flights\/\d+\/\d+\/\d+\//;
 const MAX_LISTED_DAYS = 8;
 const MAX_REMEMBERED = 2_000;
+/** The heap is trimmed only between commits. */
+const ENTRIES_PER_COMMIT = 64;
 /** Sealing a block of the index takes about 25 MB more, at once. */
-const GARBAGE = { growthBytes: 24 * 2 ** 20, freeUpToBytes: 160 * 2 ** 20 };
+const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 160 * 2 ** 20 };
 
 export interface ReindexOptions extends PatienceOptions {
   /** Reads every object, although an earlier run has come part of the way. */
@@ -146,7 +148,7 @@ export class Reindexing {
     const tables = await this.#tables.open(day);
     if (!tables) return;
     this.index.days.add(day);
-    for await (const entries of tables.entryGroups()) {
+    for await (const entries of tables.entryBatches(ENTRIES_PER_COMMIT)) {
       if (this.options.signal?.aborted) throw new Failure(`stopped after ${this.totals.read} flights`);
       const unrecorded: ReadFlight[] = [];
       for (const entry of entries) {

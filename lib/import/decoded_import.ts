@@ -30,7 +30,7 @@ const MAX_LINE_LENGTH = 4_096;
 const MAX_LINES_WITHOUT_MESSAGE = 1_000_000;
 const MAX_WARNED_LINES = 3;
 /** Traces leave much garbage, so the import takes the room that a small machine can spare. */
-const GARBAGE = { growthBytes: 32 * 2 ** 20, freeUpToBytes: 170 * 2 ** 20 };
+const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 168 * 2 ** 20 };
 
 export class DecodedImport implements Disposable {
   readonly tracks: TrackImporter;

@@ -88,9 +88,11 @@ export class DayTables {
     }
   }
 
-  /** As `entries`, a row group at a time. */
-  async *entryGroups(): AsyncGenerator<FlightEntry[]> {
-    for (let group = 0; group < this.flights.groupCount; group++) yield await this.#entriesIn(group);
+  /** As `entries`, so many at a time. */
+  async *entryBatches(size: number): AsyncGenerator<FlightEntry[]> {
+    const batch: FlightEntry[] = [];
+    for await (const entry of this.entries()) if (batch.push(entry) === size) yield batch.splice(0);
+    if (batch.length > 0) yield batch;
   }
 
   async find(flightId: string): Promise<FlightEntry | null> {

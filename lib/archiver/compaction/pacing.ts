@@ -5,9 +5,9 @@ const SLICE_MS = 12;
 const [LONGEST_WORK_MS, LONGEST_REST_MS] = [3_000, 300];
 /**
  * The process keeps the room that its largest pile of garbage took, and a longer job meets a larger pile. But a collection
- * also discards compiled code, so collecting much sooner would cost time.
+ * also discards compiled code, so collecting much sooner would cost time. Work of any length therefore gets the same room.
  */
-const GARBAGE_BYTES = 18 * 1024 * 1024;
+const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 132 * 2 ** 20 };
 
 /**
  * Returns a function for long work to call often. After each slice of work it collects garbage if there is much, and
@@ -24,7 +24,7 @@ export function pacer(
     if (workedMs < SLICE_MS) return false;
     // A longer time was spent waiting, or before the work began.
     const isAtWork = workedMs < LONGEST_WORK_MS;
-    if (isAtWork) (trimHeap ??= heapTrimmer(GARBAGE_BYTES))();
+    if (isAtWork) (trimHeap ??= heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes))();
     await sleep(isAtWork ? Math.min(workedMs, LONGEST_REST_MS) * restShare : 0, signal);
     sliceBeganMs = performance.now();
     return true;
