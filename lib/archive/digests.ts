@@ -118,6 +118,12 @@ export class IndexedDigests {
     );
   }
 
+  /** Whether a route or a movement has this very code. Some small fields have an ident that looks like an IATA code. */
+  hasAirport(code: string): boolean {
+    const sql = "SELECT 1 FROM words WHERE kind IN ('route', 'place') AND instr(text, ?)";
+    return this.use((db) => db.get(sql, JSON.stringify(code)) !== undefined);
+  }
+
   /** No word and no airframe has a number as great as this. */
   get numberLimit(): number {
     const sql = `SELECT 1 + max(coalesce((SELECT max(number) FROM words), 0),

@@ -12,6 +12,8 @@ export type Peaks = Record<RecordName, number | null>;
 const [SLACK_FT, SLACK_M] = [150, 1_000];
 /** A path is this exact. */
 const ROUNDING_M = 100;
+/** No signal carries further, so the station's position was wrong. */
+const MAX_RANGE_M = 1_500_000;
 const SPEED_OVER_MS = 20_000;
 /** A path that is faster has the wrong times, as that of a recording without any can. */
 const MAX_PATH_SPEED_KT = 800;
@@ -79,7 +81,7 @@ function pathRangeM(path: Path, station: Coordinates): number {
 /** The path has every station's positions, so the path only limits the range that a station has noted. */
 function farthestM({ reception = [] }: FlightSummary, path: Path): number {
   return Math.max(...reception.map(({ station, max_range_m: rangeM }) => {
-    if (!station || rangeM === undefined) return -Infinity;
+    if (!station || rangeM === undefined || rangeM > MAX_RANGE_M) return -Infinity;
     const limitM = pathRangeM(path, station);
     return rangeM <= limitM + ROUNDING_M ? rangeM : limitM;
   }));

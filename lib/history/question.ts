@@ -151,7 +151,7 @@ export async function questionOf(
     throw new BadQuestion("sort", "can be distance only in a search for a place");
   }
   const zone = new Zone(typed.timezone ?? surroundings.timeZone);
-  const givenZone = typed.timezone === undefined ? undefined : zone;
+  const givenZone = typed.timezone === undefined && !typed.began ? undefined : zone;
   const from = typed.from && startUsOf(typed.from, givenZone);
   const to = typed.to && endUsOf(typed.to, givenZone, cutsPaths || place !== null);
   if (from! > to!) throw new BadQuestion("from", 'must not be later than the time in "to"', NOT_IN_ORDER);

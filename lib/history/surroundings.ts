@@ -58,7 +58,7 @@ export function surroundingsOf(parts: SurroundingsParts): Surroundings {
     station: (name) => stationNamed(parts, name),
     areas: parts.areas,
     async airport(iataCode: string): Promise<string | undefined> {
-      const state = await parts.state();
+      const state = parts.index.digests.hasAirport(iataCode) ? null : await parts.state();
       return state
         ? (await new Reference(state).ask((lookups) => lookups.airport(iataCode)))?.icao_code
         : undefined;

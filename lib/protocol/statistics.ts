@@ -186,7 +186,7 @@ export interface ComparedSector {
   /** The flights that were heard in the sector. */
   flights_before: number;
   flights_after: number;
-  /** The range that an equal share of each period's flights reached, or 0 when too few were heard. */
+  /** The range that an equal share of each period's traffic reached, or 0 when too few were heard. */
   range_before_m: number;
   range_after_m: number;
   /** "unknown" means that too few flights passed there to show even a total loss. */

@@ -5,7 +5,13 @@ import { countryOf } from "./address_blocks.ts";
 import { withMissingFacts } from "./airframe.ts";
 import { answersFor, endsOf } from "./enrichment.ts";
 import type { Reference } from "./lookup.ts";
-import { airportsOf, comesNearRunway, findMovements, mayHaveMovements } from "./movements/find.ts";
+import {
+  airportsOf,
+  findMovements,
+  mayGainMovements,
+  mayHaveMovements,
+  withEarlier,
+} from "./movements/find.ts";
 
 /** The fields of a summary that reference data gives, each with its whole new value. */
 export type Gains = Pick<FlightSummary, "aircraft" | "operator" | "origin" | "destination" | "movements">;
@@ -35,22 +41,24 @@ export async function gainsOf<Flight extends { summary: FlightSummary }>(
     const isSameOperator = found && (!operator || operator.airline_designator === found.airline_designator);
     let reading: Promise<readonly Position[]> | undefined;
     const rough = (): Promise<readonly Position[]> => reading ??= tracks.rough(flight);
-    const isSought = hasRunways && !movements && mayHaveMovements(flight.summary) &&
-      await reference.ask(async (lookups) => comesNearRunway(await rough(), lookups));
+    const isSought = hasRunways && mayHaveMovements(flight.summary) &&
+      await reference.ask(async (lookups) => mayGainMovements(flight.summary, await rough(), lookups));
     const made = isSought
       ? await reference.ask(async (lookups) => findMovements(aircraft, await tracks.whole(flight), lookups))
       : [];
-    const seen = airportsOf(made);
-    const known = { origin: origin ?? seen.origin, destination: destination ?? seen.destination };
+    const all = made.length > 0 ? withEarlier(made, movements) : movements;
+    // Where a flight was seen to take off or to land outranks what a route list once said.
+    const seen = airportsOf(made.length > 0 ? all! : []);
+    const known = { origin: seen.origin ?? origin, destination: seen.destination ?? destination };
     const route = stops && (!known.origin || !known.destination) ? endsOf(stops, await rough()) : null;
     const fits = route && route.origin === (known.origin ?? route.origin) &&
       route.destination === (known.destination ?? route.destination);
-    const had = { aircraft, operator, origin, destination };
+    const had = { aircraft, operator, origin, destination, ...movements && { movements } };
     const gained = {
       aircraft: withMissingFacts(aircraft, { country: countryOf(aircraft.icao_hex) ?? undefined, ...facts }),
       operator: isSameOperator ? { ...found, ...operator } : operator,
       ...fits ? route : known,
-      ...made.length > 0 && { movements: made },
+      ...all && { movements: all },
     };
     gains.push(isDeepStrictEqual(gained, had) ? null : gained);
   }

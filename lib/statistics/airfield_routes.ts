@@ -20,7 +20,6 @@ import {
   movementPageOf,
 } from "./airfields.ts";
 import type { Clerk } from "./clerk.ts";
-import { PLACE_WORD } from "./movement_digest.ts";
 import { PERIOD_FIELDS } from "./period.ts";
 
 const code = z.string().toUpperCase();
@@ -61,13 +60,10 @@ export function mountAirfields(api: Routes, clerk: Clerk): void {
     reference && state.health.available ? await reference.current() : null;
   const nameOf = async (airport: string): Promise<string | null> =>
     (await (await lookups())?.airport(airport))?.name || null;
-  /** Some small fields have an ident of three letters, which is then no IATA code. */
-  const airportOf = async (typed: string): Promise<string> => {
-    const isLogged = logbook.index.digests.wordsOf(PLACE_WORD).some(({ text }) =>
-      JSON.parse(text)[0] === typed
-    );
-    return isLogged ? typed : (await (await lookups())?.airport(typed))?.icao_code ?? typed;
-  };
+  const airportOf = async (typed: string): Promise<string> =>
+    logbook.index.digests.hasAirport(typed)
+      ? typed
+      : (await (await lookups())?.airport(typed))?.icao_code ?? typed;
 
   api.route(
     {

@@ -1,6 +1,6 @@
 /**
- * Compares a station's reception in two periods, by bearing. The greatest range would favour the busier period, so each
- * period is judged by the share of its own flights that were heard beyond some range in a sector.
+ * Compares a station's reception in two periods, by bearing. The greatest range would favour the busier period, so the
+ * flights that were heard beyond some range in a sector are counted, and set against each period's traffic.
  */
 import { count } from "../protocol/phrases.ts";
 import {
@@ -64,17 +64,34 @@ function rangeMOf(beyond: Float64Array, flights: number): number {
   return Math.round((step + (beyond[step] - flights) / (beyond[step] - next)) * REACH_STEP_M / 100) * 100;
 }
 
-function compareSector(sector: number, before: Reach, after: Reach): ComparedSector {
-  const [earlier, later] = [before.beyond[sector], after.beyond[sector]];
-  const beforeShare = before.flights / (before.flights + after.flights);
-  const reaching = REACHING_SHARE * Math.max(earlier[0] / before.flights || 0, later[0] / after.flights || 0);
-  const [beforeM, afterM] = [
-    rangeMOf(earlier, reaching * before.flights),
-    rangeMOf(later, reaching * after.flights),
-  ];
+/**
+ * How much more traffic the later period had. The flights that were heard would not do, since a gain in some directions
+ * would then pass for a loss in the others. So this is the median ratio of the sectors, each weighted by its lesser count.
+ */
+function trafficRatioOf(before: Reach, after: Reach): number {
+  const sectors = before.beyond.map(([earlier], sector) => {
+    const [later] = after.beyond[sector];
+    return { ratio: later / earlier, weight: Math.min(earlier, later) };
+  }).filter(({ weight }) => weight > 0).sort((one, other) => one.ratio - other.ratio);
+  let left = sectors.reduce((sum, { weight }) => sum + weight, 0) / 2;
+  return sectors.find(({ weight }) => (left -= weight) <= 0)?.ratio ?? after.flights / before.flights;
+}
+
+function compareSector(
+  sector: number,
+  earlier: Float64Array,
+  later: Float64Array,
+  trafficRatio: number,
+): ComparedSector {
+  const beforeShare = 1 / (1 + trafficRatio);
+  const shares = [beforeShare, 1 - beforeShare];
+  const reaching = REACHING_SHARE * Math.max(earlier[0] / shares[0] || 0, later[0] / shares[1] || 0);
+  const [beforeM, afterM] = [earlier, later].map((beyond, at) =>
+    rangeMOf(beyond, reaching * shares[at] || 0)
+  );
   const isBeyondChance = (direction: 1 | -1): boolean =>
     earlier.some((reached, step) =>
-      (later[step] / after.flights / (reached / before.flights)) ** direction >= LEAST_SHARE_RATIO &&
+      (later[step] / reached / trafficRatio) ** direction >= LEAST_SHARE_RATIO &&
       gOf(reached, later[step], beforeShare) >= SURE_G
     );
   const wouldShowLoss = Math.min(gOf(earlier[0], 0, beforeShare), gOf(0, later[0], beforeShare)) >= SURE_G;
@@ -132,7 +149,10 @@ export async function comparisonOf(
     await reachOf(logbook, station, beforePeriod),
     await reachOf(logbook, station, afterPeriod),
   ];
-  const sectors = before.beyond.map((_, sector) => compareSector(sector, before, after));
+  const trafficRatio = trafficRatioOf(before, after);
+  const sectors = before.beyond.map((earlier, at) =>
+    compareSector(at, earlier, after.beyond[at], trafficRatio)
+  );
   const heard = sectors.filter(({ flights_before, flights_after }) => flights_before + flights_after > 0);
   const described = ({ fromUs, toUs }: Period, { flights }: Reach): ComparedPeriod => (
     { from: formatTime(fromUs), to: formatTime(toUs + 1), flights }

@@ -28,7 +28,9 @@ export class Logbook {
     const { waiting } = this.index.paths.lacking;
     return waiting === 0
       ? null
-      : `Records and callsigns miss ${amount(waiting, "older flights")} until their paths have been indexed.`;
+      : `Records and callsigns miss ${
+        amount(waiting, "older flights")
+      } until \`start\`, an archiver or \`reindex\` has indexed their paths.`;
   }
 
   /**

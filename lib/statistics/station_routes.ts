@@ -2,6 +2,8 @@
 import { z } from "zod";
 import { optionalField, startUsOf, typedTime } from "../archive/filters.ts";
 import { stationSubject } from "../archive/notes.ts";
+import { messageOf } from "../base/errors.ts";
+import { log } from "../runtime/log.ts";
 import { note } from "../history/note_routes.ts";
 import { HttpError } from "../http/api.ts";
 import {
@@ -47,7 +49,13 @@ async function ratesIn(api: Routes, { fromUs, toUs }: Period): Promise<RatesBySt
   const query = new URLSearchParams(
     ends.map(([name, timeUs]) => [name, String(Math.floor(timeUs / US_PER_MS))]),
   );
-  return api.has(RATES) ? (await api.ask<RatesByStation>(`${RATES}?${query}`)).stations : [];
+  try {
+    return api.has(RATES) ? (await api.ask<RatesByStation>(`${RATES}?${query}`)).stations : [];
+  } catch (error) {
+    // The rest of a station's page comes from the archive, and does not depend on the receiver's file.
+    log.warnRarely(`the rates cannot be read: ${messageOf(error)}`, "rates");
+    return [];
+  }
 }
 
 export function mountStations(api: Routes, clerk: Clerk): void {
@@ -66,6 +74,8 @@ export function mountStations(api: Routes, clerk: Clerk): void {
     ) return;
     throw new HttpError(404, `no station is named "${name}": /api/stations lists them`);
   };
+  const isMarked = (name: string, atUs: number): boolean =>
+    logbook.index.notes.changesOf(name).some((change) => change.atUs === atUs);
   const mark = (name: string, atUs: number, note: string): Promise<void> =>
     desk.storeMarks(() => [{ icaoHex: stationSubject(name), atUs, starred: false, note }]);
 
@@ -150,6 +160,7 @@ export function mountStations(api: Routes, clerk: Clerk): void {
       if (!(atUs >= 0 && atUs <= Date.now() * US_PER_MS + US_PER_DAY)) {
         throw new HttpError(422, "timestamp: must be a time from 1970 up to today");
       }
+      if (isMarked(name, atUs)) throw new HttpError(409, "timestamp: another change is marked at that time");
       await mark(name, atUs, note);
       return { timestamp: formatTime(atUs), note };
     },
@@ -163,7 +174,7 @@ export function mountStations(api: Routes, clerk: Clerk): void {
     },
     async ({ params: { name, timestamp }, context }) => {
       const atUs = parseTime(timestamp);
-      if (!logbook.index.notes.changesOf(name).some((change) => change.atUs === atUs)) {
+      if (!isMarked(name, atUs)) {
         throw new HttpError(404, `no change to "${name}" is marked at ${timestamp}`);
       }
       await mark(name, atUs, "");

@@ -171,6 +171,7 @@ testWith(
         await role.json(changes, "POST", { ...change, timestamp: "2026-03-02 12:00" }),
         change,
       );
+      await assert.rejects(role.json(changes, "POST", change), /409.*another change is marked/);
       const { timestamp } = await role.json(changes, "POST", { note: "A mistake" });
       await role.json(`${changes}/${timestamp}`, "DELETE");
       const before = await role.json("/api/stations/roof/reception");
@@ -239,7 +240,7 @@ testWith([], "a receiver counts what it hears, and warns when that is far below 
     ));
   history.add(
     [1, 2, 3, 4, 5, 6].flatMap((day) => minutes(120, day * 86_400 - 3_600, 30_000)).concat(
-      minutes(30, 60, 600),
+      minutes(30, 120, 600),
     ),
   );
   history.close();
@@ -263,12 +264,16 @@ testWith([], "a receiver counts what it hears, and warns when that is far below 
     /^Reception is far below the usual for this hour: 1\d frames a second, where 500 /,
   );
   assert.equal(health.state, "warning");
+  const hasCountedTheAircraft = async () => {
+    const { rates } = await role.json(
+      `/api/stations/roof/reception?from=${formatTime(Date.now() * 1000 - 3_600e6)}`,
+    );
+    return rates.aircraft.some((aircraft) => aircraft > 0 && aircraft <= 1);
+  };
+  await role.child.until("the aircraft's count", hasCountedTheAircraft);
   await role.stop();
   await role.restart();
-  const { rates } = await role.json(
-    `/api/stations/roof/reception?from=${formatTime(Date.now() * 1000 - 3_600e6)}`,
-  );
-  assert(rates.aircraft.some((aircraft) => aircraft > 0 && aircraft <= 1), JSON.stringify(rates));
+  assert(await hasCountedTheAircraft());
 });
 
 testWith(["recordings"], "real flights have their real movements, and overflights have none", async () => {
@@ -286,7 +291,7 @@ testWith(["recordings"], "real flights have their real movements, and overflight
       ) => [kind, airport, runway, timestamp.slice(11, 16)]),
     ]),
     [
-      [["BAW3AK", "LFBO", "EGLL"], ["takeoff", "LFBO", "14L", "09:34"], ["landing", "EGLL", "27R", "11:08"]],
+      [["BAW3AK", "LFBO", "EGLL"], ["takeoff", "LFBO", "14L", "09:34"], ["landing", "EGLL", "27R", "11:07"]],
       // A light aircraft that the recording follows down to the runway.
       [["N464T", null, "KPDK"], ["landing", "KPDK", "3R", "22:23"]],
     ],

@@ -1,6 +1,7 @@
 /** A flight's take-offs, landings, touch-and-goes and go-arounds, and the origin and destination that they show. */
 import { isDeepStrictEqual } from "node:util";
 import type { Aircraft, FlightSummary, Movement, Position } from "../../protocol/flight.ts";
+import { parseTime } from "../../protocol/time.ts";
 import { type PackedFlight, unpackPositions } from "../../protocol/tracks.ts";
 import { endsOf } from "../enrichment.ts";
 import type { Lookups, Reference } from "../lookup.ts";
@@ -27,10 +28,28 @@ async function runwaysAt({ descent, ground, climb }: Valley, lookups: Lookups): 
   );
 }
 
-/** Whether a track, or its path, has a low point at which there can be a movement. */
-export async function comesNearRunway(positions: readonly Position[], lookups: Lookups): Promise<boolean> {
-  for (const valley of valleysOf(positions)) if ((await runwaysAt(valley, lookups)).length > 0) return true;
+/**
+ * Whether a flight's whole track can show more than the movements that it has, as far as its path tells. A path shows
+ * where a flight landed, but not always how.
+ */
+export async function mayGainMovements(
+  { aircraft, movements }: FlightSummary,
+  path: readonly Position[],
+  lookups: Lookups,
+): Promise<boolean> {
+  if (movements) {
+    return (await findMovements(aircraft, path, lookups)).some(({ airport, runway }) =>
+      !movements.some((known) => known.airport === airport && (!runway || known.runway === runway))
+    );
+  }
+  for (const valley of valleysOf(path)) if ((await runwaysAt(valley, lookups)).length > 0) return true;
   return false;
+}
+
+/** What today's runways show, and the earlier movements at airports of which they show nothing, such as a closed one. */
+export function withEarlier(found: Movement[], earlier: readonly Movement[] = []): Movement[] {
+  const kept = earlier.filter(({ airport }) => !found.some((movement) => movement.airport === airport));
+  return [...found, ...kept].sort((one, other) => parseTime(one.timestamp) - parseTime(other.timestamp));
 }
 
 /** In time order. */

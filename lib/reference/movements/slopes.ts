@@ -37,6 +37,8 @@ const [HIGHEST_FT, HIGHEST_COARSE_FT] = [1_100, 700];
 const CORRIDOR_M = 120;
 /** How wrong a height can be. The weather moves a barometric altitude by 27 ft for each hPa. */
 const [MSL_ERROR_FT, BAROMETRIC_ERROR_FT] = [150, 600];
+/** In the deepest low or the highest high. Only an aircraft that reports the ground is allowed as much. */
+export const WORST_BAROMETRIC_ERROR_FT = 1_100;
 const COARSE_ERROR_M = 300;
 const MAX_COURSE_ERROR_DEG = 25;
 /** A course is taken over this distance, or over four times this for coarse positions. */
@@ -86,6 +88,13 @@ function isOnGlidePath(sample: Sample, runway: Runway, alongM: number, envelope:
   return heightFt <= highestFt && heightFt >= SHALLOWEST * Math.max(0, -alongM) / METRES_PER_FOOT - errorFt;
 }
 
+/** For an aircraft that has reported the ground, where the heights are too unsure for a glide path. */
+function mayBeDown(sample: Sample, runway: Runway, alongM: number): boolean {
+  const heightFt = heightFtOf(sample, runway);
+  return Number.isNaN(heightFt) ||
+    Number.isNaN(sample.mslFt) && alongM >= -COURSE_OVER_M && Math.abs(heightFt) <= WORST_BAROMETRIC_ERROR_FT;
+}
+
 /** Null also where two airports come into question. */
 function fitAt(
   side: readonly Sample[],
@@ -106,7 +115,7 @@ function fitAt(
       Math.abs(wrapDeg(courseDeg - runway.headingDeg)) <= MAX_COURSE_ERROR_DEG &&
       alongM >= -envelope.furthestM && alongM <= runway.lengthM &&
       asideM <= CORRIDOR_M + envelope.spread * Math.max(0, -alongM) + errorM &&
-      (isOnGlidePath(sample, runway, alongM, envelope) || isDown && Number.isNaN(runway.elevationFtAt(0)))
+      (isOnGlidePath(sample, runway, alongM, envelope) || isDown && mayBeDown(sample, runway, alongM))
     ).sort((one, other) => one.asideM - other.asideM);
   if (!best) return null;
   const rivals = others.filter(({ asideM }) => asideM < 2 * (best.asideM + errorM) + 40);

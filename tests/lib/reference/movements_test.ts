@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { formatTime } from "../../../lib/protocol/time.ts";
+import { gainsOf } from "../../../lib/reference/gains.ts";
 import { describeLoad, loadReference } from "../../../lib/reference/load.ts";
 import { Reference } from "../../../lib/reference/lookup.ts";
 import { findMovements, withMovements } from "../../../lib/reference/movements/find.ts";
@@ -120,12 +121,32 @@ Deno.test("what a track shows at an airfield", async (t) => {
       "down to 500 ft, along the runway and away": [[-7_000, 1_200], [-3_000, 500], [9_000, 500]],
       "descending across the field": [[700, 1_500, 5_000], [700, 900, -4_000]],
       "descending along the line at height, and lost": [[-9_000, 4_000], [-1_000, 2_500]],
+      "across the field and away, and lost low": [[700, 1_500, 3_000], [700, 600, -2_800]],
+      "down to the height of the circuit on the line, and lost": [[-14_000, 2_500], [-6_000, 1_100]],
+      "descending along the runway, and lost over it": [[-8_000, 1_500], [700, 600]],
       "a dip in the circuit": [[-7_000, 1_100], [-4_000, 920], [0, 1_100]],
       "climbing along the line at height": [[1_000, 2_000], [6_000, 4_000]],
     };
     for (const [name, points] of Object.entries(overflights)) {
       for (const hasMsl of [true, false]) assert.deepEqual(await found(points, { hasMsl }), [], name);
     }
+  });
+
+  await t.step("a false report of the ground is no landing, and a wrong height hides none", async () => {
+    const lookups = await new Reference(archive.state).current();
+    const kindsIn = async (positions) =>
+      (await findMovements({}, positions, lookups)).map(({ kind, runway }) => `${kind} ${runway}`);
+    const level = trackThrough([[-7_000, 1_200], [7_000, 1_200]], { hasMsl: false });
+    const grounded = (position, at) =>
+      at >= 215 && at < 218 ? { ...position, altitude: null, on_ground: true } : position;
+    assert.deepEqual(await kindsIn(level.map(grounded)), []);
+    const shifted = (name, feet) => (position) =>
+      position.on_ground ? position : { ...position, [name]: position[name] + feet };
+    const taxiing = trackThrough(LANDING, { reportsGround: false });
+    assert.deepEqual(await kindsIn(taxiing.map(shifted("altitude_msl", 100))), ["landing 09"]);
+    assert.deepEqual(await kindsIn(trackThrough(LANDING, { hasMsl: false }).map(shifted("altitude", -700))), [
+      "landing 09",
+    ]);
   });
 
   await t.step("of two parallel runways, one is named only when the aircraft is on its line", async () => {
@@ -191,4 +212,23 @@ Deno.test("runways that cannot be placed are left out, and one end with a headin
     [["ZZAA", "09", 1_500], ["ZZAA", "27", 1_500]],
   );
   await assert.rejects(load(archive.state, rows[2]), /has no rows but 1 left out .*, so nothing was loaded/);
+});
+
+Deno.test("an archived flight gains what a later list of runways adds, above what a route list said", async () => {
+  await using archive = await openArchive();
+  await load(archive.state, runwayRow("ZZAA", ["09", "27"]));
+  const positions = trackThrough(LANDING);
+  const takeoff = { kind: "takeoff", timestamp: formatTime(NOON_US - 1e6), airport: "ZZXX" };
+  const flight = {
+    summary: flightAlong("old", positions, { origin: "ZZXX", destination: "ZZYY", movements: [takeoff] }),
+  };
+  const track = () => Promise.resolve(positions);
+  const gainOf = async (one) =>
+    (await gainsOf([one], new Reference(archive.state), { rough: track, whole: track }))[0];
+  const gains = await gainOf(flight);
+  assert.deepEqual(
+    [gains.origin, gains.destination, gains.movements.map(({ airport }) => airport)],
+    ["ZZXX", "ZZAA", ["ZZXX", "ZZAA"]],
+  );
+  assert.equal(await gainOf({ summary: { ...flight.summary, ...gains } }), null);
 });

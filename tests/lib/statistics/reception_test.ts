@@ -108,6 +108,8 @@ Deno.test("a comparison allows for the traffic, and finds only what the antenna 
         bearing >= 340 || bearing < 20 ? 60_000 : bearing >= 90 && bearing < 120 ? 320_000 : 200_000,
     ),
     ...day(3, 8),
+    ...day(5, 1_000, (bearing) => bearing < 120 ? 200_000 : 0),
+    ...day(6, 1_000),
   ]);
   const logbook = await logbookOf(index);
   const dayFrom = (number) => (
@@ -119,6 +121,8 @@ Deno.test("a comparison allows for the traffic, and finds only what the antenna 
   assert.equal(changed.text, "Reception is better from 90° to 120°, and worse from 340° to 20°.");
   const { range_before_m, range_after_m } = changed.sectors[0];
   assert(range_before_m > 180_000 && range_before_m <= 200_000 && range_after_m <= 60_000);
+  // A gain in most directions is no loss in the others.
+  assert.equal((await compared(6)).text, "Reception is better from 120° to 360°.");
   const { enough_data, text } = await compared(3);
   assert.equal(enough_data, false);
   assert.match(text, /^There is too little data to judge most bearings: 500 flights before and 8 after\.$/);
