@@ -59,6 +59,7 @@ function usualFlight(day: number, turn: number) {
       icao_hex: String(400_000 + frame),
       registration: `G-AA${frame}`,
       type_designator: frame % 4 === 0 ? "A320" : "B738",
+      emitter_category: "A3",
       country: frame % 5 === 0 ? "Côte d'Ivoire" : "United Kingdom",
     },
     operator: arrives
@@ -69,7 +70,7 @@ function usualFlight(day: number, turn: number) {
       ? [{
         timestamp: timeAfter(1),
         airport: "EGLL",
-        ...arrives ? landing : { kind: "takeoff", runway: "27L" },
+        ...arrives ? landing : { kind: day === -2 && turn < 6 ? "touch_and_go" : "takeoff", runway: "27L" },
       }]
       : undefined,
     receivers: reception.map(({ receiver }) => receiver),
@@ -89,7 +90,8 @@ export const FLIGHTS = [
   flightAt(0, 420, {
     ident: "RARE1",
     aircraft: { icao_hex: "43ABCD", registration: "G-RARE", type_designator: "SPIT" },
-    operator: { airline_designator: "XXX", name: MARKUP },
+    // A search by `operator` would take this radio callsign for the designator of British Airways.
+    operator: { airline_designator: "XXX", name: MARKUP, callsign: "BAW" },
     max_velocity: 520,
   }),
   flightAt(0, 480, {

@@ -164,6 +164,19 @@ testWith(["chromium"], "each figure of the statistics leads to a search with tha
     assert.match(shown, new RegExp(`(^|\\s)${flights}(\\s|$)`));
     await assertLists(tab, link, flights);
   }
+  await link("British Airways").click();
+  assert.equal(await page.getByLabel("Airline designator").inputValue(), "BAW");
+  await page.getByLabel("Airline designator").fill("");
+  await tab.press("Search");
+  await tab.sees(`of ${begun.length} flights`, "Flights");
+  await page.goBack();
+  await page.goBack();
+  await tab.sees(`1 to ${PER_DAY + 2} flights a day`, "Calendar");
+  const shades = await card(tab, "Calendar").getByRole("link").evaluateAll((all) =>
+    all.map((one) => one.classList[0])
+  );
+  assert.deepEqual(shades, ["shade-2", "shade-5", "shade-5", "shade-5"], "20, 60, 60 and 62 flights");
+  await tab.sees(`Flight began ${dateOf(0)} 07:00`, "Fastest over the ground");
   await tab.sees("520 kt", "Fastest over the ground");
   await figure(tab, "Fastest over the ground").click();
   await tab.sees("520 kt", "Details");
@@ -196,6 +209,7 @@ testWith(
     await tab.follow("400000");
     await page.getByRole("heading", { name: "G-AA0" }).waitFor();
     await tab.sees("A320", "The aircraft");
+    await tab.sees("A3: medium aircraft, 34 to 136 t", "The aircraft");
     await tab.sees(FLIGHTS.at(-1)!.local.slice(0, 10), "First seen");
     await tab.sees(dateOf(0), "Last seen");
     await tab.sees(`1–25 of ${own.length} flights`);
@@ -234,6 +248,10 @@ testWith(
       "two outlines",
       async () => await page.locator("path.range-outline:not(.site)").count() === 2,
     );
+    const [upper, lower] = await Promise.all(
+      (await page.locator(".site-label").all()).map((one) => one.boundingBox()),
+    );
+    assert(upper!.y + upper!.height <= lower!.y + 1, "the names of two stations at one site stand apart");
     await tab.follow("mast/2");
     await tab.sees("This station's receiver cannot be asked");
     await card(tab, "Frames of archived flights").locator("canvas").waitFor();
@@ -293,15 +311,16 @@ testWith(
     await using tab = await open("airfields?period=yesterday", PHONE);
     const { page } = tab;
     await tab.sees("EGLL", "Movements by airfield");
-    assert.deepEqual(await rowsOf(page, "Movements by airfield"), ["EGLL 20 20 40"]);
+    assert.deepEqual(await rowsOf(page, "Movements by airfield"), ["EGLL 20 20 0 40"]);
     await assertFits(tab);
     await tab.follow("EGLL");
     await tab.sees("1–25 of 40 movements");
     assert.deepEqual(await rowsOf(page, "Runways"), [
-      "27L 20 0 20 50.0%",
-      "27R 0 15 15 37.5%",
-      "Not sure 0 5 5 12.5%",
+      "27L 20 0 0 20 50.0%",
+      "27R 0 15 0 15 37.5%",
+      "Not sure 0 5 0 5 12.5%",
     ]);
+    await tab.sees("Runway 27L", "Runway in use");
     await page.getByLabel(/, 00:00: 20 movements, 10 on 27L, 7 on 27R, 3 not sure$/).waitFor();
     await assertFits(tab);
     await tab.follow("Older");
@@ -333,6 +352,9 @@ testWith(
     assert.match((await rowsOf(page, "Movements"))[0], /^[\d-]+ [\d:]+ Take-off EGLL 27L$/);
     await card(tab, "Movements").getByRole("link", { name: "EGLL" }).click();
     await tab.sees("1–25 of 40 movements");
+    await goTo(tab, `airfields?from=${dateOf(-2)}&to=${dateOf(-2)}&timezone=${encodeURIComponent(ZONE)}`);
+    await tab.sees("EGLL", "Movements by airfield");
+    assert.deepEqual(await rowsOf(page, "Movements by airfield"), ["EGLL 17 20 3 40"]);
     tab.assertClean();
   },
 );

@@ -29,8 +29,7 @@ function Airfields(
     return (
       <EmptyPeriod {...choosing} what="movements">
         <p>
-          An airfield appears when an archived flight was heard low over one of its runways.{" "}
-          <code>skyfollower enrich</code> finds the movements of flights from before the runways were loaded.
+          An airfield appears when an archived flight was heard low over one of its runways.
         </p>
         {has_runways === null && (
           <p>Whether runways are loaded is not known: the reference data is out of reach.</p>

@@ -6,6 +6,7 @@ import { useShared } from "../app/context.ts";
 import { count } from "../app/format.ts";
 import { localDay, localTime, zoneOf } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
+import { sumOf } from "../logbook/stretches.ts";
 import { Card } from "../ui/basics.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 
@@ -27,6 +28,9 @@ export const KIND_PLURALS: Record<Kind, string> = {
 
 export const NOT_SURE = "Not sure";
 
+/** A phone has no room for a column of each of these kinds, and shows their sum. */
+const OTHER_KINDS: Kind[] = MOVEMENT_KINDS.filter((kind) => kind !== "takeoff" && kind !== "landing");
+
 /** The counts of each kind and of all. `hrefOf` leads to the list of a kind, or of all for a blank. */
 export function countColumns<Row extends MovementCounts & { movements: number }>(
   hrefOf: (row: Row, kind: Kind | "") => string | null,
@@ -38,10 +42,15 @@ export function countColumns<Row extends MovementCounts & { movements: number }>
   return [
     ...MOVEMENT_KINDS.map((kind) => ({
       head: KIND_PLURALS[kind],
-      class: kind === "takeoff" || kind === "landing" ? "number" : "number extra",
+      class: OTHER_KINDS.includes(kind) ? "number extra" : "number tally",
       cell: cell(kind),
     })),
-    { head: "All", class: "number", cell: cell("") },
+    {
+      head: "Other",
+      class: "number tally phone-only",
+      cell: (row) => count(sumOf(OTHER_KINDS, (kind) => row[kind])),
+    },
+    { head: "All", class: "number tally", cell: cell("") },
   ];
 }
 

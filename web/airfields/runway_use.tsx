@@ -79,7 +79,7 @@ export function RunwayUse({ airfield, period, hrefFor }: RunwayUseProps): VNode 
       <Bars
         label={`Movements on each runway by ${unit}`}
         bars={bars}
-        lanes={lanes.map(({ name }) => name)}
+        lanes={lanes.map(({ name }) => name === NOT_SURE ? name : `Runway ${name}`)}
         unit={`Movements ${unit === "hour" ? "an" : "a"} ${unit}`}
         tickEvery={unit === "hour" && bars.length > HOURS.length ? HOURS.length : 1}
       />

@@ -31,6 +31,7 @@ export const FIELDS: Record<string, FilterField> = {
   registration: { label: "Registration", example: "G-DBCJ" },
   type: { label: "Type", example: "A319" },
   operator: { label: "Operator", example: "BAW, or its name" },
+  airline: { label: "Airline designator", example: "BAW" },
   squawk: { label: "Squawk", example: "7700" },
   origin: { label: "Origin", example: "LFBO or TLS" },
   destination: { label: "Destination", example: "EGLL or LHR" },

@@ -8,8 +8,8 @@ export const ARCHIVED_LATER =
 export function NeedsReference({ what, kind }: { what: string; kind: string }): VNode {
   return (
     <p>
-      {what} come from reference data. Run <code>skyfollower load {kind} --download</code>, and then{" "}
-      <code>skyfollower enrich</code> for the flights that are archived already.
+      {what} come from reference data. If you have not loaded that yet, run{" "}
+      <code>skyfollower load {kind} --download</code>, which also fills in the archived flights.
     </p>
   );
 }

@@ -45,9 +45,10 @@ function Picture({ comparison }: { comparison: Comparison }): VNode {
     sectors.map((one) => one.range_before_m),
     sectors.map((one) => one.range_after_m),
   ];
-  const unbroken = (time: string): string => localMinute(time, timezone).replace(" ", "\u00a0");
-  const periodText = ({ from, to }: ComparedPeriod): string =>
-    `${unbroken(from)} to ${Date.parse(to) > Date.parse(now) ? "now" : unbroken(to)}`;
+  const unbroken = (time: string): VNode => <span class="unbroken">{localMinute(time, timezone)}</span>;
+  const periodText = ({ from, to }: ComparedPeriod): VNode => (
+    <>{unbroken(from)} to {Date.parse(to) > Date.parse(now) ? "now" : unbroken(to)}</>
+  );
   const side = (name: "before" | "after", label: string, key: string): VNode => (
     <div>
       <span class={`key ${key}`}>{label}</span>
@@ -83,7 +84,7 @@ function Picture({ comparison }: { comparison: Comparison }): VNode {
       </Polar>
       <div class="plot-key">
         <strong aria-live="polite">
-          {sector ? sectorText(chosen!, COMPARED_SECTOR_DEG) : "At any bearing"}
+          {sector ? sectorText(chosen!, COMPARED_SECTOR_DEG) : "The two periods"}
         </strong>
         {side("before", "Before", "key-1")}
         {side("after", "After", "key-0")}

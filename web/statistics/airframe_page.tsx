@@ -23,6 +23,7 @@ import { PagedList } from "../ui/pager.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 import { Calendar } from "./calendar.tsx";
+import { emitterText } from "./emitter_categories.ts";
 
 const PAGE_SIZE = 25;
 const POLL_MS = 15_000;
@@ -56,7 +57,7 @@ function Identity({ aircraft }: { aircraft: Aircraft }): VNode {
           "Country": country,
           "Military": aircraft.military && "Yes",
           "Wake category": capital(aircraft.wake_turbulence_category ?? ""),
-          "Emitter category": aircraft.emitter_category,
+          "Emitter category": emitterText(aircraft.emitter_category ?? ""),
           "ADS-B version": aircraft.adsb_version,
           "Watch lists": watchlists?.join(", "),
         }}

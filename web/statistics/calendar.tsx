@@ -9,7 +9,7 @@ import { Select } from "../ui/form.tsx";
 import { usePicking } from "../ui/picking.ts";
 
 const SHADES = 5;
-/** This share of the days at each end of the scale takes the end's shade. */
+/** This share of the days may lie beyond the top of the scale, so that a few odd days do not stretch it. */
 const ODD_SHARE = 0.05;
 const MAX_DAYS_AT_ONCE = 366;
 /** Up to so many months have room for a figure in each day. */
@@ -22,17 +22,26 @@ interface CalendarProps {
   hrefOf(date: string): string;
 }
 
-/** The shade of each count, from 1 to `SHADES`, the least count first. A few odd days do not stretch the scale. */
-function shadesOf(counts: number[]): Map<number, number> {
-  const sorted = counts.toSorted((one, other) => one - other);
-  const odd = Math.floor(ODD_SHARE * sorted.length);
-  const trimmed = sorted[odd] < sorted.at(-1 - odd)! ? odd : 0;
-  const [least, greatest] = [sorted[trimmed], sorted.at(-1 - trimmed)!];
-  const shadeOf = (flights: number): number => {
-    const place = least === greatest ? 1 : Math.max(0, Math.min(1, (flights - least) / (greatest - least)));
-    return 1 + Math.round((SHADES - 1) * place);
-  };
-  return new Map(sorted.map((flights) => [flights, shadeOf(flights)]));
+/** The scale runs from zero to this count. */
+function topOf(counts: number[]): number {
+  return counts.toSorted((one, other) => other - one)[Math.floor(ODD_SHARE * counts.length)] ?? 1;
+}
+
+/** From 1 to `SHADES`, each of which stands for an equal part of the scale. */
+function shadeOf(flights: number, top: number): number {
+  return Math.min(SHADES, Math.ceil(SHADES * flights / top));
+}
+
+function Legend({ top, isExceeded }: { top: number; isExceeded: boolean }): VNode {
+  // A scale of fewer flights than shades leaves some shades out.
+  const steps = Math.min(SHADES, top);
+  const shades = Array.from({ length: steps }, (_, at) => shadeOf(at + 1, steps));
+  return (
+    <span class="shades">
+      {shades.map((shade) => <i key={shade} class={`shade-${shade}`} />)}
+      <span>{top > 1 && "1 to "}{amount(top, "flights")} a day{isExceeded && ", or more"}</span>
+    </span>
+  );
 }
 
 export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: CalendarProps): VNode {
@@ -47,8 +56,8 @@ export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: Calenda
   const shown = isByYear ? datesFrom(`${year}-01-01`, `${year}-12-31`) : datesFrom(firstDate, lastDate);
   const months = [...Map.groupBy(shown, (date) => date.slice(0, 7)).values()];
   const isRoomy = months.length <= MAX_ROOMY_MONTHS;
-  const shades = shadesOf(shown.flatMap((date) => flightsOn.get(date) ?? []));
-  const counts = [...shades.keys()];
+  const counts = shown.flatMap((date) => flightsOn.get(date) ?? []);
+  const top = topOf(counts);
 
   const readingOf = (date: string): { text: string; href?: string } => {
     const flights = flightsOn.get(date);
@@ -67,7 +76,7 @@ export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: Calenda
     return (
       <a
         key={date}
-        class={`shade-${shades.get(flights)}${date === picked ? " picked" : ""}`}
+        class={`shade-${shadeOf(flights, top)}${date === picked ? " picked" : ""}`}
         href={href}
         aria-label={text}
         tabIndex={-1}
@@ -106,15 +115,9 @@ export function Calendar({ days, dates: [firstDate, lastDate], hrefOf }: Calenda
           ))}
         </div>
         <figcaption>
-          {picked ? <Readout {...readingOf(picked)} /> : (
-            <span class="shades">
-              {[...new Set(shades.values())].map((shade) => <i key={shade} class={`shade-${shade}`} />)}
-              <span>
-                {counts.length > 1 && `${count(counts[0])} to `}
-                {amount(counts.at(-1)!, "flights")} a day
-              </span>
-            </span>
-          )}
+          {picked
+            ? <Readout {...readingOf(picked)} />
+            : <Legend top={top} isExceeded={Math.max(...counts) > top} />}
         </figcaption>
       </figure>
     </Card>

@@ -106,7 +106,7 @@ function Records({ statistics: { records, timezone } }: Props): VNode {
     const note = (
       <>
         <div>{[flightName(flight), flight.aircraft.type_designator].filter(Boolean).join(" · ")}</div>
-        {localMinute(flight.first_message, timezone)}
+        Flight began <span class="unbroken">{localMinute(flight.first_message, timezone)}</span>
       </>
     );
     return (

@@ -84,7 +84,7 @@ export function Rankings({ statistics, period }: { statistics: Statistics; perio
         title="Operators"
         head="Operator"
         entries={operators.map(({ designator, name, flights }) => (
-          { name: name ?? designator, note: name && designator, flights, filters: { operator: designator } }
+          { name: name ?? designator, note: name && designator, flights, filters: { airline: designator } }
         ))}
         waiting={<NeedsReference what="Operators" kind="operators" />}
       />

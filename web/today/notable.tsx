@@ -81,10 +81,13 @@ export function FirstSightings({ today }: Props): VNode {
 }
 
 export function RareTypes({ today }: Props): VNode {
+  const { first_sightings = [], emergencies = [], farthest } = today.data ?? {};
+  const hasTypes = [...first_sightings, ...emergencies, farthest?.flight]
+    .some((flight) => flight?.aircraft.type_designator);
   const waiting = (
     <Empty title="Too early to tell">
-      <p>What is rare is known after a week with a few hundred flights of known types.</p>
-      <NeedsReference what="Types" kind="aircraft" />
+      <p>This list waits for a week of flights, of which a few hundred have a known type.</p>
+      {!hasTypes && <NeedsReference what="Types" kind="aircraft" />}
     </Empty>
   );
   return (

@@ -51,7 +51,7 @@ function Around({ near }: { near: Near[] }): VNode {
   const theme = useContext(ThemeContext);
   const reachM = Math.max(LEAST_REACH_M, near.slice(0, ROWS).at(-1)!.distanceM);
   return (
-    <Polar label="The nearest aircraft around the station" reachM={reachM}>
+    <Polar label="The nearest aircraft around the station" reachM={reachM} isOverGrid>
       {(scaled) =>
         near.filter(({ distanceM }) => scaled(distanceM) <= RIM).map(({ plane, bearingDeg, distanceM }) => {
           const { x, y } = pointAt([bearingDeg, scaled(distanceM)]);

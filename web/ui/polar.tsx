@@ -41,10 +41,12 @@ interface PolarProps {
   reachM: number;
   /** With this, one of so many sectors can be chosen, by the pointer or the arrow keys. */
   sectors?: { count: number; chosen: number | null; onChoose(sector: number | null): void };
+  /** Draws the children over the grid and its labels, which would hide small signs. */
+  isOverGrid?: boolean;
   children(scaled: (metres: number) => number): ComponentChildren;
 }
 
-export function Polar({ label, reachM, sectors, children }: PolarProps): VNode {
+export function Polar({ label, reachM, sectors, isOverGrid, children }: PolarProps): VNode {
   const ringsNm = roundTicks(reachM / METRES_PER_NM, 5);
   const scaled = (metres: number): number => RIM * metres / METRES_PER_NM / ringsNm.at(-1)!;
   const point = ({ currentTarget, clientX, clientY }: PointerEvent): void => {
@@ -70,7 +72,7 @@ export function Polar({ label, reachM, sectors, children }: PolarProps): VNode {
       onPointerLeave={(event) => event.pointerType !== "touch" && sectors?.onChoose(null)}
       onKeyDown={turn}
     >
-      {children(scaled)}
+      {!isOverGrid && children(scaled)}
       <g class="polar-grid">
         {ringsNm.map((nm) => <circle key={nm} r={scaled(nm * METRES_PER_NM)} />)}
         {Array.from({ length: 360 / SPOKE_DEG }, (_, at) => at * SPOKE_DEG).map((bearingDeg) => (
@@ -83,6 +85,7 @@ export function Polar({ label, reachM, sectors, children }: PolarProps): VNode {
           <text key={`ring-${nm}`} class="ring" y={4 - scaled(nm * METRES_PER_NM)}>{nm} NM</text>
         ))}
       </g>
+      {isOverGrid && children(scaled)}
       {sectors && sectors.chosen !== null && (
         <Wedge class="chosen" sector={sectors.chosen} of={sectors.count} />
       )}

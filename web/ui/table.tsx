@@ -3,7 +3,7 @@ import type { ComponentChildren, HTMLAttributes, VNode } from "preact";
 export interface Column<Row> {
   head: string;
   cell(row: Row): ComponentChildren;
-  /** "number" aligns right, "text" may wrap, and "extra" is left out on a phone. */
+  /** "number" aligns right, "text" may wrap, "extra" is left out on a phone, and "phone-only" elsewhere. */
   class?: string;
 }
 
