@@ -35,8 +35,11 @@ export class Ledger {
   /** By day: why it is missing from the list, in words. Such a day is surveyed anew until that works. */
   readonly faults: Map<number, string> = new Map();
   readonly #young = new Map<number, LedgerEntry>();
+  readonly #daysAtStart: Set<number>;
 
-  constructor(private readonly workshop: Workshop) {}
+  constructor(private readonly workshop: Workshop) {
+    this.#daysAtStart = new Set(workshop.archive.index.days.all().map(({ day }) => day));
+  }
 
   async refresh(options: RefreshOptions): Promise<void> {
     const days: LedgerEntry[] = [];
@@ -66,7 +69,12 @@ export class Ledger {
       if (isOutdated) this.outdated.add(day);
       return known;
     }
-    if (isDue(day, today)) return await this.#survey(day, change, [], []);
+    if (isDue(day, today)) {
+      // A day that has just appeared is still being filled, by an import or a backlog, so it counts as changed.
+      const isFilling = !known && !this.#daysAtStart.has(day) && postpones?.(day, change);
+      if (isFilling) this.outdated.add(day);
+      return await this.#survey(day, isFilling ? change - 1 : change, [], []);
+    }
     const entry = { ...await surveyRecords(this.workshop, day), version: SURVEY_VERSION, change };
     this.#young.set(day, entry);
     return entry;

@@ -131,7 +131,7 @@ export const search: Measure = {
     } as const;
 
     return async () => {
-      await using role = await startRole("start", { DATA_DIR: year.dataDir });
+      await using role = await startRole("start", { DATA_DIR: year.dataDir, RECEIVER_NAME: "roof" });
       const figures: Figure[] = [
         figure("Points in the paths", year.points / 1e6, "million"),
         figure("The index", Deno.statSync(`${year.dataDir}/index.db`).size / 1e6, "MB"),
