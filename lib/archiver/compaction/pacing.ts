@@ -9,7 +9,7 @@ const [LONGEST_WORK_MS, LONGEST_REST_MS] = [3_000, 300];
  * The process keeps the room that its largest pile of garbage took, and a longer job meets a larger pile. But a collection
  * also discards compiled code, so collecting much sooner would cost time. Work of any length therefore gets the same room.
  */
-const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 132 * 2 ** 20 };
+const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 144 * 2 ** 20 };
 
 /**
  * Returns a function for long work to call often. After each slice of work it collects garbage if there is much, and

@@ -138,3 +138,20 @@ Deno.test("a flight of the tables that the index lacks is kept when its day is w
   assert.deepEqual((await rig.compact(TABLES_ONLY)).problems, []);
   assert.deepEqual((await rig.readAfterReindex()).map(({ _id }) => _id), [FIRST._id, LAST._id]);
 });
+
+Deno.test("an old day that appears beside a running compactor is not written while it is being filled", async () => {
+  await using rig = await openRig();
+  let isFilling = true;
+  const { compactor, lines } = await rig.compact(TABLES_ONLY, { postpones: () => isFilling });
+  for (const segment of [FIRST, MIDDLE]) {
+    await rig.store(segment);
+    for (const _look of [1, 2]) await compactor.run();
+    assert.deepEqual([lines, compactor.ledger.days.map(({ hasTables }) => hasTables)], [[], [false]]);
+  }
+  isFilling = false;
+  await compactor.run();
+  assert.deepEqual([await rig.recordKeys(), await rig.readAll()], [
+    [],
+    await withoutCompaction([FIRST, MIDDLE]),
+  ]);
+});
