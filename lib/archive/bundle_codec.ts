@@ -2,10 +2,14 @@
  * The bytes of a bundle: runs of consecutive points, from the paths of one block's flights. Pure.
  *
  * A CRC-32 of the rest comes first, and then whole numbers in zigzag LEB128: the origin (a time, X, Y and Z), and for
- * each run its row in the block, its length in bytes, and its points. A point is what it differs by from a prediction:
- * that the aircraft goes on as on the leg before, or for a run's first point that it is at the origin. Its numbers are
- * twice the leg's time, plus one if a shape follows; the shape; X, Y and Z; and where the shape says that the point has
- * them, the barometric altitude, the height above that altitude, and the speed. A long leg gives the speed by itself.
+ * each of the two level axes where its slices begin and how wide they are. Each run has its row in the block, less the row
+ * before; the length of its points in bytes, less 64; for each level axis a plain byte with the first and the last slice
+ * that the run reaches, so that a search can pass over the run unread; and its points.
+ *
+ * A point is what it differs by from a prediction: that the aircraft goes on as on the leg before, or for a run's first
+ * point that it is at the origin. Its numbers are twice the leg's time, plus one if a shape follows; the shape; X, Y and Z;
+ * and where the shape says that the point has them, the barometric altitude, the height above that altitude, and the
+ * speed. A long leg gives the speed by itself.
  */
 import { crc32 } from "node:zlib";
 import * as fromPath from "./path.ts";
@@ -19,8 +23,11 @@ const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT, SPEED_KT, KIND } = fromPath.Point
 export const MAX_BUNDLE_LEGS = 4_096;
 const CHECKSUM_BYTES = 4;
 const MAX_NUMBERS_PER_POINT = 8;
-/** Each leg can be a run of two points and two more numbers, and no number takes over eight bytes. */
-const MAX_BUNDLE_BYTES = (MAX_BUNDLE_LEGS + 1) * (2 * MAX_NUMBERS_PER_POINT + 2) * 8;
+/** Each leg can be a run of two points and three more numbers, and no number takes over eight bytes. */
+const MAX_BUNDLE_BYTES = (MAX_BUNDLE_LEGS + 1) * (2 * MAX_NUMBERS_PER_POINT + 3) * 8;
+const SLICES = 16;
+/** With this taken off, a length of up to 127 bytes takes one byte. */
+const USUAL_RUN_BYTES = 64;
 /** A shape is a point's kind, and these bits. */
 const [KIND_BITS, HAS_ALTITUDE, HAS_MSL, HAS_SPEED] = [15, 16, 32, 64];
 const FIRST_SHAPE = HAS_ALTITUDE | HAS_MSL | HAS_SPEED;
@@ -47,6 +54,25 @@ const [bundleWriter, runWriter] = [new NumberWriter(), new NumberWriter()];
 /** How much longer a leg is than the one before. A leg that is far shorter says too little of the next. */
 function paceOf(legMs: number, beforeMs: number): number {
   return beforeMs > 0 && legMs <= 16 * beforeMs ? legMs / beforeMs : 0;
+}
+
+/** The two axes that lie most nearly along the ground at the origin. */
+function levelAxesAt(origin: Path): number[] {
+  return [X, Y, Z].sort((one, other) => Math.abs(origin[one]) - Math.abs(origin[other])).slice(0, 2);
+}
+
+/** The least and the greatest value that is known in any of these fields. */
+export function reachOf(runs: readonly Run[], ...fields: number[]): [number, number] {
+  let least = Infinity, greatest = -Infinity;
+  for (const field of fields) {
+    for (const { points } of runs) {
+      for (let at = field; at < points.length; at += POINT_WIDTH) {
+        if (points[at] < least) least = points[at];
+        if (points[at] > greatest) greatest = points[at];
+      }
+    }
+  }
+  return [least, greatest];
 }
 
 function encodePoints(out: NumberWriter, points: Path, origin: Path): void {
@@ -90,11 +116,25 @@ export function encodeBundle(runs: readonly Run[]): Uint8Array {
   out.length = CHECKSUM_BYTES;
   out.push(origin[TIME_MS]);
   for (let axis = X; axis <= Z; axis++) out.push(origin[axis] / GRID_M);
-  for (const { row, points } of runs) {
+  const slicings = levelAxesAt(origin).map((axis) => {
+    const [startM, endM] = reachOf(runs, axis);
+    const widthM = (Math.floor((endM - startM) / GRID_M / SLICES) + 1) * GRID_M;
+    out.push((startM - origin[axis]) / GRID_M);
+    out.push(widthM / GRID_M);
+    return { axis, startM, widthM };
+  });
+  let rowBefore = 0;
+  for (const run of runs) {
     runWriter.length = 0;
-    encodePoints(runWriter, points, origin);
-    out.push(row);
-    out.push(runWriter.length);
+    encodePoints(runWriter, run.points, origin);
+    out.push(run.row - rowBefore);
+    rowBefore = run.row;
+    out.push(runWriter.length - USUAL_RUN_BYTES);
+    for (const { axis, startM, widthM } of slicings) {
+      const [leastM, greatestM] = reachOf([run], axis);
+      out.bytes[out.length++] = SLICES * Math.floor((leastM - startM) / widthM) +
+        Math.floor((greatestM - startM) / widthM);
+    }
     for (let at = 0; at < runWriter.length; at++) out.bytes[out.length++] = runWriter.bytes[at];
   }
   if (out.length > MAX_BUNDLE_BYTES) throw new RangeError(`a bundle of ${out.length} bytes is too large`);
@@ -119,19 +159,36 @@ export class BundleReader {
   readonly #numbers = new Float64Array((MAX_BUNDLE_LEGS + 1) * MAX_NUMBERS_PER_POINT);
   #numberCount = 0;
 
-  /** Calls `visit` for each run whose row is set in `wanted`. The run's points fill `points` up to `end`. */
-  eachRun(bundle: Uint8Array, wanted: Uint8Array, visit: (row: number, end: number) => void): void {
+  /**
+   * Calls `visit` for each run whose row is set in `wanted`. The run's points fill `points` up to `end`. A run that stays
+   * outside `box`, which has the least and the greatest of each field by turns, may be left out.
+   */
+  eachRun(
+    bundle: Uint8Array,
+    wanted: Uint8Array,
+    visit: (row: number, end: number) => void,
+    box?: readonly number[],
+  ): void {
     checkBundle(bundle);
-    const numbers = this.#numbers;
-    let at = this.#readNumbers(bundle, CHECKSUM_BYTES, bundle.length, Z + 1);
+    const numbers = this.#numbers, origin = this.#origin;
+    let at = this.#readNumbers(bundle, CHECKSUM_BYTES, bundle.length, Z + 5);
     for (let field = TIME_MS; field <= Z; field++) {
-      this.#origin[field] = numbers[field] * (field === TIME_MS ? 1 : GRID_M);
+      origin[field] = numbers[field] * (field === TIME_MS ? 1 : GRID_M);
     }
-    while (at < bundle.length) {
-      const start = this.#readNumbers(bundle, at, bundle.length, 2);
-      const row = numbers[0] | 0;
-      at = start + numbers[1] | 0;
-      if (wanted[row] === 0) continue;
+    const [firstA, lastA, firstB, lastB] = levelAxesAt(origin).flatMap((axis, nth) => {
+      const startM = origin[axis] + numbers[Z + 1 + 2 * nth] * GRID_M,
+        widthM = numbers[Z + 2 + 2 * nth] * GRID_M;
+      return (box?.slice(2 * axis, 2 * axis + 2) ?? [-Infinity, Infinity])
+        .map((limitM) => Math.max(-1, Math.min(SLICES, Math.floor((limitM - startM) / widthM))) | 0);
+    });
+    for (let row = 0; at < bundle.length;) {
+      const start = this.#readNumbers(bundle, at, bundle.length, 2) + 2;
+      const slicesA = bundle[start - 2], slicesB = bundle[start - 1];
+      row = row + numbers[0] | 0;
+      at = start + USUAL_RUN_BYTES + numbers[1] | 0;
+      const staysAway = slicesA >> 4 > lastA || (slicesA & 15) < firstA || slicesB >> 4 > lastB ||
+        (slicesB & 15) < firstB;
+      if (staysAway || wanted[row] === 0) continue;
       this.#readNumbers(bundle, start, at, numbers.length);
       visit(row, this.#makePoints());
     }

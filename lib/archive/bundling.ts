@@ -2,7 +2,7 @@
  * Sorts the legs of many flights into bundles of legs that lie close together. A search for a place then reads a few
  * bundles for a thousand flights, however many of those flights passed there. Each leg is in exactly one bundle. Pure.
  */
-import { encodeBundle, MAX_BUNDLE_LEGS, type Run } from "./bundle_codec.ts";
+import { encodeBundle, MAX_BUNDLE_LEGS, reachOf, type Run } from "./bundle_codec.ts";
 import * as fromPath from "./path.ts";
 import type { Path } from "./path.ts";
 
@@ -32,18 +32,7 @@ export function overlap(box: Box, wanted: Box): boolean {
 }
 
 function boxOf(runs: readonly Run[]): Box {
-  return [[TIME_MS], [X], [Y], [Z], [ALTITUDE_FT, MSL_FT]].flatMap((fields) => {
-    let [least, greatest] = [Infinity, -Infinity];
-    for (const field of fields) {
-      for (const { points } of runs) {
-        for (let at = field; at < points.length; at += POINT_WIDTH) {
-          if (points[at] < least) least = points[at];
-          if (points[at] > greatest) greatest = points[at];
-        }
-      }
-    }
-    return [least, greatest];
-  });
+  return [[TIME_MS], [X], [Y], [Z], [ALTITUDE_FT, MSL_FT]].flatMap((fields) => reachOf(runs, ...fields));
 }
 
 /** Runs laid end to end. A leg, or a point without one, is named by the offset of its first point. */

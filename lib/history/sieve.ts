@@ -60,7 +60,7 @@ export class Sieve {
       this.#row = row;
       this.#finder.search(this.#reader.points, end);
     };
-    for (const bundle of block.bundles(this.#box)) this.#reader.eachRun(bundle, fits, search);
+    for (const bundle of block.bundles(this.#box)) this.#reader.eachRun(bundle, fits, search, this.#box);
     for (let row = 0; row < BLOCK_ROWS; row++) if (chordsM[row] === Infinity) fits[row] = 0;
   }
 

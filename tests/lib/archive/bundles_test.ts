@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { runsIn } from "../../../lib/archive/bundle_codec.ts";
+import { BundleReader, runsIn } from "../../../lib/archive/bundle_codec.ts";
 import { bundlesOf } from "../../../lib/archive/bundling.ts";
 import { hasLeg, pathOfOutline, POINT_WIDTH } from "../../../lib/archive/path.ts";
 import { POSITIONS } from "../../../lib/protocol/series.ts";
@@ -42,8 +42,19 @@ Deno.test("every leg of any paths comes back from their bundles once, exactly", 
           points: pathOfOutline(rowsOf(POSITIONS, JSON.parse(JSON.stringify(positions)))),
         };
       });
-      const read = runsIn(bundlesOf(runs).map(({ bytes }) => bytes), new Uint8Array(1_024).fill(1));
+      const [bundles, everyRow] = [bundlesOf(runs).map(({ bytes }) => bytes), new Uint8Array(1_024).fill(1)];
+      const read = runsIn(bundles, everyRow);
       assert.deepEqual(read.flatMap(legsOf).sort(), runs.flatMap(legsOf).sort());
+      const reader = new BundleReader();
+      for (const run of read.slice(0, 20)) {
+        const last = run.points.subarray(-POINT_WIDTH);
+        const box = [0, 0, ...[1, 2, 3].flatMap((axis) => [last[axis], last[axis]])];
+        let isFound = false;
+        const compare = (row, end) =>
+          isFound ||= row === run.row && end === run.points.length && reader.points[0] === run.points[0];
+        for (const bundle of bundles) reader.eachRun(bundle, everyRow, compare, box);
+        assert(isFound, "a run that only touches the box is not passed over");
+      }
     }),
     { seed: 3, numRuns: 25 },
   );
