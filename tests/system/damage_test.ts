@@ -43,7 +43,9 @@ testWith([], "with a damaged page in every database, start records on and its in
   await feed.send(role, asFrames(flying(0, 10)));
   await role.untilStatus("the flight", ({ counters }) => counters.flights_archived === 1);
   await found(role, 6);
+  // These two open the databases that are opened only when they are needed.
   await role.json("/api/audit");
+  await role.json("/api/stations");
   assert.equal((await role.status()).counters.files_damaged, names.length);
   assert.deepEqual(await role.json("/readyz"), { status: "ok" });
   const keptAside = [...Deno.readDirSync(DATA_DIR)].flatMap(({ name }) =>

@@ -59,7 +59,14 @@ async function demo(
       return status.gauges.active_flights > 0 && status;
     });
     const script = /src="([^"]+\.js)"/.exec(await (await fetch(url)).text())![1];
-    assert((await (await fetch(url + script)).text()).length > 10_000);
+    // The page's script is short, and imports the rest of the console in parts.
+    const entry = await (await fetch(url + script)).text();
+    const parts = await Array.fromAsync(entry.matchAll(/"(\.\/[^"]+\.js)"/g), async ([, name]) => {
+      const response = await fetch(new URL(name, url + script));
+      assert.match(response.headers.get("content-type")!, /javascript/, name);
+      return await response.text();
+    });
+    assert(parts.length > 0 && [entry, ...parts].join("").length > 10_000);
     await whileUp?.(env);
     return status;
   } finally {
