@@ -26,6 +26,8 @@ const MAX_NUMBERS_PER_POINT = 8;
 /** Each leg can be a run of two points and three more numbers, and no number takes over eight bytes. */
 const MAX_BUNDLE_BYTES = (MAX_BUNDLE_LEGS + 1) * (2 * MAX_NUMBERS_PER_POINT + 3) * 8;
 const SLICES = 16;
+/** A bundle begins with the four numbers of its origin, and two for the slices of each level axis. */
+const [ORIGIN_NUMBERS, HEAD_NUMBERS] = [4, 8];
 /** With this taken off, a length of up to 127 bytes takes one byte. */
 const USUAL_RUN_BYTES = 64;
 /** A shape is a point's kind, and these bits. */
@@ -171,13 +173,13 @@ export class BundleReader {
   ): void {
     checkBundle(bundle);
     const numbers = this.#numbers, origin = this.#origin;
-    let at = this.#readNumbers(bundle, CHECKSUM_BYTES, bundle.length, Z + 5);
+    let at = this.#readNumbers(bundle, CHECKSUM_BYTES, bundle.length, HEAD_NUMBERS);
     for (let field = TIME_MS; field <= Z; field++) {
       origin[field] = numbers[field] * (field === TIME_MS ? 1 : GRID_M);
     }
     const [firstA, lastA, firstB, lastB] = levelAxesAt(origin).flatMap((axis, nth) => {
-      const startM = origin[axis] + numbers[Z + 1 + 2 * nth] * GRID_M,
-        widthM = numbers[Z + 2 + 2 * nth] * GRID_M;
+      const startM = origin[axis] + numbers[ORIGIN_NUMBERS + 2 * nth] * GRID_M;
+      const widthM = numbers[ORIGIN_NUMBERS + 2 * nth + 1] * GRID_M;
       return (box?.slice(2 * axis, 2 * axis + 2) ?? [-Infinity, Infinity])
         .map((limitM) => Math.max(-1, Math.min(SLICES, Math.floor((limitM - startM) / widthM))) | 0);
     });

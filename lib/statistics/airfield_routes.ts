@@ -20,10 +20,9 @@ import {
   movementPageOf,
 } from "./airfields.ts";
 import type { Clerk } from "./clerk.ts";
-import { PERIOD_FIELDS } from "./period.ts";
+import { PERIOD_QUERY } from "./period.ts";
 
 const code = z.string().toUpperCase();
-const PERIOD_QUERY = z.strictObject(PERIOD_FIELDS);
 const MOVEMENTS_QUERY = PERIOD_QUERY.extend({
   airport: optionalField(code, "Its ICAO code, or its IATA code once airports are loaded"),
   runway: optionalField(code, "Such as 27R"),

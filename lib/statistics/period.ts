@@ -1,5 +1,5 @@
 /** A period as users type it, in a query string or as flags. */
-import type { z } from "zod";
+import { z } from "zod";
 import { endUsOf, optionalField, startUsOf, typedTime } from "../archive/filters.ts";
 import { BadQuestion, QUESTION_FIELDS } from "../history/question.ts";
 import { Zone } from "../protocol/zone.ts";
@@ -11,7 +11,8 @@ export const PERIOD_FIELDS = {
   timezone: QUESTION_FIELDS.timezone.describe("The zone of the days and hours (default: TIMEZONE)"),
 };
 
-export type TypedPeriod = z.output<z.ZodObject<typeof PERIOD_FIELDS>>;
+export const PERIOD_QUERY = z.strictObject(PERIOD_FIELDS);
+export type TypedPeriod = z.output<typeof PERIOD_QUERY>;
 
 /** Throws `BadQuestion`. */
 export function periodOf(

@@ -9,13 +9,12 @@ import { US_PER_MS } from "../protocol/time.ts";
 import { mountAirfields } from "./airfield_routes.ts";
 import { airframeOf } from "./airframe.ts";
 import { Clerk } from "./clerk.ts";
-import { PERIOD_FIELDS } from "./period.ts";
+import { PERIOD_FIELDS, PERIOD_QUERY } from "./period.ts";
 import { mountStations } from "./station_routes.ts";
 import { periodBehind, todayOf } from "./today.ts";
 import { LISTED, statisticsOf } from "./traffic.ts";
 
-const STATS_QUERY = z.strictObject({
-  ...PERIOD_FIELDS,
+const STATS_QUERY = PERIOD_QUERY.extend({
   limit: limitOf(LISTED.usual, LISTED.greatest).describe("How many types, operators, countries and routes"),
 });
 const ZONE_QUERY = z.strictObject({ timezone: PERIOD_FIELDS.timezone });

@@ -20,14 +20,13 @@ import { US_PER_DAY } from "../tables/layout.ts";
 import type { Clerk } from "./clerk.ts";
 import { comparisonOf } from "./comparison.ts";
 import { areasOf } from "./coverage.ts";
-import { PERIOD_FIELDS } from "./period.ts";
+import { PERIOD_FIELDS, PERIOD_QUERY } from "./period.ts";
 import { StationTally } from "./reception.ts";
 import type { Period } from "./topic.ts";
 
 const RATES = "/api/console/rates";
 const COMPARED_DAYS = { usual: 7, greatest: 366 };
 
-const PERIOD_QUERY = z.strictObject(PERIOD_FIELDS);
 const COMPARISON_QUERY = z.strictObject({
   at: optionalField(typedTime, "The time of the change (default: that of the latest one that is marked)"),
   days: optionalField(
