@@ -1,5 +1,6 @@
 /** What the index knows of each airframe. An address that begins with ~ stands for a track, and is never new. */
 import type { Database } from "../runtime/database.ts";
+import type { UseDatabase } from "./index_format.ts";
 
 const NEW_BETWEEN = "airframes.icao_hex < '~' AND airframes.first_us BETWEEN ? AND ?";
 
@@ -19,7 +20,7 @@ export function firstFlightNumbers(db: Database, fromUs: number, toUs: number): 
 }
 
 export class IndexedAirframes {
-  constructor(private readonly use: <Result>(work: (db: Database) => Result) => Result) {}
+  constructor(private readonly use: UseDatabase) {}
 
   /** As `firstFlightNumbers`. */
   firstFlights(fromUs: number, toUs: number): number[] {

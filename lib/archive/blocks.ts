@@ -14,7 +14,7 @@ import {
   TIMES_PER_ROW,
 } from "./columns.ts";
 import { compressed, decompressed } from "./compression.ts";
-import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./filters.ts";
+import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./searched_values.ts";
 import type { Extent } from "./path.ts";
 import { packSummaries, selectRows } from "./summaries.ts";
 

@@ -7,7 +7,7 @@ import { Buffer } from "node:buffer";
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseAddress } from "../protocol/frame.ts";
 import { parseTime } from "../protocol/time.ts";
-import { type ColumnName, COLUMNS, comparable } from "./filters.ts";
+import { type ColumnName, COLUMNS, comparable } from "./searched_values.ts";
 import { type Extent } from "./path.ts";
 import { compressed, decompressed } from "./compression.ts";
 

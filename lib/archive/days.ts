@@ -1,4 +1,4 @@
-import type { Database } from "../runtime/database.ts";
+import type { UseDatabase } from "./index_format.ts";
 
 export interface IndexedDay {
   /** Days since 1970, in UTC. */
@@ -11,7 +11,7 @@ export interface IndexedDay {
 
 /** The days on which the index has, or had, flights. Triggers in the index count their changes. */
 export class IndexedDays {
-  constructor(private readonly use: <Result>(work: (db: Database) => Result) => Result) {}
+  constructor(private readonly use: UseDatabase) {}
 
   /** The oldest first. */
   all(): IndexedDay[] {

@@ -6,6 +6,7 @@
 import type { FlightSummary } from "../protocol/flight.ts";
 import { parseTime, US_PER_HOUR } from "../protocol/time.ts";
 import type { Database } from "../runtime/database.ts";
+import type { UseDatabase } from "./index_format.ts";
 import type { Peaks } from "./peaks.ts";
 import { rowsNumbered } from "./summaries.ts";
 
@@ -39,7 +40,7 @@ export interface Word {
 }
 
 export class IndexedDigests {
-  constructor(private readonly use: <Result>(work: (db: Database) => Result) => Result) {}
+  constructor(private readonly use: UseDatabase) {}
 
   /** The latest first. */
   staleHours(fromHour = -Infinity, toHour = Infinity): number[] {

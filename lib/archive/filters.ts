@@ -1,85 +1,13 @@
+/** The filters on a flight's summary, and how they are read from what a user types. */
 import { z } from "zod";
-import { type FlightSummary, hadEmergency } from "../protocol/flight.ts";
 import { parseTime, US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import type { Zone } from "../protocol/zone.ts";
 import { yesOrNo } from "../runtime/settings/kinds.ts";
+import { FLAG_FILTERS, TEXT_FILTER_NAMES, TEXT_FILTERS, type TextFilterName } from "./searched_values.ts";
+
+export { comparable, TEXT_FILTER_NAMES, TEXT_FILTERS, type TextFilterName } from "./searched_values.ts";
 
 const MAX_PATTERN_LENGTH = 100;
-
-interface TextFilter {
-  help: string;
-  valuesOf(flight: FlightSummary): readonly (string | null | undefined)[];
-}
-
-/** The index stores a column for each, so a new or changed one needs a migration that marks every block incomplete. */
-export const TEXT_FILTERS = {
-  icao_hex: { help: "The aircraft's address", valuesOf: (flight) => [flight.aircraft.icao_hex] },
-  ident: { help: "The callsign", valuesOf: (flight) => [flight.ident] },
-  registration: {
-    help: "The registration, with or without its hyphen",
-    valuesOf: (flight) => [flight.aircraft.registration],
-  },
-  type: { help: "The type designator", valuesOf: (flight) => [flight.aircraft.type_designator] },
-  operator: {
-    help: "The airline's designator, name or radio callsign",
-    valuesOf: ({ operator }) => [operator?.airline_designator, operator?.name, operator?.callsign],
-  },
-  airline: {
-    help: "The airline's designator alone",
-    valuesOf: ({ operator }) => [operator?.airline_designator],
-  },
-  rule: { help: "A rule that matched", valuesOf: (flight) => flight.matched_rules },
-  receiver: { help: "A station that heard the flight", valuesOf: (flight) => flight.receivers },
-  squawk: { help: "A squawk that the flight used", valuesOf: (flight) => [flight.squawk, ...flight.squawks] },
-  origin: { help: "The airport that it left", valuesOf: (flight) => [flight.origin] },
-  destination: { help: "The airport that it was bound for", valuesOf: (flight) => [flight.destination] },
-  airport: {
-    help: "Its origin, its destination, or an airport at which it took off or landed",
-    valuesOf: (
-      { origin, destination, movements = [] },
-    ) => [origin, destination, ...movements.map(({ airport }) => airport)],
-  },
-  runway: {
-    help: "A runway that it used",
-    valuesOf: ({ movements = [] }) =>
-      movements.flatMap(({ airport, runway }) => runway ? [runway, `${airport}/${runway}`] : []),
-  },
-  category: {
-    help: "The emitter category, such as A7, or the wake category: light, medium or heavy",
-    valuesOf: ({ aircraft }) => [aircraft.emitter_category, aircraft.wake_turbulence_category],
-  },
-  country: { help: "The state of the aircraft's address", valuesOf: (flight) => [flight.aircraft.country] },
-  watchlist: {
-    help: "A watch list that held the aircraft",
-    valuesOf: (flight) => [flight.aircraft.watchlists].flat(),
-  },
-  source: {
-    help:
-      "A source of its positions (adsb, mlat, tisb, adsr), the tag of a feed (1090, 978, EXTERNAL), or what it was imported from (readsb, basestation)",
-    valuesOf: (
-      flight,
-    ) => [...flight.position_sources ?? [], ...flight.receiver_sources, flight.imported_from],
-  },
-} satisfies Record<string, TextFilter>;
-
-export type TextFilterName = keyof typeof TEXT_FILTERS;
-export const TEXT_FILTER_NAMES = Object.keys(TEXT_FILTERS) as TextFilterName[];
-
-/** These are stored as columns of text too. */
-const FLAG_FILTERS = {
-  military: {
-    help: "Whether the aircraft is military",
-    valuesOf: (flight) => [String(flight.aircraft.military === true)],
-  },
-  emergency: {
-    help: "Whether it declared an emergency, or squawked 7500, 7600 or 7700",
-    valuesOf: (flight) => [String(hadEmergency(flight))],
-  },
-} satisfies Record<string, TextFilter>;
-
-export const COLUMNS: Record<ColumnName, TextFilter> = { ...TEXT_FILTERS, ...FLAG_FILTERS };
-export type ColumnName = TextFilterName | keyof typeof FLAG_FILTERS;
-export const COLUMN_NAMES = Object.keys(COLUMNS) as ColumnName[];
 
 /** A flight must fit all that are given. Text ignores case, and `*` is a wildcard. */
 export interface FlightFilters extends Partial<Record<TextFilterName, string>> {
@@ -93,12 +21,6 @@ export interface FlightFilters extends Partial<Record<TextFilterName, string>> {
   first_seen?: boolean;
   /** The flight must begin within [from, to], and overlapping is not enough. */
   began?: boolean;
-}
-
-/** The form in which values and patterns are compared. */
-export function comparable(name: ColumnName, text: string): string {
-  const upper = text.trim().toUpperCase().replace(/\p{Cc}/gu, " ");
-  return name === "registration" ? upper.replaceAll("-", "") : upper;
 }
 
 /** Blank means not given, as an empty field of a form is. */

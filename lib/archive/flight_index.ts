@@ -11,7 +11,7 @@ import { BLOCK_ROWS } from "./columns.ts";
 import { IndexedAirframes } from "./airframes.ts";
 import { IndexedDigests, outdateDigests } from "./digests.ts";
 import { IndexedDays } from "./days.ts";
-import { COLUMN_NAMES, type FlightFilters } from "./filters.ts";
+import type { FlightFilters } from "./filters.ts";
 import {
   type IndexedFlight,
   MAX_PAGE_SIZE,
@@ -19,6 +19,7 @@ import {
   type SearchPage,
   type SearchQuery,
 } from "./search.ts";
+import { COLUMN_NAMES } from "./searched_values.ts";
 import { addSummary, rowsNumbered, selectRows } from "./summaries.ts";
 import { ID_TIME_LENGTH, provisionalIdOf } from "../protocol/flight_id.ts";
 import { checkBundles, removeLoosePath } from "./bundles.ts";

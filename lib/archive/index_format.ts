@@ -1,4 +1,7 @@
-import type { DatabaseFormat } from "../runtime/database.ts";
+import type { Database, DatabaseFormat } from "../runtime/database.ts";
+
+/** Runs `work` on the index's database. `FlightIndex` hands one such function to each of its parts. */
+export type UseDatabase = <Result>(work: (db: Database) => Result) => Result;
 
 /**
  * A flight whose track changes is removed, and added under a new number. Adding one

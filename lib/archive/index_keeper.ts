@@ -9,8 +9,7 @@ import { amount } from "../protocol/phrases.ts";
 
 const CHECK_MS = 1_000;
 
-export const INCOMPLETE_INDEX =
-  "Searches may miss flights until the index has been made again from the archive.";
+const INCOMPLETE_INDEX = "Searches may miss flights until the index has been made again from the archive.";
 
 /** The other archivers of a fleet, which write to the same archive and keep indexes of their own. */
 export interface OtherWriters {

@@ -1,9 +1,9 @@
-import type { Database } from "../runtime/database.ts";
 import { completeBlock, reopenBlock } from "./blocks.ts";
 import { addLoosePath, pointsWithin } from "./bundles.ts";
 import type { Box } from "./bundling.ts";
 import { BLOCK_ROWS } from "./columns.ts";
 import { outdateDigests } from "./digests.ts";
+import type { UseDatabase } from "./index_format.ts";
 import { peaksOf } from "./peaks.ts";
 import { extentOf, type Path } from "./path.ts";
 import { selectRows, type SummaryRow } from "./summaries.ts";
@@ -20,7 +20,7 @@ export interface LackingPaths {
 
 /** Which flights have their paths in the index. */
 export class IndexedPaths {
-  constructor(private readonly use: <Result>(work: (db: Database) => Result) => Result) {}
+  constructor(private readonly use: UseDatabase) {}
 
   /** Does nothing when the flight has its path already, or has changed since `row` was read. */
   add({ number, summary }: Pick<SummaryRow, "number" | "summary">, path: Path): void {

@@ -11,7 +11,7 @@ import { formatTime } from "../protocol/time.ts";
 import { type IndexedNotes, type Mark, STATION_PREFIX } from "./notes.ts";
 import { plainJsonOf } from "./record_codec.ts";
 
-export const NOTES_PREFIX = "notes/";
+const NOTES_PREFIX = "notes/";
 const NOTE_FORMAT_VERSION = 1;
 const KEY = /^notes\/\d{4}\/\d\d\/\d\d\/(~?[0-9A-F]{6}|station-[0-9a-f]+)_(\d{1,16})\.json\.gz$/;
 const REMARK = z.object({ starred: z.boolean(), note: z.string() });

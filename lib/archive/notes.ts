@@ -7,6 +7,7 @@ import type { FlightExtras, Remark } from "../protocol/history.ts";
 import { parseTime } from "../protocol/time.ts";
 import type { Database } from "../runtime/database.ts";
 import { dayOf } from "../tables/layout.ts";
+import type { UseDatabase } from "./index_format.ts";
 
 export interface Mark extends Remark {
   /** Or, in a mark of a change to a station, what `stationSubject` gives. */
@@ -38,7 +39,7 @@ export function remarkOf(marks: readonly Mark[]): Remark {
 }
 
 export class IndexedNotes {
-  constructor(private readonly use: <Result>(work: (db: Database) => Result) => Result) {}
+  constructor(private readonly use: UseDatabase) {}
 
   all(): Mark[] {
     return this.#select(SELECT);

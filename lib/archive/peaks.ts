@@ -1,5 +1,5 @@
 /** The records that a flight can set. No single wrong point of its path can set one. Pure. */
-import type { FlightSummary } from "../protocol/flight.ts";
+import { type FlightSummary, isVehicleOrObstacle } from "../protocol/flight.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { EARTH_RADIUS_M, vectorOf } from "../protocol/sphere.ts";
 import type { RecordName } from "../protocol/statistics.ts";
@@ -90,8 +90,7 @@ function farthestM({ reception = [] }: FlightSummary, path: Path): number {
 /** `highest` is barometric. `lowest` is in the air, and above sea level where that is known. */
 export function peaksOf(summary: FlightSummary, path: Path): Peaks {
   const known = (value: number): number | null => Number.isFinite(value) ? Math.round(value) + 0 : null;
-  // Vehicles and obstacles send positions too.
-  const flies = !summary.aircraft.emitter_category?.startsWith("C");
+  const flies = !isVehicleOrObstacle(summary.aircraft);
   const depthFt = (at: number): number =>
     flies && !(path[at + Point.KIND] & ON_GROUND) ? -heightFtOf(path, at) : NaN;
   return {

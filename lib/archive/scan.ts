@@ -12,10 +12,11 @@ import {
   type SearchBlock,
 } from "./blocks.ts";
 import { BLOCK_ROWS, ColumnMatcher, TIMES_PER_ROW } from "./columns.ts";
-import { COLUMN_NAMES, type FlightFilters } from "./filters.ts";
+import type { FlightFilters } from "./filters.ts";
 import { US_PER_DAY } from "../tables/layout.ts";
 import { firstFlightNumbers } from "./airframes.ts";
 import { starredNumbers } from "./notes.ts";
+import { COLUMN_NAMES } from "./searched_values.ts";
 
 export interface Scan {
   filters: FlightFilters;

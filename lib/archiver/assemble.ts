@@ -3,13 +3,13 @@
  * and it can show a turnaround within one, which is then cut in two. Pure.
  */
 import { isDeepStrictEqual } from "node:util";
-import type { EndReason, FlightSummary, Segment } from "../protocol/flight.ts";
-import { bySeries } from "../protocol/series.ts";
+import type { FlightSummary, Segment } from "../protocol/flight.ts";
+import { pointsWhere } from "../protocol/series.ts";
 import { formatTime } from "../protocol/time.ts";
 import { type PackedFlight, tracksOf, wholeTracks } from "../protocol/tracks.ts";
 import { finishFlight, reopened } from "../tracking/finish.ts";
 import { rawTracksOf } from "../tracking/track.ts";
-import { describedSegments, type Seam, seamsAmong, sideOf, spanOf } from "./seams.ts";
+import { describedSegments, endsAtSeam, type Seam, seamsAmong, sideOf, spanOf } from "./seams.ts";
 import {
   areNear,
   includesAllOf,
@@ -137,10 +137,7 @@ function piecesOf(record: PackedFlight, seams: readonly Seam[], of: PackedFlight
   return sides.map(([side, segments], index) => {
     const isWithin = (timeUs: number): boolean =>
       (index === 0 || timeUs >= startsUs[index]) && !(timeUs >= startsUs[index + 1]);
-    const within = bySeries(({ name, width }) =>
-      whole[name].filter((_, at, all) => isWithin(all[at - at % width]))
-    );
-    const raw = rawTracksOf([tracksOf(within, record.readings !== undefined)]);
+    const raw = rawTracksOf([tracksOf(pointsWhere(whole, isWithin), record.readings !== undefined)]);
     const own = summaryOfSegments(withItemsOf(summary, isWithin), segments);
     const _id = index === named ? summary._id : own._id;
     return {
@@ -193,8 +190,7 @@ function marked(flight: FlightSummary, seams: readonly Seam[], side: number, ttl
     last.summary = { ...last.summary, end_reason: "turnaround" };
   }
   // Only one station's segment needs to have seen the seam.
-  const isAtSeam = (reason: EndReason | null): boolean => reason === "turnaround" || reason === "size_cap";
-  const ending = (after && segments.find(({ summary }) => isAtSeam(summary.end_reason))) ?? last;
+  const ending = (after && segments.find(({ summary }) => endsAtSeam(summary.end_reason))) ?? last;
   const { summary: _summary, ...only } = last;
   const wasDescribed = flight.segments.every(({ summary }) => summary);
   if (segments.length > 1 && !wasDescribed && !before?.isTurnaround && !after?.isTurnaround) return flight;

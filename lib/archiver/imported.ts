@@ -1,6 +1,6 @@
 /** What a station heard itself outranks what was imported from another program's tracks of the same flight. Pure. */
 import type { Segment } from "../protocol/flight.ts";
-import { bySeries } from "../protocol/series.ts";
+import { pointsWhere } from "../protocol/series.ts";
 import { type PackedFlight, POINT_FIELDS, tracksOf, wholeTracks } from "../protocol/tracks.ts";
 import { OWN_OUTRANKS_US } from "../tracking/sources.ts";
 import { spanOf } from "./seams.ts";
@@ -32,12 +32,9 @@ export function withoutOutranked(flight: PackedFlight, other: PackedFlight): Pac
     while (other.positions[next] < timeUs - OWN_OUTRANKS_US) next += POINT_FIELDS;
     return !(other.positions[next] <= timeUs + OWN_OUTRANKS_US);
   };
-  const whole = wholeTracks(flight);
-  const kept = bySeries(({ name, width }) =>
-    whole[name].filter((_, at, values) => {
-      const timeUs = values[at - at % width];
-      return isOwn(timeUs) || !isOthers(timeUs) || name === "positions" && fillsGap(timeUs);
-    })
+  const kept = pointsWhere(
+    wholeTracks(flight),
+    (timeUs, series) => isOwn(timeUs) || !isOthers(timeUs) || (series === "positions" && fillsGap(timeUs)),
   );
   return { ...flight, positionDetails: undefined, ...tracksOf(kept, flight.readings !== undefined) };
 }

@@ -3,6 +3,7 @@
  * which processor made them or in what order they came. Pure.
  */
 import {
+  type EndReason,
   type FlightSummary,
   type Segment,
   SEGMENT_SUMMARY_FIELDS,
@@ -30,13 +31,15 @@ export function spanOf(
   return [parseTime(record.first_message), parseTime(record.last_message)];
 }
 
-/** The record's segments, each with what it alone said. A segment that was never told takes its record's word. */
+/** Whether a flight that ended for this reason is followed by a seam. */
+export function endsAtSeam(reason: EndReason | null): boolean {
+  return reason === "turnaround" || reason === "size_cap";
+}
+
+/** The record's segments, each with a summary of its own. A segment that has none is given the record's summary. */
 export function describedSegments(record: FlightSummary): (Segment & { summary: SegmentSummary })[] {
-  const summary = Object.fromEntries(
-    SEGMENT_SUMMARY_FIELDS.filter((field) => record[field] !== undefined).map((
-      field,
-    ) => [field, record[field]]),
-  ) as SegmentSummary;
+  const fields = SEGMENT_SUMMARY_FIELDS.filter((field) => record[field] !== undefined);
+  const summary = Object.fromEntries(fields.map((field) => [field, record[field]])) as SegmentSummary;
   return record.segments.map((segment) => ({ ...segment, summary: segment.summary ?? summary }));
 }
 

@@ -1,5 +1,10 @@
 /** When two records are one flight, and what their union is. Pure. */
-import { type FlightSummary, MAX_SUMMARY_LENGTH, type Segment } from "../protocol/flight.ts";
+import {
+  type FlightSummary,
+  MAX_SUMMARY_LENGTH,
+  type Segment,
+  withoutLongLists,
+} from "../protocol/flight.ts";
 import { SOURCE_TAGS } from "../protocol/frame.ts";
 import { type Fields, isFields } from "../protocol/json.ts";
 import { READING_EVERY_US } from "../protocol/series.ts";
@@ -13,7 +18,7 @@ import { countInRanges, type Ranges, withoutRanges } from "../tracking/ranges.ts
 import { settingsAfter } from "../tracking/readings.ts";
 import { joinReception } from "../tracking/reception.ts";
 import { MAX_FLIGHT_POINTS, rawTracksOf } from "../tracking/track.ts";
-import { describedSegments, seamsAmong, sideOf, spanOf } from "./seams.ts";
+import { describedSegments, endsAtSeam, seamsAmong, sideOf, spanOf } from "./seams.ts";
 import { withoutImportedRepeats, withoutOutranked } from "./imported.ts";
 
 export { countFrames, spanOf };
@@ -177,9 +182,6 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
   const aircraft = { ...older.aircraft, ...known(newer.aircraft) };
   const sources = unique(kept.receiver_sources, added.receiver_sources);
   const reception = joinReception(segments);
-  const withoutLongLists = (
-    { segments: _segments, reception: _reception, ...fields }: FlightSummary,
-  ): object => fields;
   const joined = joinFields(withoutLongLists(older), withoutLongLists(newer));
   if (!segments.every(({ imported_from }) => imported_from)) delete joined.imported_from;
   const { squawk_changes, advisories } = joined as Partial<FlightSummary>;
@@ -204,9 +206,7 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
     matched_rules: unique(earlier.matched_rules, later.matched_rules),
     segments,
     // Only one station's segment needs to have seen the seam.
-    end_reason: older.end_reason === "turnaround" || older.end_reason === "size_cap"
-      ? older.end_reason
-      : newer.end_reason,
+    end_reason: endsAtSeam(older.end_reason) ? older.end_reason : newer.end_reason,
     ...squawk_changes && { squawk_changes: joinSquawkChanges(squawk_changes) },
     ...advisories && { advisories: joinAdvisories(advisories) },
     ...reception && { reception },

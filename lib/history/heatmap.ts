@@ -1,8 +1,16 @@
 /** Counts, for each cell of the map, the flights of a search that crossed the cell. */
 import { BLOCK_ROWS } from "../archive/columns.ts";
 import { type Path, Point } from "../archive/path.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import type { HeatCell, Heatmap } from "../protocol/history.ts";
-import { coordinatesOf, distanceNm, METRES_PER_NM, wrapDeg } from "../protocol/sphere.ts";
+import {
+  type Bounds,
+  coordinatesOf,
+  distanceNm,
+  METRES_PER_NM,
+  widthDegOf,
+  wrapDeg,
+} from "../protocol/sphere.ts";
 import { rounded } from "../protocol/tracks.ts";
 import { slicer } from "../runtime/wait.ts";
 import type { Inquiry } from "./inquiry.ts";
@@ -18,13 +26,6 @@ const CELLS_ACROSS = 120;
 const MAX_CELLS = 20_000;
 /** A wider search is sampled evenly. */
 const [MAX_FLIGHTS, MAX_BLOCKS] = [20_000, 500];
-
-/** South, west, north and east, in degrees. The west is the greater where the antimeridian lies between. */
-export type Bounds = [south: number, west: number, north: number, east: number];
-
-function widthDegOf([, west, , east]: Bounds): number {
-  return east >= west ? east - west : east - west + 360;
-}
 
 /** Null where the bounds are so wide that a circle would leave out little. */
 function circleAround(bounds: Bounds): Place | null {
@@ -164,6 +165,6 @@ export async function heatmapOf(inquiry: Inquiry, bounds?: Bounds, wantedCellDeg
     2 ** (spanDeg ? Math.ceil(Math.log2(spanDeg / CELLS_ACROSS / USUAL_CELL_DEG)) : 0);
   let grid = new Grid(wantedCellDeg ?? Math.max(USUAL_CELL_DEG / 16, fittingDeg), bounds);
   while (!await draw(inquiry, sample, grid, bounds)) grid = new Grid(grid.cellDeg * 2, bounds);
-  const counted = sample.reduce((sum, [, rows]) => sum + rows.length, 0);
+  const counted = sumOf(sample, ([, rows]) => rows.length);
   return { cells: grid.cells(), cell_deg: grid.cellDeg, total: countOf(blocks), counted };
 }

@@ -1,11 +1,8 @@
 /** The routes that star a flight, and keep a note on it. */
 import { z } from "zod";
 import { optionalField, typedTime } from "../archive/filters.ts";
-import { type Mark, remarkOf } from "../archive/notes.ts";
 import { HttpError } from "../http/api.ts";
-import type { FlightSummary } from "../protocol/flight.ts";
-import { type ListedFlight, type LoudFlight, MAX_NOTE_LENGTH, type Remark } from "../protocol/history.ts";
-import { count } from "../protocol/phrases.ts";
+import type { ListedFlight, LoudFlight } from "../protocol/history.ts";
 import { LOUD_FLIGHT, REMARK } from "../protocol/schemas/history.ts";
 import { MS_PER_MINUTE, parseTime, US_PER_MS } from "../protocol/time.ts";
 import { UNIT_SYSTEMS, Units } from "../protocol/units.ts";
@@ -14,20 +11,17 @@ import * as kind from "../runtime/settings/kinds.ts";
 import type { Desk } from "./desk.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { describePass, slantRangeM } from "./loud.ts";
+import { NOTE_FIELD, Notebook } from "./notebook.ts";
 import { QUESTION_FIELDS, type TypedQuestion } from "./question.ts";
 
 const LOUD = { minutes: 5, radiusM: 15_000, note: "That was loud" };
 /** Only so many of the passes that were nearest over the ground are compared. */
 const MAX_PASSES_COMPARED = 200;
 
-/** SQLite would cut a note at a NUL, and a terminal would obey the other control characters. */
-export const note = z.string().max(MAX_NOTE_LENGTH)
-  .transform((typed) => typed.toWellFormed().replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n]/gu, " ").trim());
-
-const NOTE_CHANGE = z.strictObject({ starred: z.boolean().optional(), note: note.optional() }).meta({
+const NOTE_CHANGE = z.strictObject({ starred: z.boolean().optional(), note: NOTE_FIELD.optional() }).meta({
   id: "NoteChange",
 });
-const LOUD_BODY = z.strictObject({ note: note.optional() }).optional();
+const LOUD_BODY = z.strictObject({ note: NOTE_FIELD.optional() }).optional();
 const LOUD_QUERY = z.strictObject({
   near: QUESTION_FIELDS.near.describe("Where it was heard: LATITUDE,LONGITUDE (default: the station)"),
   receiver: QUESTION_FIELDS.receiver,
@@ -36,49 +30,6 @@ const LOUD_QUERY = z.strictObject({
   minutes: optionalField(kind.decimal(0.1, 1_440), `How far back to look (default: ${LOUD.minutes})`),
   units: optionalField(kind.oneOf(...UNIT_SYSTEMS), "The units of the figures in the text (default: UNITS)"),
 });
-
-class Notebook {
-  constructor(private readonly desk: Desk) {}
-
-  /** The flight's marks become one, which has the result. */
-  change(flight: FlightSummary, change: Partial<Remark>): Promise<Remark> {
-    return this.#write(flight, (marks) => {
-      const [first = { icaoHex: flight.aircraft.icao_hex, atUs: middleUsOf(flight) }, ...others] = marks;
-      const emptied = others.map((mark) => ({ ...mark, starred: false, note: "" }));
-      return [{ ...first, ...remarkOf(marks), ...change }, ...emptied];
-    });
-  }
-
-  /** Stars the flight at the moment of a pass, and keeps the notes that the flight has. */
-  add(flight: FlightSummary, passUs: number, note: string): Promise<Remark> {
-    const atUs = Math.max(parseTime(flight.first_message), Math.min(parseTime(flight.last_message), passUs));
-    return this.#write(flight, (marks) => {
-      const mark = { icaoHex: flight.aircraft.icao_hex, atUs, starred: true, note };
-      const had = remarkOf(marks).note;
-      const isKnown = `\n${had}\n`.includes(`\n${note}\n`);
-      if (!isKnown && `${had}\n${note}`.trim().length > MAX_NOTE_LENGTH) {
-        throw new HttpError(
-          422,
-          `note: the flight's notes would be over ${count(MAX_NOTE_LENGTH)} characters`,
-        );
-      }
-      const here = marks.filter((other) => other.atUs === atUs);
-      return [{ ...mark, note: remarkOf(isKnown ? here : [...here, mark]).note }];
-    });
-  }
-
-  #write(flight: FlightSummary, changed: (marks: Mark[]) => Mark[]): Promise<Remark> {
-    const { notes } = this.desk.archive.index;
-    return this.desk.storeMarks(() => changed(notes.marksOf(flight))).then(() =>
-      remarkOf(notes.marksOf(flight))
-    );
-  }
-}
-
-/** Unlike its ends, the middle of a flight is never a moment of the aircraft's next flight too. */
-function middleUsOf({ first_message, last_message }: FlightSummary): number {
-  return Math.round((parseTime(first_message) + parseTime(last_message)) / 2);
-}
 
 async function nearestOf(inquiry: Inquiry, groundFt: number): Promise<ListedFlight | undefined> {
   const { matches } = await inquiry.page({ limit: MAX_PASSES_COMPARED });

@@ -3,14 +3,14 @@ import { ON_GROUND, type Path, Point } from "../archive/path.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import type { Closest, PathPoint } from "../protocol/history.ts";
 import { POSITION_SOURCES } from "../protocol/radio.ts";
-import { coordinatesOf, distanceNm, METRES_PER_NM, wholeBearingDeg } from "../protocol/sphere.ts";
+import { coordinatesOf, metresBetween, wholeBearingDeg } from "../protocol/sphere.ts";
 import { formatTime, US_PER_MS } from "../protocol/time.ts";
 import { rounded } from "../protocol/tracks.ts";
 
 /** About a metre, which is as well as the index knows a place. */
 const STEPS_PER_DEG = 1e5;
 
-export function coordinatesAt(points: Path, at: number): Coordinates {
+function coordinatesAt(points: Path, at: number): Coordinates {
   return coordinatesOf(points[at + Point.X], points[at + Point.Y], points[at + Point.Z]);
 }
 
@@ -35,7 +35,7 @@ export function closestOf(moment: Path, centre: Coordinates): Closest {
   const there = coordinatesAt(moment, 0);
   return {
     timestamp,
-    distance_m: Math.round(distanceNm(centre, there) * METRES_PER_NM),
+    distance_m: Math.round(metresBetween(centre, there)),
     bearing: wholeBearingDeg(centre, there),
     ...point,
     altitude_msl: point.altitude_msl ?? null,

@@ -3,57 +3,43 @@ import type { Context } from "hono";
 import { compress } from "hono/compress";
 import { z } from "zod";
 import { optionalField } from "../archive/filters.ts";
-import { CURSOR_PATTERN, DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from "../archive/search.ts";
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from "../archive/search.ts";
 import { HttpError } from "../http/api.ts";
-import { type FlightPage, WARNING_HEADER } from "../protocol/history.ts";
+import type { FlightPage } from "../protocol/history.ts";
 import { FLIGHT_PAGE, HEATMAP, OVERFLIGHT_REPORT, PAST_SKY } from "../protocol/schemas/history.ts";
+import { type Bounds, parseBounds } from "../protocol/sphere.ts";
 import { parseDailyHours } from "../protocol/zone.ts";
 import type { Routes } from "../runtime/routes.ts";
 import * as kind from "../runtime/settings/kinds.ts";
-import type { Turnstile } from "../runtime/turnstile.ts";
 import type { Desk } from "./desk.ts";
 import { csvOf } from "./flights_csv.ts";
-import { type Bounds, GREATEST_CELL_DEG, heatmapOf, LEAST_CELL_DEG } from "./heatmap.ts";
+import { GREATEST_CELL_DEG, heatmapOf, LEAST_CELL_DEG } from "./heatmap.ts";
 import type { Inquiry } from "./inquiry.ts";
+import { csvReply, CURSOR_FIELD, FORMAT_FIELD, limitField } from "./listing.ts";
 import { dailyHours, QUESTION_FIELDS, type TypedQuestion } from "./question.ts";
 import { reportOf } from "./report.ts";
 import { MAX_SKY_FLIGHTS, skyOf } from "./sky.ts";
 
 const USUAL_NIGHT = "22:00-06:00";
 
-export const cursor = z.string().regex(CURSOR_PATTERN, "must be the `next` of an earlier reply").or(
-  z.literal(""),
-)
-  .optional()
-  .describe("The `next` of the page before");
-export const limitOf = (usual: number, greatest: number): z.ZodType<number> =>
-  z.coerce.number().int().min(1).max(greatest).default(usual);
-
-export const format = optionalField(
-  kind.oneOf("json", "csv"),
-  "csv gives every match as a download, whatever the limit and the cursor",
-);
-
 const bounds = kind.parsed("SOUTH,WEST,NORTH,EAST in degrees", (typed): Bounds | undefined => {
-  const [south, west, north, east, ...rest] = typed.split(",").map((part) =>
-    part.trim() === "" ? NaN : Number(part)
-  );
-  const isSound = -90 <= south && south < north && north <= 90 && Math.abs(west) <= 180 &&
-    Math.abs(east) <= 180;
-  return isSound && rest.length === 0 ? [south, west, north, east] : undefined;
+  const parsed = parseBounds(typed);
+  if (!parsed) return undefined;
+  const [south, , north] = parsed;
+  return south < north ? parsed : undefined;
 });
 
 // Each is strict, because a misspelt filter would otherwise match everything.
 const SEARCH_QUERY = z.strictObject({
   ...QUESTION_FIELDS,
-  limit: limitOf(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
-  cursor,
-  format,
+  limit: limitField(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
+  cursor: CURSOR_FIELD,
+  format: FORMAT_FIELD,
 });
 const SKY_QUERY = z.strictObject({
   ...QUESTION_FIELDS,
-  limit: limitOf(MAX_SKY_FLIGHTS, MAX_SKY_FLIGHTS),
-  cursor,
+  limit: limitField(MAX_SKY_FLIGHTS, MAX_SKY_FLIGHTS),
+  cursor: CURSOR_FIELD,
 });
 const HEATMAP_QUERY = z.strictObject({
   ...QUESTION_FIELDS,
@@ -76,23 +62,6 @@ async function pageOf(desk: Desk, inquiry: Inquiry, limit: number, cursor?: stri
   const { matches, ...counts } = await inquiry.page({ limit, cursor });
   const flights = (await inquiry.flightsOf(matches)).filter((flight) => flight !== undefined);
   return { flights, ...counts, ...place && { place: desk.describe(place) } };
-}
-
-/** The rows are made as the client takes them, each batch in a turn of its own. */
-export function csvReply(
-  context: Context,
-  turnstile: Turnstile,
-  { chunks, fileName, warning }: { chunks: AsyncGenerator<string>; fileName: string; warning?: string },
-): Response {
-  const next = (): Promise<IteratorResult<string>> => turnstile.pass(() => chunks.next());
-  const body = ReadableStream.from({ [Symbol.asyncIterator]: () => ({ next }) }).pipeThrough(
-    new TextEncoderStream(),
-  );
-  return context.body(body, 200, {
-    "Content-Type": "text/csv; charset=utf-8",
-    "Content-Disposition": `attachment; filename="${fileName}"`,
-    ...warning && { [WARNING_HEADER]: encodeURIComponent(warning) },
-  });
 }
 
 async function download(desk: Desk, typed: TypedQuestion, context: Context): Promise<Response> {

@@ -4,6 +4,7 @@ import { EVERYWHERE } from "../archive/bundling.ts";
 import { BLOCK_ROWS } from "../archive/columns.ts";
 import { Point, POINT_WIDTH } from "../archive/path.ts";
 import { cursorAfter } from "../archive/ranking.ts";
+import { withoutLongLists } from "../protocol/flight.ts";
 import type { PastSky, PathPoint, SkyFlight } from "../protocol/history.ts";
 import { slicer } from "../runtime/wait.ts";
 import type { Inquiry, Match } from "./inquiry.ts";
@@ -63,12 +64,10 @@ export async function skyOf(inquiry: Inquiry, limit: number, cursor?: string): P
     pointCount += positions.length;
     await pause();
   }
-  const flights = (await inquiry.flightsOf(drawn.map(([match]) => match))).flatMap(
-    (flight, at): SkyFlight[] => {
-      if (!flight) return [];
-      const { segments: _segments, reception: _reception, ...brief } = flight;
-      return [{ ...brief, positions: drawn[at][1] }];
-    },
-  );
+  const found = await inquiry.flightsOf(drawn.map(([match]) => match));
+  const flights = drawn.flatMap(([, positions], at): SkyFlight[] => {
+    const flight = found[at];
+    return flight ? [{ ...withoutLongLists(flight), positions }] : [];
+  });
   return { flights, next };
 }

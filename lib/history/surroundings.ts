@@ -1,4 +1,4 @@
-import { comparable } from "../archive/filters.ts";
+import { comparable } from "../archive/searched_values.ts";
 import type { FlightIndex } from "../archive/flight_index.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { Reference } from "../reference/lookup.ts";

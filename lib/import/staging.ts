@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { Database, type DatabaseFormat } from "../runtime/database.ts";
 import { dayOf } from "../tables/layout.ts";
 import { importedIdOf } from "./decoded/flight.ts";
-import { firstUsOf, flightsAmong, lastUsOf, type Track } from "./decoded/track.ts";
+import { flightsAmong } from "./decoded/join_tracks.ts";
+import { firstUsOf, lastUsOf, type Track } from "./decoded/track.ts";
 import { decodeTrack, encodeTrack } from "./decoded/track_codec.ts";
 
 const FORMAT: DatabaseFormat = {

@@ -241,6 +241,18 @@ export function summaryOf(record: FlightRecord): FlightSummary {
   return summary;
 }
 
+/** The flight without its segments and its reception, which are most of a summary's size. */
+export function withoutLongLists<Flight extends FlightSummary>(
+  { segments: _segments, reception: _reception, ...brief }: Flight,
+): Omit<Flight, "segments" | "reception"> {
+  return brief;
+}
+
+/** Ground vehicles and obstacles send positions too. Their emitter categories begin with C. */
+export function isVehicleOrObstacle({ emitter_category }: Aircraft): boolean {
+  return emitter_category?.startsWith("C") ?? false;
+}
+
 /** What the keys of an aircraft's flights begin with, on the day of `time`. */
 export function aircraftKeyPrefix(icaoHex: string, time: string): string {
   return `flights/${time.slice(0, 10).replaceAll("-", "/")}/${icaoHex}_`;

@@ -117,3 +117,13 @@ export function offsetOf({ columns }: Series, name: Column["name"]): number {
 export function bySeries<Value>(valueOf: (series: Series) => Value): Record<SeriesName, Value> {
   return Object.fromEntries(SERIES.map((one) => [one.name, valueOf(one)])) as Record<SeriesName, Value>;
 }
+
+/** Copies the packed points whose times `isKept` accepts. Each series is gone through in its own order. */
+export function pointsWhere(
+  tracks: Record<SeriesName, Float64Array>,
+  isKept: (timeUs: number, series: SeriesName) => boolean,
+): Record<SeriesName, Float64Array> {
+  return bySeries(({ name, width }) =>
+    tracks[name].filter((_, at, values) => isKept(values[at - at % width], name))
+  );
+}

@@ -12,7 +12,7 @@ export function wrapDeg(degrees: number): number {
   return degrees - 360 * Math.round(degrees / 360);
 }
 
-/** Where a great circle leads. */
+/** The place that a great circle leads to. The bearing is in degrees, and the distance in nautical miles. */
 export function travel(from: Coordinates, bearing: number, distance: number): Coordinates {
   const arc = distance / EARTH_RADIUS_NM;
   const sinFrom = Math.sin(from.latitude * RADIANS);
@@ -89,6 +89,25 @@ export function wholeBearingDeg(from: Coordinates, to: Coordinates): number {
 
 export function distanceNm(from: Coordinates, to: Coordinates): number {
   return lookAt(from, to, sight).distanceNm;
+}
+
+export function metresBetween(one: Coordinates, other: Coordinates): number {
+  return distanceNm(one, other) * METRES_PER_NM;
+}
+
+/** A rectangle of the map, in degrees. The west is greater than the east when the antimeridian lies between them. */
+export type Bounds = [south: number, west: number, north: number, east: number];
+
+/** Reads "SOUTH,WEST,NORTH,EAST". Returns undefined unless the four numbers make a rectangle on the Earth. */
+export function parseBounds(typed: string): Bounds | undefined {
+  const degrees = typed.split(",").map((part) => part.trim() === "" ? NaN : Number(part));
+  const [south, west, north, east] = degrees;
+  const isOnEarth = south >= -90 && north <= 90 && Math.abs(west) <= 180 && Math.abs(east) <= 180;
+  return degrees.length === 4 && isOnEarth && south <= north ? [south, west, north, east] : undefined;
+}
+
+export function widthDegOf([, west, , east]: Bounds): number {
+  return east >= west ? east - west : east - west + 360;
 }
 
 /** A place in metres from the Earth's centre. Geometry in these terms needs no care at a pole or the antimeridian. */

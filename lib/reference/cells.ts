@@ -1,4 +1,5 @@
 /** What the formats share in reading a cell. */
+import type { Coordinates } from "../protocol/frame.ts";
 
 export const AIRPORT_IDENT = /^[^\s:\p{Cc}]{2,16}$/u;
 
@@ -12,4 +13,12 @@ export function decimalIn(cell: string, limit: number): number | null {
   return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) && Math.abs(Number(text)) <= limit
     ? Number(text)
     : null;
+}
+
+/** The place that two cells give, or else a message that says which cell is wrong. */
+export function coordinatesIn(latitudeCell: string, longitudeCell: string): Coordinates | string {
+  const [latitude, longitude] = [decimalIn(latitudeCell, 90), decimalIn(longitudeCell, 180)];
+  if (latitude === null) return `the latitude ${quoted(latitudeCell)} is not a number from -90 to 90`;
+  if (longitude === null) return `the longitude ${quoted(longitudeCell)} is not a number from -180 to 180`;
+  return { latitude, longitude };
 }

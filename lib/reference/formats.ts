@@ -1,5 +1,5 @@
 /** The published formats, and what each of their rows is stored as. */
-import { AIRPORT_IDENT, decimalIn, quoted } from "./cells.ts";
+import { AIRPORT_IDENT, coordinatesIn, quoted } from "./cells.ts";
 import type { DatasetKind, ReferenceKind } from "./datasets.ts";
 import {
   type Airport,
@@ -90,11 +90,10 @@ function airportEntries(cells: Cells): Entry[] | string {
   const [ident, icao, iata, gps] = [cells.ident, cells.icao, cells.iata, cells.gps].map((code) =>
     code.toUpperCase()
   );
-  const [latitude, longitude] = [decimalIn(cells.latitude, 90), decimalIn(cells.longitude, 180)];
   if (!AIRPORT_IDENT.test(ident)) return `${quoted(ident)} is not an airport's ident`;
   if (ident === "TOTAL" && cells.name === "") return "it is a spreadsheet's row of totals";
-  if (latitude === null) return `the latitude ${quoted(cells.latitude)} is not a number from -90 to 90`;
-  if (longitude === null) return `the longitude ${quoted(cells.longitude)} is not a number from -180 to 180`;
+  const place = coordinatesIn(cells.latitude, cells.longitude);
+  if (typeof place === "string") return place;
   const airport: Airport = {
     icao_code: icao || (ident.length !== 4 && gps.length === 4 ? gps : ident),
     iata_code: iata || undefined,
@@ -102,8 +101,7 @@ function airportEntries(cells: Cells): Entry[] | string {
     city: cells.city || undefined,
     region: cells.region || undefined,
     country: cells.country || undefined,
-    latitude,
-    longitude,
+    ...place,
   };
   // The codes of a closed airport have often passed to its successor.
   const codes = cells.type.toLowerCase() === "closed"

@@ -42,6 +42,11 @@ interface Dialect {
   header: string[] | null;
 }
 
+/** Each cell's column, in a file that has no header. */
+function columnsInOrder({ headings, order }: Layout): Dialect["columns"] {
+  return Object.keys(headings).map((cell) => [cell, order!.indexOf(cell)]);
+}
+
 function plainHeading(heading: string): string {
   return heading.toLowerCase().replace(/[^a-z0-9]/g, "");
 }
@@ -75,10 +80,7 @@ function dialectOf(head: string, layout: Layout): Dialect | null {
       if (at > 0 && looksLikeHeader(lines[at - 1].split(delimiter))) return null;
       // tar1090-db quotes nothing, and its descriptions hold quotation marks.
       const quote = delimiter === ";" && !line.startsWith('"') ? null : '"';
-      const inOrder = Object.keys(layout.headings).map((
-        cell,
-      ): [string, number] => [cell, layout.order!.indexOf(cell)]);
-      return { options: { delimiter, quote }, columns: inOrder, header: null };
+      return { options: { delimiter, quote }, columns: columnsInOrder(layout), header: null };
     }
   }
   return null;
@@ -203,9 +205,7 @@ export async function* jsonRows(
   allowance: Allowance = new Allowance(),
 ): AsyncGenerator<Row[]> {
   const rows: Row[] = [];
-  const names = Object.keys(layout.headings).map((
-    cell,
-  ): [string, number] => [cell, layout.order!.indexOf(cell)]);
+  const names = columnsInOrder(layout);
   const tokenizer = new Tokenizer();
   const parser = new TokenParser({ paths: ["$.*"], keepStack: false });
   let [key, depth, afterColon] = ["", 0, false];
@@ -223,17 +223,19 @@ export async function* jsonRows(
     afterColon = token === TokenType.COLON;
     parser.write({ token, value: isKey ? "key" : value });
   };
-  let sinceRow = 0;
+  let charactersSinceRow = 0;
   parser.onValue = ({ value }) => {
     const values = [lastKey = key, ...Array.isArray(value) ? value : []];
     const cells = Object.fromEntries(names.map(([cell, at]) => [cell, cleaned(String(values[at] ?? ""))]));
     const isFlat = Array.isArray(value) && value.every((item) => item === null || typeof item !== "object");
     rows.push({ at: lastKey, cells, fault: isFlat ? undefined : "its value is not a list of texts" });
-    sinceRow = 0;
+    charactersSinceRow = 0;
   };
   const feed = (chunk: string | null): void => {
-    if (sinceRow > MAX_ROW_CHARACTERS) throw new Failure(`${name}: the entry${where()} ${TOO_LONG}`);
-    sinceRow += chunk?.length ?? 0;
+    if (charactersSinceRow > MAX_ROW_CHARACTERS) {
+      throw new Failure(`${name}: the entry${where()} ${TOO_LONG}`);
+    }
+    charactersSinceRow += chunk?.length ?? 0;
     try {
       if (chunk !== null) tokenizer.write(chunk);
       else if (!parser.isEnded) throw new Error("it is cut short");

@@ -4,7 +4,7 @@ import type { Api } from "../http/api.ts";
 import type { MappedAirfield } from "../protocol/base_map.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { MAPPED_AIRFIELDS } from "../protocol/schemas/base_map.ts";
-import { wrapDeg } from "../protocol/sphere.ts";
+import { parseBounds, widthDegOf, wrapDeg } from "../protocol/sphere.ts";
 import * as kind from "../runtime/settings/kinds.ts";
 import type { Lookups, Reference } from "./lookup.ts";
 import type { Runway } from "./runways.ts";
@@ -18,14 +18,12 @@ interface Window extends Coordinates {
 }
 
 function windowOf(typed: string): Window | undefined {
-  const figures = typed.split(",").map((part) => part.trim() === "" ? NaN : Number(part));
-  const [south, west, north, east] = figures;
-  const [heightDeg, widthDeg] = [north - south, east >= west ? east - west : east - west + 360];
-  const isOnEarth = south >= -90 && north <= 90 && Math.abs(west) <= 180 && Math.abs(east) <= 180;
-  const fits = heightDeg >= 0 && Math.max(heightDeg, widthDeg) <= MAX_SIDE_DEG;
-  return figures.length === 4 && isOnEarth && fits
-    ? { latitude: south, longitude: west, heightDeg, widthDeg }
-    : undefined;
+  const bounds = parseBounds(typed);
+  if (!bounds) return undefined;
+  const [south, west, north] = bounds;
+  const [heightDeg, widthDeg] = [north - south, widthDegOf(bounds)];
+  if (Math.max(heightDeg, widthDeg) > MAX_SIDE_DEG) return undefined;
+  return { latitude: south, longitude: west, heightDeg, widthDeg };
 }
 
 const QUERY = z.object({

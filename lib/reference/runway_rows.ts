@@ -1,8 +1,8 @@
 /** Reads a row of OurAirports' runways.csv. */
 import type { Coordinates } from "../protocol/frame.ts";
-import { distanceNm, METRES_PER_FOOT, METRES_PER_NM, travel } from "../protocol/sphere.ts";
+import { METRES_PER_FOOT, METRES_PER_NM, metresBetween, travel } from "../protocol/sphere.ts";
 import { rounded } from "../protocol/tracks.ts";
-import { AIRPORT_IDENT, decimalIn, quoted } from "./cells.ts";
+import { AIRPORT_IDENT, coordinatesIn, decimalIn, quoted } from "./cells.ts";
 import type { StoredRunway, StoredRunwayEnd } from "./entries.ts";
 import type { Cells, Layout } from "./rows.ts";
 import { runwayField } from "./runways.ts";
@@ -37,11 +37,7 @@ function feetIn(cell: string): number | null {
 /** Null for an end without coordinates, and otherwise the place or why there is none. */
 function placeOf(cells: Cells, end: string): Coordinates | string | null {
   const [north, east] = [cells[`${end}Latitude`], cells[`${end}Longitude`]];
-  if (north === "" || east === "") return null;
-  const [latitude, longitude] = [decimalIn(north, 90), decimalIn(east, 180)];
-  if (latitude === null) return `the latitude ${quoted(north)} is not a number from -90 to 90`;
-  if (longitude === null) return `the longitude ${quoted(east)} is not a number from -180 to 180`;
-  return { latitude, longitude };
+  return north === "" || east === "" ? null : coordinatesIn(north, east);
 }
 
 /** Where the runway ends, if the row has the heading and the length from this end. */
@@ -66,8 +62,9 @@ export function runwayEntries(cells: Cells): Entry[] | string {
   if (typeof low === "string") return low;
   if (typeof high === "string") return high;
   const [one, other] = [low ?? farEndOf(cells, "he", high), high ?? farEndOf(cells, "le", low)];
-  const lengthM = one && other ? distanceNm(one, other) * METRES_PER_NM : 0;
-  if (!one || !other || lengthM < SHORTEST_M || lengthM > LONGEST_M) return [];
+  if (!one || !other) return [];
+  const lengthM = metresBetween(one, other);
+  if (lengthM < SHORTEST_M || lengthM > LONGEST_M) return [];
   const runway: StoredRunway = [airport, storedEnd(cells, "le", one), storedEnd(cells, "he", other)];
   return [[runwayField(one), JSON.stringify(runway)]];
 }

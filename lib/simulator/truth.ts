@@ -4,6 +4,7 @@ import type { Advisory, InstrumentValues, PositionSource } from "../protocol/rad
 import { READINGS } from "../protocol/series.ts";
 import { distanceNm, METRES_PER_NM } from "../protocol/sphere.ts";
 import { formatTime, US_PER_SECOND } from "../protocol/time.ts";
+import { ZERO_CELSIUS_K } from "../protocol/units.ts";
 import { type FlightKind, isLightAircraft } from "./airspace.ts";
 import { Avionics } from "./avionics.ts";
 import type { AdvisoryKind } from "./encode_advisory.ts";
@@ -13,7 +14,6 @@ import { interpolate, type State, type Waypoint } from "./path.ts";
 import { meanSignalDbfs, TENTHS_PER_DB } from "./signal.ts";
 import { STILL_AIR, Weather } from "./weather.ts";
 
-const ZERO_CELSIUS_K = 273.15;
 /** The silence that ends a flight in the archive, unless `FLIGHT_TTL_SECONDS` is set. */
 const USUAL_TTL_SECONDS = 300;
 

@@ -17,7 +17,7 @@ export interface Conditions {
 }
 
 /** What a crew sets above the transition altitude. */
-export const STANDARD_HPA = 1_013.25;
+const STANDARD_HPA = 1_013.25;
 export const STANDARD_K = 288.15;
 const LAPSE_K_PER_FT = 0.0019812;
 const TROPOPAUSE_FT = 36_089;

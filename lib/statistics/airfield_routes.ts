@@ -3,7 +3,7 @@ import { z } from "zod";
 import { optionalField } from "../archive/filters.ts";
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from "../archive/search.ts";
 import { type Cell, localTimeOf, tableOf } from "../history/flights_csv.ts";
-import { csvReply, cursor, format, limitOf } from "../history/search_routes.ts";
+import { csvReply, CURSOR_FIELD, FORMAT_FIELD, limitField } from "../history/listing.ts";
 import { MOVEMENT_KINDS } from "../protocol/flight.ts";
 import { AIRFIELD_LIST, AIRFIELD_USE, MOVEMENT_PAGE } from "../protocol/schemas/statistics.ts";
 import type { LoggedMovement } from "../protocol/statistics.ts";
@@ -11,15 +11,9 @@ import type { Zone } from "../protocol/zone.ts";
 import { type Lookups, Reference } from "../reference/lookup.ts";
 import type { Routes } from "../runtime/routes.ts";
 import * as kind from "../runtime/settings/kinds.ts";
-import {
-  airfieldsOf,
-  airfieldUseOf,
-  everyMovement,
-  flightsBehind,
-  type MovementFilters,
-  movementPageOf,
-} from "./airfields.ts";
+import { airfieldsOf, airfieldUseOf } from "./airfields.ts";
 import type { Clerk } from "./clerk.ts";
+import { everyMovement, flightsBehind, type MovementFilters, movementPageOf } from "./movements.ts";
 import { PERIOD_QUERY } from "./period.ts";
 
 const code = z.string().toUpperCase();
@@ -27,9 +21,9 @@ const MOVEMENTS_QUERY = PERIOD_QUERY.extend({
   airport: optionalField(code, "Its ICAO code, or its IATA code once airports are loaded"),
   runway: optionalField(code, "Such as 27R"),
   kind: optionalField(kind.oneOf(...MOVEMENT_KINDS), MOVEMENT_KINDS.join(", ")),
-  limit: limitOf(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
-  cursor,
-  format,
+  limit: limitField(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
+  cursor: CURSOR_FIELD,
+  format: FORMAT_FIELD,
 });
 
 /** Programs read the columns by their place, so a new column goes at the end. */

@@ -2,6 +2,7 @@
  * Compares a station's reception in two periods, by bearing. The greatest range would favour the busier period, so the
  * flights that were heard beyond some range in a sector are counted, and set against each period's traffic.
  */
+import { sumOf } from "../protocol/extremes.ts";
 import { count } from "../protocol/phrases.ts";
 import {
   COMPARED_SECTOR_DEG,
@@ -73,7 +74,7 @@ function trafficRatioOf(before: Reach, after: Reach): number {
     const [later] = after.beyond[sector];
     return { ratio: later / earlier, weight: Math.min(earlier, later) };
   }).filter(({ weight }) => weight > 0).sort((one, other) => one.ratio - other.ratio);
-  let left = sectors.reduce((sum, { weight }) => sum + weight, 0) / 2;
+  let left = sumOf(sectors, ({ weight }) => weight) / 2;
   return sectors.find(({ weight }) => (left -= weight) <= 0)?.ratio ?? after.flights / before.flights;
 }
 

@@ -1,6 +1,7 @@
 /** Keeps the index's digests up to date, and reads those of a period. */
 import { type Digest, hourOf } from "../archive/digests.ts";
 import type { FlightIndex } from "../archive/flight_index.ts";
+import { withoutLongLists } from "../protocol/flight.ts";
 import { amount } from "../protocol/phrases.ts";
 import type { BriefFlight } from "../protocol/statistics.ts";
 import { release } from "../runtime/release.ts";
@@ -83,12 +84,11 @@ export class Logbook {
   /** By number. A flight that a stitch has replaced since its digest was read is left out. */
   flightsNumbered(numbers: readonly number[]): Map<number, BriefFlight> {
     const { index } = this;
-    return new Map(
-      index.withNumbers(numbers).values().map(({ number, summary }) => {
-        const { segments: _segments, reception: _reception, ...brief } = index.notes.annotated(summary);
-        return [number, brief];
-      }),
-    );
+    const flights = new Map<number, BriefFlight>();
+    for (const { number, summary } of index.withNumbers(numbers).values()) {
+      flights.set(number, withoutLongLists(index.notes.annotated(summary)));
+    }
+    return flights;
   }
 
   #digest(hour: number): void {

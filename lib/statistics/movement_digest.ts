@@ -1,6 +1,6 @@
 /** The digest of movements. A movement is in the hour in which its flight began, which can be a day earlier. */
 import { type DigestedFlight } from "../archive/digests.ts";
-import { comparable } from "../archive/filters.ts";
+import { comparable } from "../archive/searched_values.ts";
 import { MOVEMENT_KINDS } from "../protocol/flight.ts";
 import { parseTime, US_PER_HOUR, US_PER_MS } from "../protocol/time.ts";
 import type { Topic, Words } from "./topic.ts";

@@ -1,5 +1,6 @@
 /** How a station heard the flights of a period. */
 import type { Digest } from "../archive/digests.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { ALTITUDE_BANDS_FT, DISTANCE_BAND_M, type RangeCell, SECTOR_DEG } from "../protocol/radio.ts";
 import { distanceNm } from "../protocol/sphere.ts";
@@ -34,7 +35,7 @@ function meanDbfs(sumSteps: number, samples: number): number | null {
 }
 
 function totalsOf(hours: readonly HourTally[]): Omit<StationTotals, "name" | "position"> {
-  const sum = (name: keyof HourTally): number => hours.reduce((total, hour) => total + hour[name], 0);
+  const sum = (name: keyof HourTally): number => sumOf(hours, (hour) => hour[name]);
   const rangeM = hours.reduce((greatestM, hour) => Math.max(greatestM, hour.rangeM), -1);
   return {
     flights: sum("flights"),

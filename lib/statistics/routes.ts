@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { optionalField, startUsOf, typedTime } from "../archive/filters.ts";
 import type { Desk } from "../history/desk.ts";
-import { limitOf } from "../history/search_routes.ts";
+import { limitField } from "../history/listing.ts";
 import { HttpError } from "../http/api.ts";
 import { AIRFRAME, STATISTICS, TODAY } from "../protocol/schemas/statistics.ts";
 import { US_PER_MS } from "../protocol/time.ts";
@@ -15,7 +15,9 @@ import { periodBehind, todayOf } from "./today.ts";
 import { LISTED, statisticsOf } from "./traffic.ts";
 
 const STATS_QUERY = PERIOD_QUERY.extend({
-  limit: limitOf(LISTED.usual, LISTED.greatest).describe("How many types, operators, countries and routes"),
+  limit: limitField(LISTED.usual, LISTED.greatest).describe(
+    "How many types, operators, countries and routes",
+  ),
 });
 const ZONE_QUERY = z.strictObject({ timezone: PERIOD_FIELDS.timezone });
 const TODAY_QUERY = ZONE_QUERY.extend({

@@ -4,7 +4,7 @@ import { optionalField, startUsOf, typedTime } from "../archive/filters.ts";
 import { stationSubject } from "../archive/notes.ts";
 import { messageOf } from "../base/errors.ts";
 import { log } from "../runtime/log.ts";
-import { note } from "../history/note_routes.ts";
+import { NOTE_FIELD } from "../history/notebook.ts";
 import { HttpError } from "../http/api.ts";
 import {
   COMPARISON,
@@ -36,7 +36,7 @@ const COMPARISON_QUERY = z.strictObject({
   timezone: PERIOD_FIELDS.timezone,
 });
 const CHANGE_BODY = z.strictObject({
-  note: note.refine((text) => text !== "", "must say what was changed"),
+  note: NOTE_FIELD.refine((text) => text !== "", "must say what was changed"),
   timestamp: typedTime.optional().describe("Default: now"),
 }).meta({ id: "NewStationChange" });
 

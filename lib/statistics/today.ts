@@ -1,5 +1,5 @@
 /** One day's flights beside the usual, and what is remarkable among them. */
-import { medianOf } from "../protocol/extremes.ts";
+import { medianOf, sumOf } from "../protocol/extremes.ts";
 import {
   type BriefFlight,
   RARE_DAYS,
@@ -40,7 +40,7 @@ function usualOf(before: TrafficTally, hoursIntoDay: number): UsualDay | null {
     flights: median(days.map(flightsIn)),
     flights_by_now: median(
       days.map(({ flightsByHour }) =>
-        flightsByHour.reduce((sum, flights, hour) => sum + flights * shareOf(hour), 0)
+        sumOf(flightsByHour.entries(), ([hour, flights]) => flights * shareOf(hour))
       ),
     ),
     by_hour: Array.from(
@@ -56,7 +56,7 @@ function rareTypesOf(
   before: TrafficTally,
   latestByType: Map<number, number>,
 ): RareType[] | null {
-  const typedFlights = before.top("type", Infinity).reduce((sum, { flights }) => sum + flights, 0);
+  const typedFlights = sumOf(before.top("type", Infinity), ({ flights }) => flights);
   if (before.days.size < RARE.leastDays || typedFlights < RARE.leastTypedFlights) return null;
   const rare = logbook.index.digests.wordsOf("type")
     .map(({ number, text }) => ({ type: text, flights_before: before.flightsByWord[number] ?? 0, number }))

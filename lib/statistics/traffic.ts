@@ -1,5 +1,6 @@
 /** Counts the flights of a period. */
 import type { Digest, Word } from "../archive/digests.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import {
   type DayCount,
   type FlightRecordHolder,
@@ -34,7 +35,7 @@ export interface DayTally {
 }
 
 export function flightsIn({ flightsByHour }: DayTally): number {
-  return flightsByHour.reduce((sum, flights) => sum + flights, 0);
+  return sumOf(flightsByHour);
 }
 
 function grown(values: Int32Array, length: number): Int32Array {
@@ -79,7 +80,7 @@ export class TrafficTally {
   }
 
   get flights(): number {
-    return this.days.values().reduce((sum, day) => sum + flightsIn(day), 0);
+    return sumOf(this.days.values(), flightsIn);
   }
 
   /** The airframes that came in any of the hours whose bits are set. */
@@ -147,17 +148,16 @@ export async function statisticsOf(
   const tally = await TrafficTally.of(logbook, period, zone);
   const firstTimesUs = logbook.index.airframes.firstTimesUs(period.fromUs, period.toUs);
   const newByDay = Map.groupBy(firstTimesUs, (timeUs) => localDayOf(timeUs, zone));
-  const days = [...tally.days];
   return {
     flights: tally.flights,
     aircraft: tally.aircraftIn(),
     new_aircraft: firstTimesUs.length,
     by_hour: Array.from({ length: HOURS_PER_DAY }, (_, hour) => ({
       hour,
-      flights: days.reduce((sum, [, { flightsByHour }]) => sum + flightsByHour[hour], 0),
+      flights: sumOf(tally.days.values(), ({ flightsByHour }) => flightsByHour[hour]),
       aircraft: tally.aircraftIn(1 << hour),
     })),
-    by_day: days.map(([day, counts]): DayCount => ({
+    by_day: [...tally.days].map(([day, counts]): DayCount => ({
       date: dateOf(day),
       flights: flightsIn(counts),
       aircraft: counts.aircraft,

@@ -1,6 +1,6 @@
 /** The digest from which flights are counted: the hour's records, and then a row for each flight. */
 import { type DigestedFlight } from "../archive/digests.ts";
-import { comparable } from "../archive/filters.ts";
+import { comparable } from "../archive/searched_values.ts";
 import { hadEmergency } from "../protocol/flight.ts";
 import { RECORD_NAMES, type RecordName } from "../protocol/statistics.ts";
 import { US_PER_HOUR, US_PER_MS } from "../protocol/time.ts";

@@ -1,9 +1,10 @@
 import { Compactor, limitsOf } from "../../lib/archiver/compaction/compactor.ts";
 import { whenFree } from "../../lib/archiver/compaction/lease.ts";
 import { pacer } from "../../lib/archiver/compaction/pacing.ts";
-import { bytesOf, rehearse, sumOf } from "../../lib/archiver/compaction/plan.ts";
+import { bytesOf, rehearse } from "../../lib/archiver/compaction/plan.ts";
 import { describeOutcome, describeSizes, describeUnmetLimit } from "../../lib/archiver/compaction/words.ts";
 import { Failure, UsageError } from "../../lib/base/errors.ts";
+import { sumOf } from "../../lib/protocol/extremes.ts";
 import { amount } from "../../lib/protocol/phrases.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";

@@ -3,6 +3,7 @@ import { Archive } from "../../archive/archive.ts";
 import type { FlightIndex } from "../../archive/flight_index.ts";
 import { Failure, isDiskFull } from "../../base/errors.ts";
 import type { FileStore, ObjectStore } from "../../objects/object_store.ts";
+import { sumOf } from "../../protocol/extremes.ts";
 import type { ArchiveLimits } from "../../protocol/storage.ts";
 import { MS_PER_DAY } from "../../protocol/time.ts";
 import { packFlight } from "../../protocol/tracks.ts";
@@ -25,7 +26,6 @@ import {
   type Outcome,
   type Step,
   stepsFor,
-  sumOf,
 } from "./plan.ts";
 import { removeRecords, verifyDay } from "./removal.ts";
 import { Rewrite, type RewriteOrder } from "./rewrite.ts";

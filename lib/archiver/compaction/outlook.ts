@@ -1,4 +1,5 @@
 /** The size of each form, its growth, and how long the disk will last. Pure. */
+import { sumOf } from "../../protocol/extremes.ts";
 import { type ArchiveStorage, type FormSize, LONGEST_OUTLOOK_DAYS } from "../../protocol/storage.ts";
 import { dateOf } from "../../tables/layout.ts";
 import {
@@ -9,7 +10,6 @@ import {
   DUE_AFTER_DAYS,
   isDue,
   recordBytesOf,
-  sumOf,
 } from "./plan.ts";
 
 /** Growth is the mean of the days in this span. */

@@ -1,4 +1,5 @@
 /** What compaction and retention do next. Pure. */
+import { sumOf } from "../../protocol/extremes.ts";
 import { type FlightSummary, hadEmergency } from "../../protocol/flight.ts";
 import type { ArchiveLimits } from "../../protocol/storage.ts";
 import { type FlightExtras } from "../../protocol/history.ts";
@@ -63,10 +64,6 @@ export interface Circumstances {
 
 export function nameOf(step: Step): string {
   return step.action === "write" ? step.action : `${step.action} ${step.group}`;
-}
-
-export function sumOf(days: readonly DayState[], amountOf: (day: DayState) => number): number {
-  return days.reduce((sum, day) => sum + amountOf(day), 0);
 }
 
 export const recordBytesOf = (day: DayState): number => day.ordinary.recordBytes + day.notable.recordBytes;

@@ -1,5 +1,6 @@
 /** Finds out what the archive holds of one day. */
 import { Unusable } from "../../base/errors.ts";
+import { sumOf } from "../../protocol/extremes.ts";
 import type { DayTables } from "../../tables/day_tables.ts";
 import {
   DETAIL_TABLES,
@@ -32,8 +33,6 @@ interface Listing {
   foreign: string[];
 }
 
-const sum = (values: Iterable<number>): number => [...values].reduce((total, value) => total + value, 0);
-
 function emptyDay(day: number, listedBytes: number): Survey {
   const nothing = (): Holding => ({ records: 0, recordBytes: 0, detailed: 0, detailBytes: 0 });
   const counts = { flights: 0, outlines: 0, outlineBytes: 0, ordinary: nothing(), notable: nothing() };
@@ -52,7 +51,7 @@ export async function listDay({ files }: Workshop, day: number): Promise<Listing
   return {
     records,
     tables,
-    bytes: sum(records.values()) + sum(Object.values(tables)) + foreign.length,
+    bytes: sumOf(records.values()) + sumOf(Object.values(tables)) + foreign.length,
     foreign,
   };
 }
@@ -60,7 +59,7 @@ export async function listDay({ files }: Workshop, day: number): Promise<Listing
 /** For a day that is too young for tables, and changes all the time. */
 export async function surveyRecords({ files }: Workshop, day: number): Promise<Survey> {
   const sizes = await files.sizes(recordsPrefix(day));
-  const survey = emptyDay(day, sum(sizes.values()));
+  const survey = emptyDay(day, sumOf(sizes.values()));
   survey.flights = survey.ordinary.records = sizes.size;
   survey.ordinary.recordBytes = survey.listedBytes;
   return survey;
@@ -110,17 +109,17 @@ async function compare(
     }
     if (entry?.hasDetail) {
       survey[group].detailed++;
-      rowCounts[group] += sum(DETAIL_TABLES.map((table) => entry.storage.rows[table][0]));
+      rowCounts[group] += sumOf(DETAIL_TABLES, (table) => entry.storage.rows[table][0]);
     }
     const { detail } = entry && recordBytes === undefined ? shownSummary(entry) : row.summary;
     if (detail !== row.summary.detail) index.setDetail(row, detail);
     if (detail === "outline") survey.outlines++;
   }
-  const detailBytes = sum(DETAIL_TABLES.map((table) => listing.tables[table]));
+  const detailBytes = sumOf(DETAIL_TABLES, (table) => listing.tables[table]);
   const rowCount = rowCounts.ordinary + rowCounts.notable;
   for (const group of GROUPS) {
     survey[group].detailBytes = Math.floor(detailBytes * rowCounts[group] / rowCount) || 0;
   }
-  survey.outlineBytes = sum(Object.values(listing.tables)) - detailBytesOf(survey);
+  survey.outlineBytes = sumOf(Object.values(listing.tables)) - detailBytesOf(survey);
   return survey;
 }

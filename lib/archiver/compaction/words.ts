@@ -1,15 +1,8 @@
 /** The steps of compaction, in words. */
+import { sumOf } from "../../protocol/extremes.ts";
 import { amount, bytes } from "../../protocol/phrases.ts";
 import { dateOf } from "../../tables/layout.ts";
-import {
-  bytesOf,
-  type DayState,
-  detailBytesOf,
-  type Outcome,
-  recordBytesOf,
-  type Step,
-  sumOf,
-} from "./plan.ts";
+import { bytesOf, type DayState, detailBytesOf, type Outcome, recordBytesOf, type Step } from "./plan.ts";
 
 const FORM = { remove_records: "records", remove_detail: "detail" };
 

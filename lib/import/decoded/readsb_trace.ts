@@ -11,8 +11,9 @@ import { type Fields, isFields } from "../../protocol/json.ts";
 import { whyNotJson } from "../../protocol/json_syntax.ts";
 import { Source } from "../../protocol/radio.ts";
 import { Quantity, type QuantityName, READINGS } from "../../protocol/series.ts";
-import { MS_PER_DAY, US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
+import { US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
 import { ON_GROUND_FT, packValue } from "../../protocol/tracks.ts";
+import { US_PER_DAY } from "../../tables/layout.ts";
 import { altitudeMslFt, isWeatherSetting } from "../../tracking/height.ts";
 import { hearCategory } from "../../tracking/identity.ts";
 import { TrackBuilder, type TrackSink } from "./track_builder.ts";
@@ -143,7 +144,7 @@ class TraceReader {
 
   /** readsb begins a new file at midnight, in the middle of whatever the aircraft is doing. */
   beginAt(timeUs: number, ttlUs: number): void {
-    if (timeUs % (MS_PER_DAY * US_PER_MS) <= ttlUs) this.#builder.assumeFlown();
+    if (timeUs % US_PER_DAY <= ttlUs) this.#builder.assumeFlown();
   }
 
   end(): void {

@@ -123,7 +123,7 @@ export const STATION_CHANGE: z.ZodType<StationChange> = objectOf("StationChange"
   note: z.string(),
 }));
 
-export const RECEIVER_RATES: z.ZodType<ReceiverRates> = objectOf("ReceiverRates", () => ({
+const RECEIVER_RATES: z.ZodType<ReceiverRates> = objectOf("ReceiverRates", () => ({
   ...steps(),
   frames_per_second: series(),
   aircraft: series(),

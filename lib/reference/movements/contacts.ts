@@ -1,4 +1,5 @@
 /** Finds where one side of a valley meets the ground at an airport. Pure. */
+import { metresBetween } from "../../protocol/sphere.ts";
 import type { Runway } from "../runways.ts";
 import {
   APPROACH,
@@ -14,7 +15,7 @@ import {
   STEP_FT,
   WORST_BAROMETRIC_ERROR_FT,
 } from "./slopes.ts";
-import { BOTTOM_FT, metresBetween, type Sample, SILENCE_SECONDS, type Valley } from "./valleys.ts";
+import { BOTTOM_FT, type Sample, SILENCE_SECONDS, type Valley } from "./valleys.ts";
 
 /** An aircraft that is no higher than this above a runway has touched it, by its true or its barometric height. */
 const [TOUCH_FT, BAROMETRIC_TOUCH_FT] = [75, 350];

@@ -1,6 +1,12 @@
 /** A flight's take-offs, landings, touch-and-goes and go-arounds, and the origin and destination that they show. */
 import { isDeepStrictEqual } from "node:util";
-import type { Aircraft, FlightSummary, Movement, Position } from "../../protocol/flight.ts";
+import {
+  type Aircraft,
+  type FlightSummary,
+  isVehicleOrObstacle,
+  type Movement,
+  type Position,
+} from "../../protocol/flight.ts";
 import { parseTime } from "../../protocol/time.ts";
 import { type PackedFlight, unpackPositions } from "../../protocol/tracks.ts";
 import { endsOf } from "../enrichment.ts";
@@ -15,8 +21,7 @@ const [REACH_M, REACH_FT] = [9_000, 2_000];
 
 /** False where the summary alone shows that the flight made no movement. */
 export function mayHaveMovements({ aircraft, min_altitude = 0 }: FlightSummary): boolean {
-  // Vehicles and obstacles send positions too.
-  return min_altitude < HIGHEST_MOVEMENT_FT && !aircraft.emitter_category?.startsWith("C");
+  return min_altitude < HIGHEST_MOVEMENT_FT && !isVehicleOrObstacle(aircraft);
 }
 
 async function runwaysAt({ descent, ground, climb }: Valley, lookups: Lookups): Promise<Runway[]> {

@@ -1,11 +1,11 @@
 /** Says what a flight did in one valley of its track. docs/logbook.md has the rules in words. Pure. */
 import type { Movement } from "../../protocol/flight.ts";
-import { METRES_PER_FOOT } from "../../protocol/sphere.ts";
+import { METRES_PER_FOOT, metresBetween } from "../../protocol/sphere.ts";
 import { formatTime, US_PER_MS } from "../../protocol/time.ts";
 import type { Runway } from "../runways.ts";
 import { AIRPORT_M, type Contact, FASTEST_TRAINER_MPS, isOver, PAD_M, Side } from "./contacts.ts";
 import { APPROACH, firstWithin, fitOf, heightErrorFt, heightFtOf, isSteepFor, STEP_FT } from "./slopes.ts";
-import { metresBetween, type Valley } from "./valleys.ts";
+import type { Valley } from "./valleys.ts";
 
 /** A passage along the runway at less than this share of the approach's speed is a landing and a take-off. */
 const ROLLING_SHARE = 0.5;

@@ -2,9 +2,9 @@
  * Fits one side of a valley to a runway. A climb is read back in time, which makes it an approach to the runway's other
  * end, so one test serves both. Pure.
  */
-import { bearingDeg, METRES_PER_FOOT, wrapDeg } from "../../protocol/sphere.ts";
+import { bearingDeg, METRES_PER_FOOT, metresBetween, wrapDeg } from "../../protocol/sphere.ts";
 import type { Offset, Runway } from "../runways.ts";
-import { BOTTOM_FT, metresBetween, type Sample } from "./valleys.ts";
+import { BOTTOM_FT, type Sample } from "./valleys.ts";
 
 export interface Envelope {
   /** The steepest that aircraft fly, as height over distance, and how far down a runway they can still touch. */

@@ -3,7 +3,7 @@ import { medianOf } from "../../protocol/extremes.ts";
 import { LONGEST_LEG_MS } from "../../protocol/history.ts";
 import type { Position } from "../../protocol/flight.ts";
 import type { Coordinates } from "../../protocol/frame.ts";
-import { distanceNm, METRES_PER_NM } from "../../protocol/sphere.ts";
+import { metresBetween } from "../../protocol/sphere.ts";
 import { parseTime, US_PER_SECOND } from "../../protocol/time.ts";
 
 /** More than an altitude wavers by on the ground, in the 100 ft steps of an old encoder. */
@@ -38,10 +38,6 @@ export interface Valley {
   ground: Sample[];
   /** The two sides are parted by a silence, and there is no `ground`. */
   isUnheard: boolean;
-}
-
-export function metresBetween(one: Coordinates, other: Coordinates): number {
-  return distanceNm(one, other) * METRES_PER_NM;
 }
 
 function samplesOf(positions: readonly Position[]): Sample[] {

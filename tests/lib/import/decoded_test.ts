@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { BaseStationReader } from "../../../lib/import/decoded/basestation.ts";
 import { flightOf } from "../../../lib/import/decoded/flight.ts";
 import { readTrace } from "../../../lib/import/decoded/readsb_trace.ts";
-import { flightsAmong } from "../../../lib/import/decoded/track.ts";
+import { flightsAmong } from "../../../lib/import/decoded/join_tracks.ts";
 import { decodeTrack, encodeTrack } from "../../../lib/import/decoded/track_codec.ts";
 import { newPartsOf } from "../../../lib/import/news.ts";
 import { unpackFlight } from "../../../lib/protocol/tracks.ts";

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { bytesOf, groupOf, nameOf, rehearse, sumOf } from "../../../../lib/archiver/compaction/plan.ts";
+import { bytesOf, groupOf, nameOf, rehearse } from "../../../../lib/archiver/compaction/plan.ts";
+import { sumOf } from "../../../../lib/protocol/extremes.ts";
 import { MS_PER_DAY } from "../../../../lib/protocol/time.ts";
 import { sampleFlight } from "../../archive/sample_flights.ts";
 import { flying } from "../../tracking/sky.ts";
