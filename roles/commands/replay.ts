@@ -26,12 +26,13 @@ interface Options extends Hints {
   loop?: boolean;
 }
 
-function listen(port: number | undefined, format: FeedFormat, heartbeat: Uint8Array | null): FeedServer {
-  const server = new FeedServer(port ?? USUAL_PORTS[format], heartbeat);
+function logHowToRead(server: FeedServer, format: FeedFormat, timeRecords: boolean): void {
   const address = `${server.host}:${server.port}`;
   const source = `${address}:${format === "dump978" ? 978 : 1090}`;
-  log.info(`serving ${format} on ${address}; it starts when a client connects (RECEIVER_SOURCES=${source})`);
-  return server;
+  const clock = timeRecords && format !== "avr" ? " RECEIVER_CLOCK=feed" : "";
+  log.info(
+    `serving ${format} on ${address}; it starts when a client connects (RECEIVER_SOURCES=${source}${clock})`,
+  );
 }
 
 export const command: CommandSpec<Options> = {
@@ -89,14 +90,14 @@ export const command: CommandSpec<Options> = {
       Deno.addSignalListener(signal, () => (stopping.abort(), sleep(STOP_MS).then(stopped.resolve)));
     }
     const factor = options.speed ?? (options.mode === "stress" ? Infinity : undefined);
+    const timeRecords = options.timeRecords ?? (factor !== undefined || options.start !== undefined);
     const replay = new Replay(
-      {
-        format: options.format,
-        speed: factor ?? 1,
-        startUs: options.start,
-        timeRecords: options.timeRecords ?? (factor !== undefined || options.start !== undefined),
+      { format: options.format, speed: factor ?? 1, startUs: options.start, timeRecords },
+      (format, heartbeat) => {
+        const server = new FeedServer(options.port ?? USUAL_PORTS[format], heartbeat);
+        logHowToRead(server, format, timeRecords);
+        return server;
       },
-      (format, heartbeat) => listen(options.port, format, heartbeat),
       stopping.signal,
     );
     try {

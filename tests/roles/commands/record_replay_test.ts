@@ -55,6 +55,7 @@ Deno.test("what replay serves flat out, record saves with its times and tags", a
     runCommand(["replay", "--input", uat, "--port", `${uatPort}`, "--mode", "stress"]),
   ]);
   assert.deepEqual(replays.map(({ code }) => code), [0, 0]);
+  assert(replays[0].stderr.includes(`(RECEIVER_SOURCES=127.0.0.1:${modeSPort}:1090 RECEIVER_CLOCK=feed)`));
   await until("the file to fill", async () => (await read(output)).hex.length === 30_001);
   assert.equal((await record.stop()).code, 0);
   const saved = await read(output);
@@ -122,6 +123,7 @@ Deno.test("replay streams standard input, and says when its gzip is cut off", as
   const ended = runCommand(["replay", "-", "--port", `${otherPort}`], { stdin: packed.subarray(0, -8) });
   using other = await connect(otherPort);
   assert.deepEqual((await receive(other, 1)).hex, [LONG]);
+  assert.doesNotMatch((await ended).stderr, /RECEIVER_CLOCK/);
   assert.match((await ended).stderr, /standard input: the gzip data is cut off/);
 });
 
