@@ -33,8 +33,11 @@ function lookedUpFieldsOf(flight: ObservedFlight): LookedUp {
   };
 }
 
-/** A frame takes a second or so to arrive. One that seems much older has come from a clock that is not this one. */
-function aged(sighting: Sighting, { lastUs }: ObservedFlight): Sighting {
+/**
+ * Shortens the countdown by the time that the frame took to arrive. A lag that is negative or very long means that
+ * the frame was stamped by a clock that differs from this one, and is ignored.
+ */
+function withLagDeducted(sighting: Sighting, { lastUs }: ObservedFlight): Sighting {
   const { closest } = sighting;
   const lagSeconds = Math.round(Date.now() / 1000 - lastUs / US_PER_SECOND);
   if (!closest || lagSeconds < 0 || lagSeconds > LONGEST_LAG_SECONDS) return sighting;
@@ -70,7 +73,7 @@ export class Composer {
       alerted_at: new Date().toISOString(),
       rule: { name, description, identifier, destinations },
       ...live,
-      ...sighting && aged(sighting, flight),
+      ...sighting && withLagDeducted(sighting, flight),
       ...consoleUrl && { url: `${consoleUrl}/#/map/${flight.icaoHex}?flight=${_id}` },
       ...lookedUpFieldsOf(flight),
     } as RuleAlert);

@@ -20,8 +20,8 @@ export class Courier {
   readonly #running: Promise<void>;
   readonly #totalsAtStart: { sent: number; dropped: number };
   #hasTried = false;
-  /** The latest refusal that called for a pause, with the ends of the pause and of the limit in `performance.now()`. */
-  #limit: { reason: string; untilMs: number; endsAtMs: number } | null = null;
+  /** The latest refusal that called for a pause. Both times are on the clock of `performance.now()`. */
+  #limit: { reason: string; pausedUntilMs: number; endsAtMs: number } | null = null;
 
   constructor(
     readonly destination: Destination,
@@ -52,7 +52,7 @@ export class Courier {
       waiting: this.journal.waiting(key),
       sent: sent - this.#totalsAtStart.sent,
       dropped: dropped - this.#totalsAtStart.dropped,
-      // A destination that keeps a connection is tried without an alert.
+      // A destination that keeps a connection has been tried as soon as it connects, even without an alert.
       tried: recovered ? health.hasBeenTried : this.#hasTried,
       sent_total: sent,
       dropped_total: dropped,
@@ -70,7 +70,7 @@ export class Courier {
     const { key, health } = this.destination;
     const item = this.journal.next(key);
     if (!item) {
-      // With no alert left to try, the status would go on telling of a limit that is over.
+      // No alert is left to find out that the limit has ended, so the status is cleared here.
       if (this.#limit && this.#limit.endsAtMs <= performance.now()) health.up();
       return "idle";
     }
@@ -91,20 +91,8 @@ export class Courier {
       }
     } catch (error) {
       if (this.#abandon.signal.aborted) return "idle";
-      this.#hasTried = true;
-      // A destination that tells when it has recovered reports its own outages, with their causes.
-      if (!this.destination.recovered) health.down(error);
-      if (error instanceof RateLimited) {
-        const nowMs = performance.now();
-        this.#limit = {
-          reason: error.reason,
-          untilMs: nowMs + error.waitMs,
-          endsAtMs: nowMs + error.endsInMs,
-        };
-        return "again";
-      }
-      // The status now tells of this failure, which the limit's end does not mend.
-      if (this.#limit) this.#limit.endsAtMs = Infinity;
+      this.#noteFailure(error);
+      if (error instanceof RateLimited) return "again";
       if (!(error instanceof Unusable)) throw error;
       fate = { fate: "refused", detail: error.message };
     }
@@ -113,8 +101,25 @@ export class Courier {
     return "again";
   }
 
+  #noteFailure(error: unknown): void {
+    this.#hasTried = true;
+    // A destination that tells when it has recovered reports its own outages, with their causes.
+    if (!this.destination.recovered) this.destination.health.down(error);
+    if (error instanceof RateLimited) {
+      const nowMs = performance.now();
+      this.#limit = {
+        reason: error.reason,
+        pausedUntilMs: nowMs + error.waitMs,
+        endsAtMs: nowMs + error.endsInMs,
+      };
+    } else if (this.#limit) {
+      // The status now shows this failure, and the end of the earlier limit must not clear it.
+      this.#limit.endsAtMs = Infinity;
+    }
+  }
+
   #pauseMs(): number {
-    return Math.max(this.destination.pauseMs?.() ?? 0, (this.#limit?.untilMs ?? 0) - performance.now());
+    return Math.max(this.destination.pauseMs?.() ?? 0, (this.#limit?.pausedUntilMs ?? 0) - performance.now());
   }
 
   /** Null while the alert may still be sent. */
@@ -122,9 +127,9 @@ export class Courier {
     const waitedMs = Date.now() - Date.parse(alerted_at);
     if (!(waitedMs > this.maxWaitMs)) return null;
     const limit = this.#limit;
-    const wasHeldUp = limit && limit.untilMs > performance.now() - waitedMs;
+    const wasHeldUp = limit && limit.pausedUntilMs > performance.now() - waitedMs;
     const cause = wasHeldUp ? `, since the destination took no alerts: ${limit.reason}` : "";
-    return { fate: "expired", detail: `it waited longer than ALERT_MAX_WAIT_SECONDS${cause}` };
+    return { fate: "expired", detail: `the alert waited longer than ALERT_MAX_WAIT_SECONDS${cause}` };
   }
 
   #warnOfDrop(reason: string): void {

@@ -16,7 +16,7 @@ import { styleOf } from "./style.ts";
 
 const CHECK_EVERY_MS = 5_000;
 const MARK_LASTS_MS = 3 * MS_PER_DAY;
-/** Figures are often incomplete just after a start. A summary waits this long for whole ones. */
+/** The figures are often incomplete just after a start. A summary waits this long for complete ones. */
 const PATIENCE_MS = 2 * MS_PER_MINUTE;
 
 export interface SummaryParts {
@@ -56,16 +56,22 @@ export class DailySummary {
     this.#doneDate = due.date;
   }
 
-  /** False while the summary waits for better figures. */
-  async #raise(alert_id: string, due: DueSummary, nowMs: number): Promise<boolean> {
+  /** Returns false, and raises nothing, while the summary waits for complete figures. */
+  async #raise(alertId: string, due: DueSummary, nowMs: number): Promise<boolean> {
     const { role, parts } = this;
     if (this.#firstTry.date !== due.date) this.#firstTry = { date: due.date, atMs: nowMs };
     const canWait = nowMs < Math.min(this.#firstTry.atMs + PATIENCE_MS, due.lapsesAtMs - MS_PER_MINUTE);
     // A processor that has not been heard yet would be left out, and not even be named as missing.
     if (canWait && role.name !== "standalone" && !role.fleetView().hasHeardAll) return false;
     const facts = await gatherSummary(role, due);
-    if (canWait && facts.warning || !parts.isActive()) return false;
-    parts.alerts().raise({ alert_id, kind: "daily_summary", alerted_at: new Date().toISOString(), ...facts });
+    if (canWait && facts.warning) return false;
+    if (!parts.isActive()) return false;
+    parts.alerts().raise({
+      alert_id: alertId,
+      kind: "daily_summary",
+      alerted_at: new Date().toISOString(),
+      ...facts,
+    });
     return true;
   }
 }

@@ -1,8 +1,9 @@
 import { Failure } from "../base/errors.ts";
 import type { Alert, DestinationKind, DestinationStatus } from "../protocol/alert.ts";
 import type { Health } from "../runtime/health.ts";
-import { type SettingName, settingsNamed } from "../runtime/settings/table.ts";
+import { type SettingName, type Settings, settingsNamed } from "../runtime/settings/table.ts";
 import type { Doorbell } from "../runtime/wait.ts";
+import { alertIdOf } from "./body.ts";
 
 export const DESTINATION_SETTING_NAMES: SettingName[] = settingsNamed(
   "MQTT_",
@@ -13,24 +14,29 @@ export const DESTINATION_SETTING_NAMES: SettingName[] = settingsNamed(
 
 /** Somewhere that alerts go. */
 export interface Destination {
-  /** Names its place in the journal across restarts. It reveals no secret. */
+  /** Identifies the destination in the journal across restarts. The key reveals no secret. */
   readonly key: string;
-  /** A rule's `destinations` name it by this, alone or with its mark. */
+  /** A rule's `destinations` name a destination by its kind, alone or with its mark. */
   readonly kind?: DestinationKind;
-  /** Tells it from the destinations of other instances, where `key` does not. */
+  /** Tells this destination from those of other instances, where `key` does not. */
   readonly mark?: string;
-  /** Its name is the one that logs and the status show. */
+  /** Logs and the status show the destination under `health.name`. */
   readonly health: Health;
   /** Rung when a failed send is worth repeating at once. */
   readonly recovered?: Doorbell;
   /** How much longer nothing may be sent. The next alert is chosen after that, so that an emergency goes first. */
   pauseMs?(): number;
-  /** Resolves once it has the alert. Throws `Unusable` when it will never take this one. */
+  /** Resolves once the destination has the alert. Throws `Unusable` when it will never take this alert. */
   send(alert: Alert, body: Uint8Array, signal: AbortSignal): Promise<void>;
 }
 
 /** Enough to tell destinations apart, and too little to confirm a guess at a secret URL. */
 const MARK_LENGTH = 6;
+
+/** The same for every instance that uses this MQTT broker. */
+export function brokerMarkOf({ MQTT_HOST, MQTT_PORT }: Settings): string {
+  return alertIdOf(String(MQTT_HOST), String(MQTT_PORT)).slice(0, MARK_LENGTH);
+}
 
 export function namesOf(
   { health, kind, key, mark = key }: Destination,
@@ -44,8 +50,8 @@ export class RateLimited extends Failure {
 
   constructor(
     readonly waitMs: number,
-    readonly reason: string = "it limits the rate of messages",
-    advice: string = `It asks for a pause of ${Math.ceil(waitMs / 1000)} s`,
+    readonly reason: string = "the destination limits the rate of messages",
+    advice: string = `The destination asks for a pause of ${Math.ceil(waitMs / 1000)} s`,
     /** When the limit ends by itself, where the destination says so. */
     readonly endsInMs: number = Infinity,
   ) {

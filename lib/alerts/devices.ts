@@ -27,7 +27,7 @@ export function discoveryText(text: string): string {
   return text.replace(/[^\w-]/g, "_");
 }
 
-export function sensorId(device: Device, statistic: string): string {
+function sensorId(device: Device, statistic: string): string {
   return `${device.id}_${discoveryText(statistic)}`;
 }
 
@@ -35,7 +35,7 @@ export function discoveryTopic(device: Device, statistic: string, component = "s
   return `homeassistant/${component}/${sensorId(device, statistic)}/config`;
 }
 
-/** The topic and the body that make Home Assistant create an entity. `own` is what sets the entity apart. */
+/** The topic and the body that make Home Assistant create an entity. `own` has the fields of this entity alone. */
 export function entityConfig(
   device: Device,
   component: "sensor" | "button",

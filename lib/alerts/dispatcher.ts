@@ -1,31 +1,27 @@
-import { z } from "zod";
 import { messageOf } from "../base/errors.ts";
-import { HttpError } from "../http/api.ts";
-import { type Alert, type DestinationStatus, isNamedBy, type RecentAlert } from "../protocol/alert.ts";
+import { type Alert, type DestinationStatus, isNamedBy } from "../protocol/alert.ts";
 import { isEmergency } from "../protocol/console.ts";
 import { parseOrUndefined } from "../protocol/json.ts";
-import { ALERT_LIST, TEST_ALERT_RECEIPT } from "../protocol/schemas/alert.ts";
 import { log } from "../runtime/log.ts";
 import { keepRunning } from "../runtime/retry.ts";
 import type { Role } from "../runtime/role.ts";
 import { Doorbell } from "../runtime/wait.ts";
 import type { Spool } from "../spool/spool.ts";
-import { alertIdOf, decodeAlert, encodeAlert } from "./body.ts";
+import { decodeAlert, encodeAlert } from "./body.ts";
 import { Courier } from "./courier.ts";
 import { type Destination, DESTINATION_SETTING_NAMES, namesOf } from "./destination.ts";
 import type { EpisodeLog } from "./episodes.ts";
 import { AlertJournal, type Routing } from "./journal.ts";
 import { MqttConnections, mqttDestination } from "./mqtt.ts";
+import { mountAlertRoutes } from "./routes.ts";
 import type { RuleLedger } from "./rule_ledger.ts";
 import { webhooksOf } from "./webhooks.ts";
-import { styleOf } from "./style.ts";
-import { wordingOf } from "./wording.ts";
 
 const DRAIN_BATCH = 200;
 const DRAIN_IDLE_MS = 5_000;
 const SAVE_RETRY_MS = 2_000;
 
-/** A role's alerts: it keeps them on disk, sends each to every destination, and serves /api/alerts. */
+/** Keeps a role's alerts on disk, and sends each to every destination that it is meant for. */
 export class Dispatcher {
   readonly episodes: EpisodeLog;
   readonly rules: RuleLedger;
@@ -33,9 +29,9 @@ export class Dispatcher {
   readonly #spools: Spool[] = [];
   #targets: Destination[];
   #couriers: Courier[] = [];
-  #dismissal = new AbortController();
+  #couriersStop = new AbortController();
   /** The totals of the couriers that new settings have replaced. */
-  readonly #earlier = { sent: 0, dropped: 0 };
+  readonly #earlierTotals = { sent: 0, dropped: 0 };
 
   /** The role's dispatcher, which is made if the role has none yet. */
   static of(role: Role, mqtt: MqttConnections = MqttConnections.of(role)): Dispatcher {
@@ -46,13 +42,14 @@ export class Dispatcher {
     this.#targets = this.#configured();
     const keys = this.#targets.map(({ key }) => key);
     const options = { onDamage: role.noteDamage };
-    const journal = this.#journal = new AlertJournal(
+    const journal = new AlertJournal(
       role.dataDir,
       keys,
       undefined,
       options,
       (body) => this.#routingOf(body),
     );
+    this.#journal = journal;
     this.episodes = journal.episodes;
     this.rules = journal.rules;
     this.#startCouriers(0);
@@ -71,7 +68,7 @@ export class Dispatcher {
     role.report((status) => {
       const destinations = this.#destinations();
       const total = (field: "sent" | "dropped"): number =>
-        destinations.reduce((sum, destination) => sum + destination[field], this.#earlier[field]);
+        destinations.reduce((sum, destination) => sum + destination[field], this.#earlierTotals[field]);
       status.counters.alerts_sent = total("sent");
       status.counters.alerts_dropped = (status.counters.alerts_dropped ?? 0) + total("dropped") +
         journal.abandoned;
@@ -81,7 +78,11 @@ export class Dispatcher {
         status.detail.alerts.episodes = journal.episodes.all().map(({ subject }) => subject);
       }
     });
-    this.#mountRoutes();
+    mountAlertRoutes(role, {
+      journal,
+      destinations: () => this.#destinations(),
+      raise: (alert) => this.raise(alert),
+    });
     role.register(this);
   }
 
@@ -96,7 +97,7 @@ export class Dispatcher {
     this.#wakeCouriers();
   }
 
-  /** Knows only the alerts that the journal still keeps. */
+  /** False for an alert that is so old that the journal no longer keeps it. */
   hasRaised(alertId: string): boolean {
     return this.#journal.has(alertId);
   }
@@ -127,14 +128,14 @@ export class Dispatcher {
   }
 
   #routingOf(body: Uint8Array): Routing {
-    // A body that is damaged takes its turn, in which the courier reports it.
+    // A damaged body is routed to every destination, so that each courier reports it in its turn.
     const alert = parseOrUndefined(new TextDecoder().decode(body)) as Alert | undefined;
-    const named = alert?.kind === "rule" ? alert.rule.destinations : undefined;
+    const wanted = alert?.kind === "rule" ? alert.rule.destinations : undefined;
     return {
       isUrgent: alert?.kind === "rule" && isEmergency(alert),
       isFor: (key) => {
         const target = this.#targets.find((target) => target.key === key);
-        return !named || !target || named.some((item) => isNamedBy(namesOf(target), item));
+        return !wanted || !target || wanted.some((item) => isNamedBy(namesOf(target), item));
       },
     };
   }
@@ -145,17 +146,17 @@ export class Dispatcher {
       log.warn(`alerts dropped, since their destination is no longer configured: ${abandoned}`);
     }
     const maxWaitMs = this.role.settings.ALERT_MAX_WAIT_SECONDS * 1_000;
-    this.#dismissal = new AbortController();
-    const signal = AbortSignal.any([this.role.signal, this.#dismissal.signal]);
+    this.#couriersStop = new AbortController();
+    const signal = AbortSignal.any([this.role.signal, this.#couriersStop.signal]);
     this.#couriers = this.#targets.map((target) => new Courier(target, this.#journal, maxWaitMs, signal));
   }
 
   async #stopCouriers(): Promise<void> {
-    this.#dismissal.abort();
+    this.#couriersStop.abort();
     await Promise.all(this.#couriers.map((courier) => courier.stopped()));
     for (const { sent, dropped } of this.#destinations()) {
-      this.#earlier.sent += sent;
-      this.#earlier.dropped += dropped;
+      this.#earlierTotals.sent += sent;
+      this.#earlierTotals.dropped += dropped;
     }
     this.#couriers = [];
   }
@@ -171,48 +172,5 @@ export class Dispatcher {
 
   #destinations(): DestinationStatus[] {
     return this.#couriers.map((courier) => courier.status());
-  }
-
-  #recent(count: number): RecentAlert[] {
-    const style = styleOf(this.role.settings);
-    return this.#journal.latest(count).map(({ id, body }) => {
-      const alert = decodeAlert(body);
-      const { title, text } = wordingOf(alert, style);
-      const deliveries = this.#journal.deliveries(id);
-      const waiting = deliveries.filter(({ fate }) => fate === "waiting");
-      return { alert, title, text, waiting_for: waiting.map(({ destination }) => destination), deliveries };
-    });
-  }
-
-  #mountRoutes(): void {
-    const { api, instance } = this.role;
-    api.route({
-      method: "GET",
-      path: "/api/alerts",
-      summary: "Recent alerts, newest first, and the state of each destination",
-      reply: ALERT_LIST,
-      query: z.object({ limit: z.coerce.number().int().min(1).max(1_000).default(50) }),
-    }, ({ query }) => ({ alerts: this.#recent(query.limit), destinations: this.#destinations() }));
-
-    api.route(
-      {
-        method: "POST",
-        path: "/api/alerts/test",
-        summary: "Sends a test alert to every destination",
-        reply: TEST_ALERT_RECEIPT,
-        status: 202,
-      },
-      () => {
-        if (this.#couriers.length === 0) {
-          throw new HttpError(
-            409,
-            "alerts have nowhere to go: set MQTT_HOST, WEBHOOK_URLS, NTFY_URLS or DISCORD_WEBHOOK_URLS",
-          );
-        }
-        const id = alertIdOf(crypto.randomUUID());
-        this.raise({ alert_id: id, kind: "test", alerted_at: new Date().toISOString(), instance });
-        return { alert_id: id, destinations: this.#destinations().map(({ name }) => name) };
-      },
-    );
   }
 }

@@ -2,13 +2,13 @@ import { messageOf } from "../base/errors.ts";
 import type { Database } from "../runtime/database.ts";
 import { log } from "../runtime/log.ts";
 
-/** A trouble that has been told, and has not ended. */
+/** A problem for which an alert has been raised, and which has not ended yet. */
 export interface Episode {
   subject: string;
   sinceMs: number;
-  /** False when another instance told of it. */
+  /** False when another instance raised the alert. */
   isOwn: boolean;
-  /** For a disk: its room when it was told. */
+  /** For a disk that is filling: its free space when the alert was raised. */
   freeBytes: number | null;
 }
 
@@ -42,7 +42,7 @@ export class EpisodeLog {
     this.#save("DELETE FROM episodes WHERE subject = ?", subject);
   }
 
-  /** A full disk is one of the troubles, and must not have its alert repeated without end. */
+  /** A failed write is only logged. The problem may be a full disk, whose alert would otherwise repeat without end. */
   #save(sql: string, ...values: (string | number | null)[]): void {
     try {
       this.db.run(sql, ...values);

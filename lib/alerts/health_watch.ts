@@ -1,6 +1,9 @@
 /**
- * Invariant: an episode in the journal has been told to all of this instance's destinations, by this instance or by
- * another that has them too. Whoever told of its start tells of its end.
+ * Alerts about stalled archiving and filling disks. Every instance of a fleet sees the same problems, so the
+ * instances take turns, and an instance stays silent when another has already reached all of its destinations.
+ *
+ * Invariant: for each episode in the journal, an alert has gone to all of this instance's destinations, from this
+ * instance or from another. The instance that raised the alert about the start also raises the one about the end.
  */
 import type { Peer } from "../health/fleet_view.ts";
 import { DISK_WARNING_DAYS } from "../health/disk_forecast.ts";
@@ -12,16 +15,19 @@ import type { Episode, EpisodeLog } from "./episodes.ts";
 
 const ARCHIVING = "archiving";
 const DISK_OF = "disk of ";
-/** Each instance leaves those before it this long to speak, and to say on the bus that they have. */
+/** An instance waits this long for each instance ahead of it to raise the alert, and to report that on the bus. */
 const TURN_MS = 5_000;
-/** A disk's episode ends once the disk has this many times the room that it had. */
-const MORE_ROOM = 1.1;
+/** A disk's episode ends once the disk has this many times the free space that it had at the alert. */
+const RECOVERY_FACTOR = 1.1;
 const MAX_PROBLEMS = 5;
 
 export interface HealthWatchTimes {
-  /** How long a trouble must last before it is told. */
+  /** How long a problem must last before its alert is raised. */
   patienceMs: number;
-  /** How long it must be gone before its episode ends. A restart forgets a stall, and needs time to find it again. */
+  /**
+   * How long a problem must be gone before its episode ends. After a restart, a stall takes a while to be found
+   * again.
+   */
   steadyMs: number;
 }
 
@@ -30,20 +36,18 @@ function stopsArchiving({ severity, hop, kind }: Problem): boolean {
   return severity === "failing" && hop !== "feeds" && !(hop === "receiver" && kind === "lost_instance");
 }
 
+/** What an episode for this problem is about. Null for a problem that raises no alert here. */
 function subjectOf(problem: Problem): string | null {
-  return problem.kind === "disk_filling"
-    ? DISK_OF + problem.node
-    : stopsArchiving(problem)
-    ? ARCHIVING
-    : null;
+  if (problem.kind === "disk_filling") return DISK_OF + problem.node;
+  return stopsArchiving(problem) ? ARCHIVING : null;
 }
 
 function marksOf({ detail }: Readings): (string | undefined)[] {
   return detail.alerts?.destinations.map(({ mark }) => mark) ?? [];
 }
 
-/** The one with the most destinations speaks first, since it can speak for the most others. */
-function speaksBefore(one: Readings, other: Readings): boolean {
+/** The instance with the most destinations goes first, since its alert spares the most other instances theirs. */
+function goesBefore(one: Readings, other: Readings): boolean {
   const more = marksOf(one).length - marksOf(other).length;
   return more === 0 ? `${one.instance} ${one.node}` < `${other.instance} ${other.node}` : more > 0;
 }
@@ -56,7 +60,7 @@ function diskOf(subject: string, fleet: Readings[]): DiskStatus | undefined {
 
 /** Raises one alert when archiving has stalled or a disk is filling, and one when that is over. */
 export class HealthWatch {
-  /** By subject: since when it has been in trouble, or out of trouble, without a break. */
+  /** Since when each subject has had a problem without a break, and since when it has had none. */
   readonly #troubledSinceMs = new Map<string, number>();
   readonly #clearSinceMs = new Map<string, number>();
 
@@ -80,7 +84,7 @@ export class HealthWatch {
     }
     for (const episode of this.episodes.all()) {
       if (troubles.has(episode.subject) || !this.#isOver(episode, [status, ...others], nowMs)) continue;
-      if (episode.isOwn) this.#tell(episode, [], status, nowMs);
+      if (episode.isOwn) this.#raiseAlert(episode, [], status, nowMs);
       this.episodes.remove(episode.subject);
       this.#clearSinceMs.delete(episode.subject);
     }
@@ -95,30 +99,36 @@ export class HealthWatch {
     nowMs: number,
   ): void {
     const watchers = others.filter(({ detail }) => detail.alerts?.episodes);
-    const tellers = watchers.filter(({ detail }) => detail.alerts!.episodes!.includes(subject));
-    const reached = tellers.flatMap(({ detail }) => detail.alerts!.destinations)
+    const alerters = watchers.filter(({ detail }) => detail.alerts!.episodes!.includes(subject));
+    const reached = alerters.flatMap(({ detail }) => detail.alerts!.destinations)
       .filter(({ available }) => available).map(({ mark }) => mark);
-    const isTold = tellers.length > 0 && marksOf(status).every((mark) => reached.includes(mark));
-    const turn = watchers.filter((other) => speaksBefore(other, status)).length;
-    if (nowMs - sinceMs < this.times.patienceMs + (isTold ? 0 : turn * TURN_MS)) return;
+    const isCovered = alerters.length > 0 && marksOf(status).every((mark) => reached.includes(mark));
+    const turn = watchers.filter((other) => goesBefore(other, status)).length;
+    if (nowMs - sinceMs < this.times.patienceMs + (isCovered ? 0 : turn * TURN_MS)) return;
     const freeBytes = diskOf(subject, [status, ...others])?.free_bytes ?? null;
-    const episode = { subject, sinceMs, isOwn: !isTold, freeBytes };
-    if (!isTold) this.#tell(episode, problems, status, nowMs);
+    const episode = { subject, sinceMs, isOwn: !isCovered, freeBytes };
+    if (!isCovered) this.#raiseAlert(episode, problems, status, nowMs);
     this.episodes.add(episode);
   }
 
   #isOver({ subject, freeBytes }: Episode, fleet: Readings[], nowMs: number): boolean {
     if (nowMs - this.#clearSinceMs.getOrInsert(subject, nowMs) < this.times.steadyMs) return false;
     if (subject === ARCHIVING) return true;
-    // A forecast wavers, and starts anew with each restart, so its absence proves nothing.
+    // A forecast wavers, and starts anew with each restart, so the end of the warning does not prove that there is
+    // room.
     const disk = diskOf(subject, fleet);
     return disk !== undefined &&
-      (disk.free_bytes > MORE_ROOM * (freeBytes ?? 0) ||
+      (disk.free_bytes > RECOVERY_FACTOR * (freeBytes ?? 0) ||
         (disk.steady_days_left ?? 0) > 2 * DISK_WARNING_DAYS);
   }
 
-  /** Without problems, it tells of the end. */
-  #tell({ subject, sinceMs }: Episode, problems: Problem[], { instance, node }: Status, nowMs: number): void {
+  /** Raises the alert about the episode's start, or about its end when `problems` is empty. */
+  #raiseAlert(
+    { subject, sinceMs }: Episode,
+    problems: Problem[],
+    { instance, node }: Status,
+    nowMs: number,
+  ): void {
     const [start, end] = subject === ARCHIVING
       ? ["archiving_stalled", "archiving_resumed"] as const
       : ["disk_filling", "disk_ok"] as const;

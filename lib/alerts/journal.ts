@@ -1,41 +1,13 @@
 import { join } from "node:path";
 import { StorageFailure } from "../base/errors.ts";
 import type { Delivery } from "../protocol/alert.ts";
-import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
+import { Database, type DatabaseOptions } from "../runtime/database.ts";
 import { log } from "../runtime/log.ts";
 import { Spool, type SpooledItem, type SpoolItem } from "../spool/spool.ts";
+import { DestinationProgress } from "./destination_progress.ts";
 import { EpisodeLog } from "./episodes.ts";
-import { Place } from "./place.ts";
+import { JOURNAL_FORMAT } from "./journal_format.ts";
 import { RuleLedger } from "./rule_ledger.ts";
-
-const FORMAT: DatabaseFormat = {
-  id: "SFal",
-  migrations: [
-    `CREATE TABLE spool (
-       id INTEGER PRIMARY KEY, units INTEGER NOT NULL, added_at_ms INTEGER NOT NULL, key TEXT, body BLOB NOT NULL
-     ) STRICT;
-     CREATE UNIQUE INDEX spool_key ON spool (key) WHERE key IS NOT NULL;
-     CREATE TABLE destinations (key TEXT PRIMARY KEY, done_id INTEGER NOT NULL) STRICT;`,
-    `ALTER TABLE destinations ADD COLUMN name TEXT;
-     ALTER TABLE destinations ADD COLUMN sent INTEGER NOT NULL DEFAULT 0;
-     ALTER TABLE destinations ADD COLUMN dropped INTEGER NOT NULL DEFAULT 0;
-     CREATE TABLE fates (
-       spool_id INTEGER NOT NULL, destination TEXT NOT NULL, fate TEXT NOT NULL, at_ms INTEGER NOT NULL, detail TEXT
-     ) STRICT;
-     CREATE INDEX fates_alert ON fates (spool_id);
-     CREATE TABLE episodes (
-       subject TEXT PRIMARY KEY, since_ms INTEGER NOT NULL, is_own INTEGER NOT NULL, free_bytes REAL
-     ) STRICT;`,
-    `CREATE TABLE sent_alerts (
-       rule TEXT NOT NULL, subject TEXT NOT NULL, flight_key TEXT NOT NULL, at_ms REAL NOT NULL, until_ms REAL NOT NULL,
-       PRIMARY KEY (rule, subject)
-     ) STRICT;
-     CREATE TABLE firings (
-       rule TEXT NOT NULL, hour INTEGER NOT NULL, matches INTEGER NOT NULL, alerts INTEGER NOT NULL,
-       held INTEGER NOT NULL, last_ms REAL NOT NULL, PRIMARY KEY (rule, hour)
-     ) STRICT;`,
-  ],
-};
 
 const MAX_ALERTS_KEPT = 10_000;
 const MAX_ALERTS_IN_MEMORY = 100;
@@ -65,8 +37,8 @@ export class AlertJournal {
   readonly rules: RuleLedger;
   readonly #db: Database;
   readonly #spool: Spool;
-  readonly #places = new Map<string, Place>();
-  /** The alerts that the disk has yet to take. Each has the ID that it will get there. */
+  readonly #progress = new Map<string, DestinationProgress>();
+  /** The alerts that could not be written yet. Each has the ID that it will get in the file. */
   #unsaved: (SpooledItem & { key: string })[] = [];
   #unsavedFates: FateRow[] = [];
   #lastSavedId: number;
@@ -78,35 +50,35 @@ export class AlertJournal {
     options?: DatabaseOptions,
     private readonly routingOf?: (body: Uint8Array) => Routing,
   ) {
-    const db = this.#db = new Database(join(dataDir, "alerts.db"), FORMAT, options);
-    // The count bounds it, since each alert is under 16 KB.
+    const db = this.#db = new Database(join(dataDir, "alerts.db"), JOURNAL_FORMAT, options);
+    // The number of alerts bounds the spool, since each alert is under 16 KB.
     this.#spool = new Spool(db, { unit: "alerts", maxBytes: Infinity });
     this.#lastSavedId = this.#readLastId();
     this.episodes = new EpisodeLog(db);
     this.rules = new RuleLedger(db);
     const sql = "SELECT key, done_id AS doneId, name, sent, dropped FROM destinations";
-    for (const { key, doneId, name, sent, dropped } of db.all<Place & { key: string }>(sql)) {
-      const place = new Place(doneId, name, sent, dropped);
-      this.#places.set(key, place);
+    for (const { key, doneId, name, sent, dropped } of db.all<DestinationProgress & { key: string }>(sql)) {
+      const progress = new DestinationProgress(doneId, name, sent, dropped);
+      this.#progress.set(key, progress);
       const sentAhead = "SELECT spool_id AS id FROM fates WHERE spool_id > ? AND destination = ?";
-      for (const { id } of db.all<{ id: number }>(sentAhead, doneId, name ?? key)) place.pass(id);
+      for (const { id } of db.all<{ id: number }>(sentAhead, doneId, name ?? key)) progress.pass(id);
     }
-    this.#route(Math.min(this.#lastId, ...this.#places.values().map(({ doneId }) => doneId)));
+    this.#route(Math.min(this.#lastId, ...this.#progress.values().map(({ doneId }) => doneId)));
     this.setDestinations(destinationKeys);
     this.#followLostAlerts();
     db.onReplaced(() => this.#followLostAlerts());
   }
 
-  /** A destination that is new starts after the alerts that are already there. One that is gone abandons its own. */
+  /** A new destination starts after the alerts that are there already. A removed one abandons its waiting alerts. */
   setDestinations(keys: readonly string[]): void {
-    for (const key of this.#places.keys()) if (!keys.includes(key)) this.#abandon(key);
-    for (const key of keys.filter((key) => !this.#places.has(key))) {
-      this.#places.set(key, new Place(this.#lastId));
+    for (const key of this.#progress.keys()) if (!keys.includes(key)) this.#abandon(key);
+    for (const key of keys.filter((key) => !this.#progress.has(key))) {
+      this.#progress.set(key, new DestinationProgress(this.#lastId));
       this.#save(key);
     }
   }
 
-  /** Each item's key is its alert's ID. The oldest alerts make room, sent or not. */
+  /** Each item's key is its alert's ID. Beyond `maxKept`, the oldest alerts are pushed out, whether sent or not. */
   add(items: readonly SpoolItem[]): void {
     const routedId = this.#lastId;
     this.#spool.append([...this.#unsaved, ...items]);
@@ -141,7 +113,7 @@ export class AlertJournal {
     if (this.#unsaved.length > 0) this.add([]);
     if (this.#unsavedFates.length === 0) return;
     this.#db.transaction(() => {
-      for (const key of this.#places.keys()) this.#save(key);
+      for (const key of this.#progress.keys()) this.#save(key);
       for (const { id, destination, fate, atMs, detail } of this.#unsavedFates) {
         this.#db.run("INSERT INTO fates VALUES (?, ?, ?, ?, ?)", id, destination, fate, atMs, detail);
       }
@@ -156,77 +128,71 @@ export class AlertJournal {
 
   /** The oldest emergency that waits, else the oldest alert that waits. */
   next(key: string): SpooledItem | undefined {
-    return this.waiting(key) === 0
-      ? undefined
-      : this.#after(this.#places.get(key)!.nextAfter(this.#lostId) - 1, 1)[0];
+    if (this.waiting(key) === 0) return undefined;
+    const id = this.#progress.get(key)!.nextAfter(this.#pushedOutId);
+    return this.#after(id - 1, 1)[0];
   }
 
   doneId(key: string): number {
-    return this.#places.get(key)!.doneId;
+    return this.#progress.get(key)!.doneId;
   }
 
-  /** Holds in memory even when the write fails, so that a full disk does not repeat an alert without end. */
+  /** The mark holds in memory even when the write fails, so that a full disk does not repeat an alert without end. */
   markDone(key: string, id: number): void {
-    this.#places.get(key)!.moveTo(id);
+    this.#progress.get(key)!.moveTo(id);
     this.#save(key);
   }
 
-  /** As `markDone`, with what became of the alert. Those that were pushed out before it count as dropped. */
+  /** As `markDone`, and records the alert's fate. Earlier alerts that were pushed out unsent count as dropped. */
   settle(key: string, id: number, { fate, detail }: Fate): void {
-    const place = this.#places.get(key)!;
-    place[fate === "sent" ? "sent" : "dropped"]++;
-    if (place.isHurried(id)) place.pass(id);
+    const progress = this.#progress.get(key)!;
+    if (fate === "sent") progress.sent++;
+    else progress.dropped++;
+    if (progress.isHurried(id)) progress.pass(id);
     else {
-      place.dropped += place.openThrough(id - 1);
-      place.moveTo(id);
+      progress.dropped += progress.openThrough(id - 1);
+      progress.moveTo(id);
     }
-    this.#unsavedFates.push({ id, destination: place.name ?? key, fate, atMs: Date.now(), detail });
+    this.#unsavedFates.push({ id, destination: progress.name ?? key, fate, atMs: Date.now(), detail });
     this.saveUnsaved();
   }
 
-  /** Gives the name under which a destination's fates are kept, which outlast its place in the settings. */
+  /** Sets the name under which a destination's fates are kept. The fates stay when the destination is removed. */
   name(key: string, name: string): void {
-    const place = this.#places.get(key)!;
-    if (place.name === name) return;
-    place.name = name;
+    const progress = this.#progress.get(key)!;
+    if (progress.name === name) return;
+    progress.name = name;
     this.#save(key);
   }
 
   totals(key: string): { sent: number; dropped: number } {
-    const { sent, dropped } = this.#places.get(key)!;
+    const { sent, dropped } = this.#progress.get(key)!;
     return { sent, dropped: dropped + this.overtaken(key) };
   }
 
   /** What became of an alert at each destination that it was meant for. */
   deliveries(id: number): Delivery[] {
     const sql = "SELECT destination, fate, at_ms AS atMs, detail FROM fates WHERE spool_id = ?";
-    const settled = [
-      ...this.#db.all<Omit<FateRow, "id">>(sql, id),
-      ...this.#unsavedFates.filter((row) => row.id === id),
-    ]
-      .map(({ destination, fate, detail, atMs }) => ({
-        destination,
-        fate,
-        detail,
-        at: new Date(atMs).toISOString(),
-      }));
-    const waiting = [...this.#places].filter(([, place]) => place.awaits(id))
-      .map(([key, { name }]): Delivery => ({
-        destination: name ?? key,
-        fate: "waiting",
-        at: null,
-        detail: null,
-      }));
-    return [...settled, ...waiting].sort((one, other) => one.destination < other.destination ? -1 : 1);
+    const saved = this.#db.all<Omit<FateRow, "id">>(sql, id);
+    const unsaved = this.#unsavedFates.filter((row) => row.id === id);
+    const deliveries: Delivery[] = [];
+    for (const { destination, fate, detail, atMs } of [...saved, ...unsaved]) {
+      deliveries.push({ destination, fate, detail, at: new Date(atMs).toISOString() });
+    }
+    for (const [key, progress] of this.#progress) {
+      if (!progress.awaits(id)) continue;
+      deliveries.push({ destination: progress.name ?? key, fate: "waiting", at: null, detail: null });
+    }
+    return deliveries.sort((one, other) => one.destination < other.destination ? -1 : 1);
   }
 
   waiting(key: string): number {
-    return this.#places.get(key)!.openThrough(this.#lastId) - this.overtaken(key);
+    return this.#progress.get(key)!.openThrough(this.#lastId) - this.overtaken(key);
   }
 
   /** How many alerts were pushed out before the destination came to them. */
   overtaken(key: string): number {
-    return this.#places.get(key)!.openThrough(this.#lostId);
+    return this.#progress.get(key)!.openThrough(this.#pushedOutId);
   }
 
   /** Newest first. */
@@ -243,21 +209,24 @@ export class AlertJournal {
   }
 
   /** The alerts up to this one have been pushed out. */
-  get #lostId(): number {
+  get #pushedOutId(): number {
     return this.#lastSavedId - this.#spool.depth;
   }
 
-  /** Tells each destination which of the alerts after `afterId` go first or pass it by. Returns those that have moved on. */
+  /**
+   * Marks, for each destination, which of the alerts after `afterId` are urgent and which are not meant for it.
+   * Returns the keys of the destinations that have skipped an alert, whose progress must be saved.
+   */
   #route(afterId: number): Set<string> {
     const moved = new Set<string>();
-    if (!this.routingOf || this.#places.size === 0) return moved;
+    if (!this.routingOf || this.#progress.size === 0) return moved;
     for (const { id, body } of this.#after(afterId, Infinity)) {
       const { isUrgent, isFor } = this.routingOf(body);
-      for (const [key, place] of this.#places) {
+      for (const [key, progress] of this.#progress) {
         if (!isFor(key)) {
-          place.pass(id);
+          progress.pass(id);
           moved.add(key);
-        } else if (isUrgent && place.awaits(id)) place.hurry(id);
+        } else if (isUrgent && progress.awaits(id)) progress.hurry(id);
       }
     }
     return moved;
@@ -269,33 +238,33 @@ export class AlertJournal {
   }
 
   #save(key: string): void {
-    const { doneId, name, sent, dropped } = this.#places.get(key)!;
+    const { doneId, name, sent, dropped } = this.#progress.get(key)!;
     this.#db.run("REPLACE INTO destinations VALUES (?, ?, ?, ?, ?)", key, doneId, name, sent, dropped);
   }
 
   #abandon(key: string): void {
-    const place = this.#places.get(key)!;
-    const ids = this.#db.all<{ id: number }>("SELECT id FROM spool WHERE id > ?", place.doneId)
-      .map(({ id }) => id).filter((id) => place.awaits(id));
+    const progress = this.#progress.get(key)!;
+    const ids = this.#db.all<{ id: number }>("SELECT id FROM spool WHERE id > ?", progress.doneId)
+      .map(({ id }) => id).filter((id) => progress.awaits(id));
     this.#db.transaction(() => {
       for (const id of ids) {
         const sql = "INSERT INTO fates VALUES (?, ?, 'abandoned', ?, 'the destination was removed')";
-        this.#db.run(sql, id, place.name ?? "A former destination", Date.now());
+        this.#db.run(sql, id, progress.name ?? "A former destination", Date.now());
       }
       this.#db.run("DELETE FROM destinations WHERE key = ?", key);
     });
     this.abandoned += this.waiting(key);
-    this.#places.delete(key);
+    this.#progress.delete(key);
   }
 
-  /** When the latest alerts go with a damaged file, new ones get their IDs, and must not pass for sent. */
+  /** A damaged file can lose its latest alerts. New alerts then get the same IDs, and must not count as sent. */
   #followLostAlerts(): void {
     const lastId = this.#lastSavedId = this.#readLastId();
     this.#unsaved = this.#unsaved.map((item, index) => ({ ...item, id: lastId + 1 + index }));
     this.#unsavedFates = this.#unsavedFates.filter(({ id }) => id <= lastId);
-    for (const [key, place] of this.#places) {
-      const wasAhead = place.doneId > lastId;
-      place.forgetAfter(lastId);
+    for (const [key, progress] of this.#progress) {
+      const wasAhead = progress.doneId > lastId;
+      progress.forgetAfter(lastId);
       if (wasAhead) this.#save(key);
     }
     this.#db.run("DELETE FROM fates WHERE spool_id > ?", lastId);

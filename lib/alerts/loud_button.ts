@@ -5,6 +5,7 @@ import type { LoudFlight } from "../protocol/history.ts";
 import { sentence } from "../protocol/phrases.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
+import { Turnstile } from "../runtime/turnstile.ts";
 import { consoleLink } from "./links.ts";
 import type { MqttLink } from "./mqtt.ts";
 import { PRESS_PAYLOAD, SKY_TOPICS } from "./sky_discovery.ts";
@@ -12,7 +13,8 @@ import { line } from "./wording.ts";
 
 /** Home Assistant refuses a longer state. */
 const MAX_STATE_LENGTH = 255;
-const MAX_PRESSES_WAITING = 10;
+/** The press that is being answered, and those that wait for their turn. */
+const MAX_OPEN_PRESSES = 10;
 
 interface LoudAnswer {
   text: string;
@@ -33,8 +35,7 @@ async function reportLoud(role: Role): Promise<LoudAnswer> {
 
 /** Answers each press in turn, while `isActive`. */
 export function answerPresses(role: Role, link: MqttLink, isActive: () => boolean): void {
-  let answered = Promise.resolve();
-  let waiting = 0;
+  const turns = new Turnstile(1, MAX_OPEN_PRESSES - 1);
   const answer = async (pressedAt: string): Promise<void> => {
     if (role.signal.aborted) return;
     const { text, ...flight } = await reportLoud(role);
@@ -43,14 +44,15 @@ export function answerPresses(role: Role, link: MqttLink, isActive: () => boolea
   };
   link.hearLive(SKY_TOPICS.press, (payload) => {
     if (payload !== PRESS_PAYLOAD || !isActive()) return;
-    if (waiting >= MAX_PRESSES_WAITING) {
-      return log.warnRarely(`a press of "That was loud" is ignored, since ${waiting} others still wait`);
+    if (turns.isFull) {
+      return log.warnRarely(
+        `a press of "That was loud" is ignored, since ${MAX_OPEN_PRESSES} others still wait`,
+      );
     }
-    waiting++;
     const pressedAt = new Date().toISOString();
-    answered = answered.then(() => answer(pressedAt))
-      .catch((error) => log.warnRarely(`a press of "That was loud" got no answer: ${messageOf(error)}`))
-      .finally(() => waiting--);
+    turns.pass(() => answer(pressedAt))
+      .catch((error) => log.warnRarely(`a press of "That was loud" got no answer: ${messageOf(error)}`));
   });
-  role.onStop(() => answered);
+  // An empty job has its turn once every earlier press is done.
+  role.onStop(() => turns.pass(() => Promise.resolve()));
 }

@@ -1,91 +1,25 @@
 import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
-import type { IClientOptions, MqttClient } from "mqtt";
+import type { MqttClient } from "mqtt";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { Alert } from "../protocol/alert.ts";
 import { Health } from "../runtime/health.ts";
 import { log } from "../runtime/log.ts";
-import { explainUnreachable, trusting } from "../runtime/network.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";
 import type { Role } from "../runtime/role.ts";
 import { type Settings, settingsNamed } from "../runtime/settings/table.ts";
 import { Doorbell, withTimeout } from "../runtime/wait.ts";
 import { alertIdOf } from "./body.ts";
-import type { Destination } from "./destination.ts";
+import { brokerMarkOf, type Destination } from "./destination.ts";
 import { type Device, devicesOf, TOPIC_ROOT, topicText } from "./devices.ts";
+import { connect, type Session, TIMEOUT_MS, unlessAborted } from "./mqtt_session.ts";
 import { withAirportObjects } from "./python_style.ts";
 
 export const MQTT_SETTING_NAMES = settingsNamed("MQTT_");
 
-const TIMEOUT_MS = 10_000;
 const FAREWELL_TIMEOUT_MS = 1_500;
-const KEEPALIVE_SECONDS = 20;
 /** A restarted broker has forgotten its subscribers, and discards what is published before they are back. */
 const RESUBSCRIBE_MS = 5_000;
-/** CONNACK: bad user name or password, and not authorised. */
-const REFUSED_LOGIN_CODES: unknown[] = [4, 5];
-const CHECK_ADDRESS = "check MQTT_HOST, MQTT_PORT and MQTT_TLS";
-
-interface Session {
-  client: MqttClient;
-  /** Aborts, with the cause, when the connection is over. */
-  over: AbortController;
-}
-
-function explain(error: Error, address: string): string {
-  if ("code" in error && REFUSED_LOGIN_CODES.includes(error.code)) {
-    return `${address} refused the login (${messageOf(error)}); check MQTT_USERNAME and MQTT_PASSWORD`;
-  }
-  return /certificate|issuer/i.test(error.message)
-    ? explainUnreachable(error, address, "MQTT_CA_FILE")
-    : `${address}: ${messageOf(error)}; ${CHECK_ADDRESS}`;
-}
-
-async function connect(settings: Settings, options: IClientOptions, signal?: AbortSignal): Promise<Session> {
-  const { default: mqtt } = await import("mqtt");
-  signal?.throwIfAborted();
-  const address = `${settings.MQTT_HOST}:${settings.MQTT_PORT}`;
-  const client = mqtt.connect({
-    protocol: settings.MQTT_TLS ? "mqtts" : "mqtt",
-    host: settings.MQTT_HOST,
-    port: settings.MQTT_PORT,
-    username: settings.MQTT_USERNAME,
-    password: settings.MQTT_PASSWORD,
-    ...settings.MQTT_TLS && trusting("MQTT_CA_FILE", settings.MQTT_CA_FILE),
-    keepalive: KEEPALIVE_SECONDS,
-    connectTimeout: TIMEOUT_MS,
-    timerVariant: "native",
-    // The client would otherwise queue and resend by itself, in memory and without bound.
-    reconnectPeriod: 0,
-    queueQoSZero: false,
-    ...options,
-  });
-  const over = new AbortController();
-  over.signal.addEventListener("abort", () => client.end(true));
-  client.on("error", (error) => over.abort(new Failure(explain(error, address))));
-  // A broker that expects TLS hangs up on a client that speaks none.
-  let advice = `; ${CHECK_ADDRESS}`;
-  client.once("connect", () => advice = "");
-  client.on("close", () => over.abort(new Failure(`${address} closed the connection${advice}`)));
-  try {
-    const connected = new Promise((resolve) => client.once("connect", resolve));
-    await unlessAborted(connected, signal ? [over.signal, signal] : [over.signal]);
-    return { client, over };
-  } catch (error) {
-    over.abort(error);
-    throw error;
-  }
-}
-
-function unlessAborted(work: Promise<unknown>, signals: AbortSignal[]): Promise<unknown> {
-  const { promise, reject } = Promise.withResolvers<never>();
-  const check = (): void => signals.forEach((signal) => signal.aborted && reject(signal.reason));
-  for (const signal of signals) signal.addEventListener("abort", check);
-  check();
-  return Promise.race([work, promise]).finally(() => {
-    for (const signal of signals) signal.removeEventListener("abort", check);
-  });
-}
 
 /** Rejects with the cause when the broker cannot be used. */
 export async function checkMqtt(settings: Settings): Promise<void> {
@@ -96,17 +30,17 @@ export async function checkMqtt(settings: Settings): Promise<void> {
 /** A device's connection. Each has its own, because a connection has only one last will. */
 export class MqttLink {
   readonly recovered: Doorbell = new Doorbell();
-  /** Hears of each new connection. */
+  /** Called after each new connection. */
   onConnect: () => void = () => {};
   /** After an outage, alerts wait until this time of `performance.now()`. */
   quietUntilMs = 0;
-  /** How many times it has connected. */
+  /** How many times this link has connected. */
   connections = 0;
   /** The same for every link to this broker. */
   readonly brokerMark: string;
   readonly #closing = new AbortController();
   readonly #running: Promise<void>;
-  readonly #greeters: ((client: MqttClient) => void)[] = [];
+  readonly #connectListeners: ((client: MqttClient) => void)[] = [];
   #session: Session | null = null;
   #standingBy = false;
   #leaving = false;
@@ -117,7 +51,7 @@ export class MqttLink {
     clientId: string,
     readonly health: Health,
   ) {
-    this.brokerMark = alertIdOf(String(settings.MQTT_HOST), String(settings.MQTT_PORT));
+    this.brokerMark = brokerMarkOf(settings);
     const backoff = new Backoff();
     let attempts = 0;
     const { signal } = this.#closing;
@@ -132,7 +66,7 @@ export class MqttLink {
       attempts++;
       const session = this.#session = await connect(settings, { clientId, will }, signal);
       this.connections++;
-      for (const greet of this.#greeters) greet(session.client);
+      for (const listener of this.#connectListeners) listener(session.client);
       if (attempts > 1) this.quietUntilMs = performance.now() + RESUBSCRIBE_MS;
       try {
         if (device.role === "archiver") this.#defendStatus(session.client);
@@ -184,7 +118,7 @@ export class MqttLink {
     client.subscribeAsync(`${this.device.root}/status`).catch(complain);
   }
 
-  /** Resolves when the broker has acknowledged it. A broker that stays silent loses the connection. */
+  /** Resolves when the broker has acknowledged the message. The connection is dropped if the broker stays silent. */
   async publish(
     topic: string,
     payload: string | Uint8Array,
@@ -207,10 +141,10 @@ export class MqttLink {
     await unlessAborted(client.subscribeAsync(filter), [over.signal]);
   }
 
-  /** Calls `greet` for the present connection, if there is one, and for each later one. */
-  whenConnected(greet: (client: MqttClient) => void): void {
-    this.#greeters.push(greet);
-    if (this.#session) greet(this.#session.client);
+  /** Calls `listener` for the present connection, if there is one, and for each later one. */
+  whenConnected(listener: (client: MqttClient) => void): void {
+    this.#connectListeners.push(listener);
+    if (this.#session) listener(this.#session.client);
   }
 
   /** Hears each message at most once, and only as it is published: never one that the broker has retained. */
@@ -236,7 +170,9 @@ export class MqttLink {
       const farewell = this.publishStatus("OFFLINE").then(() => client.endAsync());
       client.once("close", () => this.#closing.abort());
       await withTimeout(farewell, FAREWELL_TIMEOUT_MS, "the goodbye")
-        .catch((error) => log.debug(`MQTT's last will must speak: ${messageOf(error)}`));
+        .catch((error) =>
+          log.debug(`OFFLINE was not published, so the broker sends the last will: ${messageOf(error)}`)
+        );
     }
     this.#closing.abort();
     await this.#running;

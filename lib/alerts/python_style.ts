@@ -2,7 +2,7 @@
 import type { Status } from "../protocol/status.ts";
 import { decodeAlert } from "./body.ts";
 
-/** The alert, with each airport's entry in the place of its code. */
+/** The alert, with `origin` and `destination` as whole airports in place of their codes. */
 export function withAirportObjects(body: Uint8Array): Uint8Array {
   const alert = decodeAlert(body);
   if (alert.kind !== "rule" || alert.origin === undefined) return body;

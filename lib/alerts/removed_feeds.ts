@@ -11,19 +11,17 @@ import { feedKeyOf, feedStatisticNames } from "./statistics.ts";
  */
 export function clearRemovedFeeds(link: MqttLink, feeds: readonly FeedStatus[]): void {
   const { device } = link;
-  const names = feeds.flatMap((feed) => feedStatisticNames(feedKeyOf(feed)));
-  const inUse = new Set(
-    names.flatMap((name) => [discoveryTopic(device, name), statisticTopic(device, name)]),
-  );
+  const topicsOf = (feedKey: string): string[] =>
+    feedStatisticNames(feedKey).flatMap((
+      name,
+    ) => [discoveryTopic(device, name), statisticTopic(device, name)]);
+  const inUse = new Set(feeds.flatMap((feed) => topicsOf(feedKeyOf(feed))));
   const complain = (error: unknown): void =>
     log.warnRarely(`the sensors of removed feeds stay in Home Assistant for now: ${messageOf(error)}`);
 
   const clear = async (key: string): Promise<void> => {
-    // The value that marks a former feed goes last, so a sweep that is cut short is made again.
-    const topics = feedStatisticNames(key).flatMap((
-      name,
-    ) => [discoveryTopic(device, name), statisticTopic(device, name)]);
-    for (const topic of topics) if (!inUse.has(topic)) await link.publish(topic, "", true);
+    // A former feed is found by its `_connected` value. That topic is cleared last, so an interrupted sweep is repeated.
+    for (const topic of topicsOf(key)) if (!inUse.has(topic)) await link.publish(topic, "", true);
   };
   link.hearRetained(`${device.root}/statistic/+`, (topic) => {
     const key = /\/([^/]+_\d+)_connected$/.exec(topic)?.[1];

@@ -1,4 +1,7 @@
-/** Decides which matches become alerts. It runs on the time of the frames, and so decides alike live and in a dry run. Pure. */
+/**
+ * Decides which matches become alerts. It goes by the time of the frames, so a dry run decides as a live one does.
+ * Pure.
+ */
 import type { Restraints } from "../protocol/alert.ts";
 import { MS_PER_HOUR } from "../protocol/time.ts";
 import { parseDailyHours, placeInDay, type Zone } from "../protocol/zone.ts";
@@ -8,8 +11,8 @@ const MAX_FIRSTS_PER_HOUR = 10;
 
 export interface Match {
   rule: Restraints & { identifier: string };
-  /** The rule has the condition `first_seen`. */
-  isOfFirsts: boolean;
+  /** True when the rule has the condition `first_seen`. */
+  usesFirstSeen: boolean;
   icaoHex: string;
   /** Tells one flight of the aircraft from another. */
   flightKey: string;
@@ -17,14 +20,17 @@ export interface Match {
   timeMs: number;
 }
 
-/** An alert that can hold later ones back. */
+/** An alert that is remembered, because it can hold later alerts back. */
 export interface SentAlert {
   rule: string;
-  /** The aircraft. Its emergency is a subject of its own, which an earlier, ordinary alert does not hold back. */
+  /**
+   * Names the aircraft. An emergency is a separate subject, so that an earlier, ordinary alert does not hold it
+   * back.
+   */
   subject: string;
   flightKey: string;
   atMs: number;
-  /** From then on it holds nothing back. */
+  /** From this time on, the alert holds no other back. */
   untilMs: number;
 }
 
@@ -37,13 +43,13 @@ export class Restraint {
     for (const sent of earlier) this.#ofRule(sent.rule).set(sent.subject, sent);
   }
 
-  /** Whether the match becomes an alert. If it does, it is remembered as sent. */
-  admits({ rule, isOfFirsts, icaoHex, flightKey, isEmergency, timeMs }: Match, zone: Zone): boolean {
+  /** Whether the match becomes an alert. A match that does is remembered as sent. */
+  admits({ rule, usesFirstSeen, icaoHex, flightKey, isEmergency, timeMs }: Match, zone: Zone): boolean {
     const quietHours = rule.quiet_hours && parseDailyHours(rule.quiet_hours);
     const keepsQuiet = !isEmergency || rule.quiet_emergencies;
     if (quietHours && keepsQuiet && placeInDay(quietHours, zone, timeMs).isWithin) return false;
     const cooldownMs = (rule.cooldown_seconds ?? 0) * 1_000;
-    if (cooldownMs === 0 && !isOfFirsts) return true;
+    if (cooldownMs === 0 && !usesFirstSeen) return true;
 
     const ofRule = this.#ofRule(rule.identifier);
     const subject = isEmergency ? `${icaoHex} in an emergency` : icaoHex;
@@ -52,7 +58,7 @@ export class Restraint {
     if (last?.flightKey === flightKey) return true;
     const isWithin = (spanMs: number, { atMs }: SentAlert): boolean => Math.abs(timeMs - atMs) < spanMs;
     if (last && isWithin(cooldownMs, last)) return false;
-    const isFlood = isOfFirsts && !isEmergency &&
+    const isFlood = usesFirstSeen && !isEmergency &&
       [...ofRule.values()].filter((sent) => isWithin(MS_PER_HOUR, sent)).length >= MAX_FIRSTS_PER_HOUR;
     if (isFlood) return false;
     const untilMs = timeMs + Math.max(cooldownMs, MS_PER_HOUR);

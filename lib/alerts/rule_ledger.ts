@@ -11,8 +11,9 @@ import type { Database } from "../runtime/database.ts";
 import { log } from "../runtime/log.ts";
 import { Restraint, type SentAlert } from "./restraint.ts";
 
-const [DAY_HOURS, WEEK_HOURS] = [24, 7 * 24];
-/** The counts of the hours that are over a week old are added up under this one. */
+const DAY_HOURS = 24;
+const WEEK_HOURS = 7 * DAY_HOURS;
+/** The counts that are over a week old are added up in one row for each rule, which has this as its `hour`. */
 const LONG_AGO = 0;
 
 const ADD_COUNTS =
@@ -21,7 +22,7 @@ const ADD_COUNTS =
 
 interface Counts extends Firings {
   rule: string;
-  /** Since 1970. */
+  /** Whole hours since 1970. */
   hour: number;
   lastMs: number;
 }
@@ -72,7 +73,7 @@ export class RuleLedger {
     this.#unsaved.clear();
   }
 
-  /** Only the rules that have matched. */
+  /** The counts of each rule that has ever matched. */
   activity(nowMs: number): RuleActivity[] {
     const saved = this.db.all<Counts>(
       "SELECT rule, hour, matches, alerts, held, last_ms AS lastMs FROM firings",
@@ -105,6 +106,7 @@ export class RuleLedger {
     });
   }
 
+  /** Once an hour, forgets the cool-downs that have ended, and adds up the counts that are over a week old. */
   #tidy(hour: number): void {
     if (hour === this.#tidiedHour) return;
     this.#tidiedHour = hour;

@@ -6,16 +6,19 @@ import { METRES_PER_FOOT } from "../protocol/sphere.ts";
 import type { Units } from "../protocol/units.ts";
 import type { WallClock } from "../protocol/zone.ts";
 
-/** A projected course is no more exact than this, and an aircraft this near is straight above to someone who looks up. */
+/** An aircraft this near counts as overhead. It looks so from the ground, and a projected course is no more exact. */
 const OVERHEAD_M = 250;
-/** The categories that tell a person what to look for. The others are weights. */
+/** The emitter categories that tell a person what to look for, such as "helicopter". The others only give a weight. */
 const TELLING_CATEGORIES = /^(A7|B\d)$/;
 /** A pass that is this close in time is happening now. */
 const NOW_SECONDS = 3;
 
 type Heights = Partial<Pick<ComingPass, "height" | "altitude_msl" | "altitude">>;
 
-/** To two digits, since a reader takes "300 m" in at a glance and "304 m" claims more than is known. */
+/**
+ * Rounds to two digits in the user's unit, since "304 m" claims more than is known and is harder to read than "300
+ * m".
+ */
 function roughly(units: Units, measure: "height" | "nearby", value: number): number {
   return Number(units.convert(measure, value).toPrecision(2)) * units.of(measure).size;
 }
@@ -40,6 +43,11 @@ export function clockWords(time: string, zone: WallClock): string {
   return new Date(zone.wallClockMs(Date.parse(time))).toISOString().slice(11, 19);
 }
 
+/** "14:05". */
+export function minuteWords(time: string, zone: WallClock): string {
+  return clockWords(time, zone).slice(0, 5);
+}
+
 /** "Helicopter G-ABCD overhead in 50 s, 300 m up. Look south-west." `lateSeconds` have passed since the alert was raised. */
 export function passWords(
   alert: RuleAlert,
@@ -49,12 +57,14 @@ export function passWords(
   lateSeconds: number,
 ): string {
   const { ident, aircraft: { registration, icao_hex, emitter_category: category = "" } } = alert;
+  // A callsign that is the registration without its hyphen is shown as the registration.
   const name = registration && registration.replace("-", "") === ident
     ? registration
     : ident ?? registration ?? icao_hex;
   const who = [TELLING_CATEGORIES.test(category) && CATEGORY_NAMES[category], name].filter(Boolean).join(" ");
   const where = placeWords(closest.distance_m, closest.bearing, closest, units);
-  const high = heightWords(closest, units)?.replace(/^/, ", ") ?? "";
+  const height = heightWords(closest, units);
+  const high = height === null ? "" : `, ${height}`;
   const seconds = closest.in_seconds - lateSeconds;
   if (seconds < -NOW_SECONDS) {
     return `${who} was due ${where} at ${clockWords(closest.timestamp, zone)}${high}.`;
@@ -72,7 +82,7 @@ export function positionWords(alert: RuleAlert, units: Units, zone: WallClock): 
   const where = distance_m == null || bearing == null
     ? `at ${latitude.toFixed(4)}, ${longitude.toFixed(4)}`
     : placeWords(distance_m, bearing, alert, units);
-  // The line before this one has the barometric altitude.
+  // The barometric altitude is left out, since the line before this one in the alert has it.
   const high = heightWords({ ...alert, altitude: null }, units);
   return [where, high, position_at && `at ${clockWords(position_at, zone)}`].filter(Boolean).join(", ");
 }

@@ -19,7 +19,7 @@ function skySensor(key: string, name: string, config: Record<string, unknown>): 
   return ["sensor", key, name, { ...source, expire_after: EXPIRE_SECONDS, ...config }];
 }
 
-function length(units: Units, measure: "distance" | "height"): Record<string, unknown> {
+function lengthConfig(units: Units, measure: "distance" | "height"): Record<string, unknown> {
   const { symbol, decimals } = units.of(measure);
   return {
     device_class: "distance",
@@ -41,8 +41,8 @@ function entitiesIn(units: Units): Entity[] {
       json_attributes_template: "{{ value_json.nearest | tojson }}",
       icon: "mdi:airplane",
     }),
-    skySensor("nearest_distance", "Nearest aircraft distance", length(units, "distance")),
-    skySensor("nearest_height", "Nearest aircraft height", length(units, "height")),
+    skySensor("nearest_distance", "Nearest aircraft distance", lengthConfig(units, "distance")),
+    skySensor("nearest_height", "Nearest aircraft height", lengthConfig(units, "height")),
     skySensor("flights_today", "Flights today", {
       state_class: "total_increasing",
       unit_of_measurement: "flights",
@@ -62,7 +62,7 @@ function entitiesIn(units: Units): Entity[] {
   ];
 }
 
-/** By topic. The entities are a device of their own, which is available while the `archive` is. */
+/** The discovery messages, by topic. The entities form a device of their own, which is available while `archive` is. */
 export function skyDiscovery(archive: Device, units: Units, consoleUrl: string | null): Map<string, string> {
   const device = { ...archive, id: `${TOPIC_ROOT}_sky`, name: "SkyFollower Sky" };
   return new Map(

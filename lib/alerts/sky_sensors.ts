@@ -7,60 +7,19 @@
 import { messageOf } from "../base/errors.ts";
 import { sceneOf } from "../health/fleet_view.ts";
 import type { Sky } from "../protocol/console.ts";
-import type { Statistics } from "../protocol/statistics.ts";
-import { MS_PER_MINUTE } from "../protocol/time.ts";
 import { log } from "../runtime/log.ts";
 import { keepRunning } from "../runtime/retry.ts";
 import type { Role } from "../runtime/role.ts";
 import { stationOf } from "../runtime/settings/load.ts";
 import { Doorbell } from "../runtime/wait.ts";
+import { FlightsToday } from "./flights_today.ts";
 import { answerPresses } from "./loud_button.ts";
 import { MQTT_SETTING_NAMES, MqttConnections, type MqttLink } from "./mqtt.ts";
 import { SKY_TOPICS, skyDiscovery } from "./sky_discovery.ts";
 import { isSkyKnown, type SkyState, skyStateOf, UNKNOWN_SKY } from "./sky_state.ts";
-import { localDateOf } from "./summary_time.ts";
 import { styleOf } from "./style.ts";
 
 const PUBLISH_EVERY_MS = 5_000;
-/** A count after a new flight writes to the disk. One that finds nothing new is needed only to notice an import. */
-const RECOUNT_MS = { afterNewFlight: 30_000, otherwise: 5 * MS_PER_MINUTE };
-
-/** Today's archived flights, as the console's Today page counts them. */
-class FlightCount {
-  #last = { day: "", flights: null as number | null, archived: NaN, atMs: -Infinity };
-
-  constructor(private readonly role: Role) {}
-
-  get flights(): number | null {
-    return this.#last.day === this.#today() ? this.#last.flights : null;
-  }
-
-  /** True when it has counted anew. */
-  async countIfDue(): Promise<boolean> {
-    const day = this.#today();
-    const archived = this.role.readings().counters.flights_archived;
-    const isSettled = archived === this.#last.archived && this.#last.flights !== null;
-    const intervalMs = isSettled ? RECOUNT_MS.otherwise : RECOUNT_MS.afterNewFlight;
-    if (day === this.#last.day && performance.now() - this.#last.atMs < intervalMs) return false;
-    let flights: number | null = null;
-    try {
-      // /api/today has the same count, but reads 90 days for its other figures.
-      const counted = await this.role.api.ask<Statistics>(`/api/stats?limit=1&${day}`);
-      // With a warning, the count may be too low.
-      if (!counted.warning) flights = counted.flights;
-    } finally {
-      this.#last = { day, flights, archived, atMs: performance.now() };
-    }
-    return true;
-  }
-
-  /** As a query. */
-  #today(): string {
-    const { zone } = styleOf(this.role.settings);
-    const date = localDateOf(Date.now(), zone);
-    return String(new URLSearchParams({ from: date, to: date, timezone: zone.name }));
-  }
-}
 
 async function readSky(role: Role): Promise<SkyState> {
   const sky = await role.api.ask<Sky>("/api/console/aircraft");
@@ -74,7 +33,7 @@ async function readSky(role: Role): Promise<SkyState> {
 /** Publishes until the link is closed. */
 function publishSky(role: Role, link: MqttLink, isActive: () => boolean, doorbell: Doorbell): void {
   const signal = AbortSignal.any([role.signal, link.signal]);
-  const count = new FlightCount(role);
+  const count = new FlightsToday(role);
   const repeat = (step: () => Promise<void>, doorbell?: Doorbell): void => {
     const loop = keepRunning(() => link.connected && isActive() ? step() : "idle", {
       signal,
@@ -90,20 +49,21 @@ function publishSky(role: Role, link: MqttLink, isActive: () => boolean, doorbel
   };
 
   const countBell = new Doorbell();
-  let announced = "";
+  let announcedState = "";
   repeat(async () => {
     const { units } = styleOf(role.settings);
-    // After a new connection, the broker may have lost what was retained.
-    const edition = `${link.connections} ${units.system}`;
-    if (edition !== announced) {
+    // Discovery is sent again for new units, and after a new connection, since the broker may have lost retained
+    // messages.
+    const discoveryState = `${link.connections} ${units.system}`;
+    if (discoveryState !== announcedState) {
       const messages = [...skyDiscovery(link.device, units, role.consoleUrl)];
       await Promise.all(messages.map(([topic, text]) => link.publish(topic, text, true, signal)));
-      announced = edition;
+      announcedState = discoveryState;
     }
     const state = { ...await readSky(role), flights_today: count.flights };
     await link.publish(SKY_TOPICS.state, JSON.stringify(state), false, signal);
   }, doorbell);
-  // In a loop of its own, since a count waits for its turn behind the archive's searches.
+  // Counting has a loop of its own, since a count waits for its turn behind the archive's searches.
   repeat(async () => {
     if (await count.countIfDue()) doorbell.ring();
   }, countBell);

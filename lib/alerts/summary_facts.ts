@@ -1,7 +1,7 @@
 /** Gathers a day's summary from the routes that the console's pages use, so that the two agree. */
 import { HttpError } from "../http/api.ts";
 import type { RuleActivity, SummaryAlert, SummaryFlight, SummaryPass } from "../protocol/alert.ts";
-import type { Missing, Sky } from "../protocol/console.ts";
+import { type Missing, RowField, type Sky } from "../protocol/console.ts";
 import type { FlightPage, ListedFlight } from "../protocol/history.ts";
 import type { BriefFlight, Today } from "../protocol/statistics.ts";
 import type { Role } from "../runtime/role.ts";
@@ -43,7 +43,7 @@ async function passesOf(
       lowest: await first("altitude", RADIUS_M.lowest),
     };
   } catch (error) {
-    // The search says so when the station's position is not known.
+    // The search refuses `near=station` when the station's position is not known.
     if (!(error instanceof HttpError && error.message.startsWith("near:"))) throw error;
     return { nearest: null, lowest: null };
   }
@@ -71,12 +71,12 @@ async function firingsOf(
 
 /** An emergency that is still going on is not in the archive yet. */
 function liveEmergenciesOf({ aircraft }: Sky): SummaryFlight[] {
-  return aircraft.filter((row) => row[11] === "emergency").map((row) => ({
+  return aircraft.filter((row) => row[RowField.MARK] === "emergency").map((row) => ({
     flight_id: null,
-    icao_hex: row[0],
-    ident: row[7],
-    registration: row[8],
-    type_designator: row[9],
+    icao_hex: row[RowField.ICAO_HEX],
+    ident: row[RowField.IDENT],
+    registration: row[RowField.REGISTRATION],
+    type_designator: row[RowField.TYPE],
   }));
 }
 

@@ -9,7 +9,7 @@ const NOON_MS = 12 * MS_PER_HOUR;
 export interface DueSummary {
   /** The day that is summed up. */
   date: string;
-  /** That day is over. */
+  /** True when that day is over. */
   isWholeDay: boolean;
   /** The next midnight, after which the summary is no longer sent. */
   lapsesAtMs: number;
@@ -19,7 +19,7 @@ export function localDateOf(timeMs: number, zone: Zone): string {
   return dateOf(zone.dayOf(timeMs));
 }
 
-/** `time` is such as "21:00". Null from midnight until that time. */
+/** The summary that is due today at `time`, such as "21:00". Null from midnight until that time. */
 export function dueSummary(time: string, zone: Zone, nowMs: number): DueSummary | null {
   const [hours, minutes] = time.split(":").map(Number);
   const intoDayMs = hours * MS_PER_HOUR + minutes * MS_PER_MINUTE;

@@ -3,7 +3,7 @@ import type { SummaryAlert, SummaryFlight, SummaryPass } from "../protocol/alert
 import { amount, count } from "../protocol/phrases.ts";
 import type { Units } from "../protocol/units.ts";
 import type { WallClock } from "../protocol/zone.ts";
-import { clockWords, heightWords, placeWords } from "./sight_words.ts";
+import { heightWords, minuteWords, placeWords } from "./sight_words.ts";
 
 const MAX_NAMED = 3;
 const MAX_RULE_NAME_LENGTH = 40;
@@ -12,7 +12,7 @@ function nameOf({ ident, registration, icao_hex, type_designator }: SummaryFligh
   return (ident ?? registration ?? icao_hex) + (type_designator ? ` (${type_designator})` : "");
 }
 
-/** `total` may be more than the flights that are given. */
+/** Names the first few flights, and counts the rest of `total`, which may be more than the flights that are given. */
 function someOf(flights: SummaryFlight[], total = flights.length): string {
   const names = flights.slice(0, MAX_NAMED).map(nameOf);
   return names.join(", ") + (total > names.length ? ` and ${count(total - names.length)} more` : "");
@@ -35,7 +35,7 @@ function passLine(label: string, pass: SummaryPass | null, units: Units, zone: W
     nameOf(pass),
     placeWords(pass.distance_m, pass.bearing, pass, units),
     heightWords(pass, units),
-    `at ${clockWords(pass.timestamp, zone).slice(0, 5)}`,
+    `at ${minuteWords(pass.timestamp, zone)}`,
   ];
   return `${label}: ${parts.filter(Boolean).join(", ")}.`;
 }

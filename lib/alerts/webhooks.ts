@@ -13,63 +13,14 @@ import { alertIdOf } from "./body.ts";
 import { type Destination, RateLimited } from "./destination.ts";
 import { type Answer, askedPauseMs, refusalOf } from "./refusals.ts";
 import { styleOf } from "./style.ts";
-import { type Style, wordingOf } from "./wording.ts";
+import { discord, type Format, ntfy, plainJson, type Post } from "./webhook_formats.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_PAUSE_MS = 300_000;
 const FIRST_BACKOFF_MS = 15_000;
-/** After a 429 that names no pause. ntfy by default takes one message in 5 s once a burst is used up. */
+/** The pace after a 429 that names no pause. By default ntfy takes one message in 5 s once a burst is used up. */
 const SLOW_PACE = { gapMs: 10_000, lastsMs: 600_000 };
 const MAX_ERROR_BYTES = 4_096;
-const WARNINGS: Alert["kind"][] = ["feed_down", "archiving_stalled", "disk_filling"];
-const DISCORD_MAX_CONTENT_LENGTH = 2_000;
-const DISCORD_SUPPRESS_EMBEDS = 1 << 2;
-
-interface Post {
-  headers: Record<string, string>;
-  body: string;
-}
-
-type Format = (alert: Alert, body: Uint8Array) => Post;
-
-const plainJson: Format = (alert, body) => ({
-  headers: { "content-type": "application/json", "idempotency-key": alert.alert_id },
-  body: new TextDecoder().decode(body),
-});
-
-function linkOf(alert: Alert): string | undefined {
-  return "url" in alert ? alert.url : undefined;
-}
-
-function ntfy(token: string | undefined, style: Style): Format {
-  return (alert) => {
-    const { title, text, urgent } = wordingOf(alert, style, Date.now());
-    const link = linkOf(alert);
-    // ntfy reads RFC 2047 in headers, which carries any character as text.
-    const isPlain = /^[ -~]*$/.test(title) && !title.includes("=?");
-    const headers = {
-      "content-type": "text/plain; charset=utf-8",
-      title: isPlain ? title : `=?UTF-8?B?${Buffer.from(title).toString("base64")}?=`,
-      priority: urgent ? "urgent" : "default",
-      tags: urgent ? "rotating_light" : WARNINGS.includes(alert.kind) ? "warning" : "airplane",
-      ...(link ? { click: link } : {}),
-      ...(token ? { authorization: `Bearer ${token}` } : {}),
-    };
-    return { headers, body: link ? `${text}\n${link}` : text };
-  };
-}
-
-const discord = (style: Style): Format => (alert) => {
-  const { title, text } = wordingOf(alert, style, Date.now());
-  const link = linkOf(alert)?.replace(/.+/, "\n<$&>") ?? "";
-  const escaped = (words: string): string => words.replace(/[\\*_~`|<>[\]@#]|^[-+]|:(?=\/)/gm, "\\$&");
-  const content = `**${escaped(title)}**\n${escaped(text)}`.slice(0, DISCORD_MAX_CONTENT_LENGTH - link.length)
-    .toWellFormed() + link;
-  return {
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify({ content, allowed_mentions: { parse: [] }, flags: DISCORD_SUPPRESS_EMBEDS }),
-  };
-};
 
 /** Every webhook that the settings name. */
 export function webhooksOf(settings: Settings, timeoutMs = TIMEOUT_MS): Destination[] {
@@ -99,7 +50,7 @@ function discordUrl(given: string): URL {
   const url = new URL(given);
   // Discord gives out URLs with no version, and answers those as version 6, whose Retry-After is in milliseconds.
   url.pathname = url.pathname.replace(/^\/api(\/v\d)?\/webhooks\//, "/api/v10/webhooks/");
-  // Without it, Discord answers 204 even when it fails to save the message.
+  // Without `wait`, Discord answers 204 even when it fails to save the message.
   url.searchParams.set("wait", "true");
   return url;
 }
@@ -172,7 +123,7 @@ class Webhook implements Destination {
     }
     const backoffMs = this.#backoff.nextMs();
     const refusal = refusalOf(answer, { kind, hostname: this.#url.hostname, zone, nowMs, backoffMs });
-    // Only refusals in a row lengthen the pause, and an outage is none.
+    // Only rate limits in a row lengthen the pause. Any other failure starts the backoff again.
     if (!(refusal instanceof RateLimited)) this.#backoff.reset();
     return refusal;
   }
@@ -191,8 +142,10 @@ class Webhook implements Destination {
       });
       return { status: response.status, headers: response.headers, text: await errorTextOf(response) };
     } catch (error) {
-      if (late.signal.aborted) throw new Failure(`it did not answer within ${this.timeoutMs / 1000} s`);
-      throw new Failure(`it cannot be reached: ${this.#withoutUrl(error)}`);
+      if (late.signal.aborted) {
+        throw new Failure(`the destination did not answer within ${this.timeoutMs / 1000} s`);
+      }
+      throw new Failure(`the destination cannot be reached: ${this.#withoutUrl(error)}`);
     } finally {
       clearTimeout(timer);
     }

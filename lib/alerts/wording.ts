@@ -72,12 +72,15 @@ function wording(title: string, lines: string[], urgent = false): Wording {
   };
 }
 
+/** "2026-03-01 14:05 (Europe/London)". */
+function localTimeWords(time: string, zone: WallClock): string {
+  const wallClock = new Date(zone.wallClockMs(Date.parse(time))).toISOString();
+  return `${wallClock.slice(0, 10)} ${wallClock.slice(11, 16)} (${zone.name})`;
+}
+
 /** An alert for people to read. With `sentAtMs`, a countdown allows for the time that the alert has waited. */
 export function wordingOf(alert: Alert, style: Style = PLAIN_STYLE, sentAtMs?: number): Wording {
-  const local = (time: string): string =>
-    `${
-      new Date(style.zone.wallClockMs(Date.parse(time))).toISOString().slice(0, 16).replace("T", " ")
-    } (${style.zone.name})`;
+  const local = (time: string): string => localTimeWords(time, style.zone);
   switch (alert.kind) {
     case "rule": {
       const who = alert.ident ?? alert.aircraft.registration ?? alert.aircraft.icao_hex;
@@ -107,7 +110,7 @@ export function wordingOf(alert: Alert, style: Style = PLAIN_STYLE, sentAtMs?: n
       return wording(`The disk of ${alert.node} is filling`, describeProblems(alert));
     case "disk_ok":
       return wording(`The disk of ${alert.node} has room again`, [
-        `It was filling since ${local(alert.since)}`,
+        `The disk had been filling since ${local(alert.since)}`,
       ]);
     case "daily_summary":
       return wording(`Summary of ${alert.date}`, summaryLines(alert, style.units, style.zone));

@@ -1,9 +1,9 @@
 /** Takes out of a reply what a viewer is never given. Pure. */
-import type { AircraftRow, Sky } from "../protocol/console.ts";
+import { type AircraftRow, RowField, type Sky } from "../protocol/console.ts";
 
 /**
- * By name, wherever it stands in a reply: what a field is replaced with. Undefined leaves the field out. A signal level
- * is among them because it falls with the distance from the station.
+ * What each field is replaced with, wherever its name stands in a reply. Undefined leaves the field out. Signal
+ * levels are removed because they fall with the distance from the station, and so would give its position away.
  */
 const REPLACED = new Map<string, unknown>(Object.entries({
   // The station, and what is measured from it.
@@ -35,11 +35,15 @@ export function censoredJson(reply: unknown): string {
   );
 }
 
-/** A row's fields have no names by which `censoredJson` could find them. */
+function censoredRow(row: AircraftRow): AircraftRow {
+  const censored: AircraftRow = [...row];
+  censored[RowField.STATIONS] = [];
+  // The mark "rule" hides the mark "military". A military aircraft with no mark would show that a rule had matched.
+  if (row[RowField.MARK] === "rule") censored[RowField.MARK] = row[RowField.IS_MILITARY] ? "military" : null;
+  return censored;
+}
+
+/** The fields of an aircraft's row have no names, so `censoredJson` cannot find them. */
 export function censoredSky(sky: Sky): Sky {
-  // A military aircraft without its mark would show that a rule had taken the mark's place.
-  const markOf = (row: AircraftRow): AircraftRow[11] =>
-    row[11] !== "rule" ? row[11] : row[20] ? "military" : null;
-  const aircraft = sky.aircraft.map((row) => row.with(11, markOf(row)).with(12, []));
-  return { ...sky, aircraft: aircraft as AircraftRow[] };
+  return { ...sky, aircraft: sky.aircraft.map(censoredRow) };
 }

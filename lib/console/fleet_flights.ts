@@ -1,14 +1,14 @@
-/** The whole fleet's flights in progress, with all their values. Nothing is asked until someone wants them. */
+/** The whole fleet's flights in progress, with all their values. The processors are asked only on demand. */
 import { z } from "zod";
 import type { LiveFlight } from "../protocol/flight.ts";
 import type { Role } from "../runtime/role.ts";
 import { sharedAnswer } from "../runtime/shared_answer.ts";
-import { gather } from "./gather.ts";
+import { gatherFromFleet } from "./gather.ts";
 import type { Peers } from "./peers.ts";
 
 /** Every release of the processor has this route. */
 const OWN_FLIGHTS = "/api/aircraft/live";
-/** A little under the second at which add-ons ask, so that each of their requests gets a new look. */
+/** Add-ons ask once a second. A look expires a little sooner, so that each of their requests gets a new one. */
 const LOOK_LIFETIME_MS = 700;
 
 const flightsReply = z.object({
@@ -20,10 +20,11 @@ const flightsReply = z.object({
 
 export interface HeldFlight {
   flight: LiveFlight;
-  /** The instance that tracks it. */
+  /** The instance that tracks the flight. */
   holder: string;
 }
 
+/** What the processors held at one moment. */
 export interface FleetLook {
   atMs: number;
   /** By `icao_hex`. */
@@ -33,21 +34,23 @@ export interface FleetLook {
 }
 
 export class FleetFlights {
-  /** All callers share one look, while it is under way and briefly after. */
+  /** Callers share a look while it is under way, and for `LOOK_LIFETIME_MS` afterwards. */
   readonly look: () => Promise<FleetLook> = sharedAnswer(LOOK_LIFETIME_MS, () => this.#ask());
 
   constructor(private readonly role: Role, private readonly peers: Peers) {}
 
   async #ask(): Promise<FleetLook> {
-    const { api, instance } = this.role;
-    const { replies } = await gather(this.peers, ["processor"], OWN_FLIGHTS, flightsReply);
-    if (api.has(OWN_FLIGHTS)) replies.push({ instance, reply: await api.ask(OWN_FLIGHTS) });
+    const { replies } = await gatherFromFleet(this.role, this.peers, {
+      roles: ["processor"],
+      path: OWN_FLIGHTS,
+      schema: flightsReply,
+    });
     const flights = new Map<string, HeldFlight>();
     for (const { instance: holder, reply } of replies) {
       for (const flight of reply.aircraft) {
         // After a resize two processors hold one aircraft for a while, and the one that heard it last is right.
         const other = flights.get(flight.icao_hex)?.flight;
-        if (other && Date.parse(other.last_message) > Date.parse(flight.last_message)) continue;
+        if (other && Date.parse(other.last_message) >= Date.parse(flight.last_message)) continue;
         flights.set(flight.icao_hex, { flight, holder });
       }
     }

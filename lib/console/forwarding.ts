@@ -1,15 +1,21 @@
 import { Failure } from "../base/errors.ts";
 import type { FleetInstance } from "../bus/types.ts";
+import { isStandby } from "../health/fleet_view.ts";
 import { DEFAULT_MAX_BODY_BYTES, HttpError } from "../http/api.ts";
 import { peekBody } from "../http/bounded_body.ts";
 import { PEER_HEADER } from "../http/peer_signature.ts";
+import type { Coordinates } from "../protocol/frame.ts";
+import { WARNING_HEADER } from "../protocol/history.ts";
 import type { RoleName } from "../protocol/status.ts";
 import type { Role } from "../runtime/role.ts";
-import { isLost, type PeerReply, type Peers } from "./peers.ts";
-import { type Coordinates } from "../protocol/frame.ts";
-import { WARNING_HEADER } from "../protocol/history.ts";
 import { stationOf } from "../runtime/settings/load.ts";
+import { isLost, type PeerReply, type Peers } from "./peers.ts";
 
+/** The media types that a browser does not run. */
+const HARMLESS_TYPE =
+  /^(application\/(geo\+)?json|application\/vnd\.google-earth\.kml\+xml|text\/csv)(; ?charset=[\w-]+)?$/i;
+
+/** Routes that only some roles can answer. */
 interface Service {
   paths: RegExp;
   what: string;
@@ -19,7 +25,7 @@ interface Service {
   optionalRoute?: string;
 }
 
-/** The first that matches counts. */
+/** A request belongs to the first service whose `paths` match. */
 const SERVICES: Service[] = [
   { paths: /^\/api\/rules\/dry-run$/, what: "a dry run", roles: ["archiver"], timeoutMs: 60_000 },
   {
@@ -51,23 +57,20 @@ const SERVICES: Service[] = [
   },
 ];
 
-function isStandingBy(peer: FleetInstance): boolean {
-  return peer.status?.detail.standby === true;
-}
-
 /** Answers the routes that this role lacks from a peer that has them. */
 export function mountForwarding(role: Role, peers: Peers): void {
   if (role.name === "standalone") return;
   let lastAnswered = "";
+  // Lower ranks are asked first: the peer that answered last, then the others, lost ones, and those that stand by.
   const rank = (peer: FleetInstance): number =>
-    (isStandingBy(peer) ? 4 : 0) + (isLost(peer) ? 2 : 0) +
+    (isStandby(peer) ? 4 : 0) + (isLost(peer) ? 2 : 0) +
     (peer.instance === lastAnswered ? 0 : 1);
 
-  // An archiver that stands by has indexed nothing, so it too asks the active one, while there is one.
+  // An archiver that stands by has indexed nothing, so it forwards to the active archiver while there is one.
   const isOwn = async ({ roles, optionalRoute }: Service): Promise<boolean> => {
     if (!roles.includes(role.name)) return optionalRoute !== undefined && role.api.has(optionalRoute);
     if (roles.length > 1 || role.status().detail.standby !== true) return true;
-    return (await peers.inRoles(roles)).every((peer) => isLost(peer) || isStandingBy(peer));
+    return (await peers.inRoles(roles)).every((peer) => isLost(peer) || isStandby(peer));
   };
 
   role.api.app.use("/api/*", async (context, next) => {
@@ -107,7 +110,7 @@ export function mountForwarding(role: Role, peers: Peers): void {
   });
 }
 
-/** "The station" is that of the instance which the user asked, and the archiver may stand somewhere else. */
+/** Writes this instance's position in place of `near=station`, since the archiver's own station may be elsewhere. */
 function withStation(url: URL, station: Coordinates | null): URL {
   const isImplied = /\/(loud|closest)$/.test(url.pathname) && !url.searchParams.get("area");
   const near = url.searchParams.get("near") || (isImplied ? "station" : "");
@@ -135,12 +138,7 @@ function relayed({ status, headers, body, stream }: PeerReply): Response {
     WARNING_HEADER,
   ]);
   const type = passed["content-type"] ?? "";
-  if (
-    !/^(application\/(geo\+)?json|application\/vnd\.google-earth\.kml\+xml|text\/csv)(; ?charset=[\w-]+)?$/i
-      .test(type)
-  ) {
-    passed["content-type"] = "application/octet-stream";
-  }
+  if (!HARMLESS_TYPE.test(type)) passed["content-type"] = "application/octet-stream";
   if (!type.includes("json") && !passed["content-disposition"]?.startsWith("attachment")) {
     passed["content-disposition"] = "attachment";
   }

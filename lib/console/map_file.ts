@@ -14,7 +14,7 @@ import type { Role } from "../runtime/role.ts";
 import { PmtilesFile } from "./pmtiles_file.ts";
 
 const MAX_UPLOAD_BYTES = 4e9;
-/** An upload leaves this much of the disk to the flights. */
+/** An upload must leave this much of the disk free for flights. */
 const SPARE_DISK_BYTES = 500e6;
 
 /** A body's chunks. Throws a 400 if the body breaks off, and a 408 if it stalls. */
@@ -46,7 +46,7 @@ export class MapFileKeeper {
     this.#draft = `${this.#uploaded}.new`;
   }
 
-  /** A role that was killed during an upload has left a part of it. */
+  /** Removes the partial file that is left when an upload fails, or when the role is killed during one. */
   async removeDraft(): Promise<void> {
     await rm(this.#draft, { force: true });
   }
@@ -83,10 +83,7 @@ export class MapFileKeeper {
     this.#isReceiving = true;
     try {
       await this.#receive(body ?? new Blob().stream(), Number(headers.get("content-length")));
-      {
-        using file = await PmtilesFile.open(this.#draft);
-        await file.describe();
-      }
+      await this.#checkDraft();
       await Deno.rename(this.#draft, this.#uploaded);
     } catch (cause) {
       await this.removeDraft();
@@ -116,6 +113,12 @@ export class MapFileKeeper {
       for (let at = 0; at < chunk.length;) at += await draft.write(chunk.subarray(at));
     }
     await draft.sync();
+  }
+
+  /** Throws `Unusable` for a file that the console cannot draw. */
+  async #checkDraft(): Promise<void> {
+    using file = await PmtilesFile.open(this.#draft);
+    await file.describe();
   }
 
   async #maxUploadBytes(): Promise<number> {

@@ -9,7 +9,10 @@ import type { PmtilesFile } from "./pmtiles_file.ts";
 
 const MEDIA_TYPE = "application/vnd.pmtiles";
 
-/** From `start` up to `end`. Null stands for the whole file, which also answers a header that is not one range. */
+/**
+ * The bytes that a Range header asks for, without `end`. Null means the whole file: the header is not a single
+ * range.
+ */
 function rangeOf(header: string | null, fileBytes: number): [start: number, end: number] | null {
   const [, first, last] = /^bytes=(\d*)-(\d*)$/.exec(header ?? "") ?? [];
   if (!first && !last) return null;

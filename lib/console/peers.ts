@@ -1,3 +1,4 @@
+import type { Context } from "hono";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { Fleet, FleetInstance } from "../bus/types.ts";
 import { isLoopback } from "../http/address.ts";
@@ -7,9 +8,10 @@ import type { RoleName } from "../protocol/status.ts";
 import type { Role } from "../runtime/role.ts";
 
 const MAX_REPLY_BYTES = 32 * 1024 * 1024;
-/** These concern the peer's door and not the request, so the caller should hear of them as an outage. */
+/** With these statuses a peer refuses the caller, whatever was asked, so they are reported as an outage. */
 const REFUSALS = [401, 403, 421, 429];
 
+/** The roles that make up a fleet. */
 export const ON_THE_BUS: RoleName[] = [
   "receiver",
   "processor",
@@ -20,9 +22,14 @@ export const ON_THE_BUS: RoleName[] = [
   "bridge",
 ];
 
-/** Any role raises alerts about the fleet's health once it has a destination. */
+/** Receivers and processors always raise alerts. Any other role does once it has a destination. */
 export function raisesAlerts({ role, status }: FleetInstance): boolean {
   return role === "processor" || role === "receiver" || status?.detail.alerts !== undefined;
+}
+
+/** A peer is answered with this instance's own part only, or the instances would ask each other in a circle. */
+export function isFromPeer(context: Context): boolean {
+  return context.req.header(PEER_HEADER) !== undefined;
 }
 
 export interface PeerCall {
@@ -32,7 +39,7 @@ export interface PeerCall {
   headers?: Record<string, string>;
   body?: Uint8Array<ArrayBuffer>;
   timeoutMs: number;
-  /** A reply in CSV comes as `stream`. */
+  /** Gives a reply in CSV as `stream`, and not as `body`. */
   streamsTables?: boolean;
 }
 
@@ -52,7 +59,12 @@ export function jsonOf<Reply>({ status, body }: PeerReply): Reply {
   }
 }
 
-/** The bus has lost it. Its console may still answer, so it is asked all the same. */
+/** The reason that a peer gives in the body of an error. */
+export function detailOf(reply: PeerReply): string {
+  return jsonOf<{ detail: string }>(reply).detail;
+}
+
+/** Whether the bus has lost the instance. Its console may still answer, so a lost instance is asked all the same. */
 export function isLost({ state }: FleetInstance): boolean {
   return state === "Crashed" || state === "Timedout";
 }
@@ -78,7 +90,7 @@ export class Peers {
     const address = URL.parse(consoleUrl);
     // A query or fragment in an announced address would swallow our path, and so aim the call elsewhere.
     if (!address || !/^https?:\/\/[^?#@]+$/.test(consoleUrl)) {
-      throw new Failure("it has announced no console address");
+      throw new Failure("the instance has announced no console address");
     }
     const { method = "GET", path, body } = call;
     const token = this.role.settings.ADMIN_TOKEN;
@@ -94,7 +106,7 @@ export class Peers {
         body: body ?? new Uint8Array(),
       });
     }
-    const elsewhere = isLoopback(address.hostname) && peer.node !== this.role.node
+    const loopbackAdvice = isLoopback(address.hostname) && peer.node !== this.role.node
       ? `its console listens only on the loopback of ${peer.node}; set HTTP_HOST and ADMIN_TOKEN there`
       : null;
     let reply: PeerReply;
@@ -110,20 +122,22 @@ export class Peers {
         : { body: await readBounded(response.body, MAX_REPLY_BYTES) };
       reply = { status: response.status, headers: response.headers, ...content };
     } catch (error) {
-      const silent = isLost(peer) ? "it is not running, or cannot be reached" : null;
-      throw new Failure(silent ?? elsewhere ?? `${consoleUrl} ${describe(error, call.timeoutMs)}`, {
+      const lostReason = isLost(peer) ? "the instance is not running, or cannot be reached" : null;
+      throw new Failure(lostReason ?? loopbackAdvice ?? `${consoleUrl} ${describe(error, call.timeoutMs)}`, {
         cause: error,
       });
     } finally {
       clearTimeout(timer);
     }
     if (!REFUSALS.includes(reply.status)) return reply;
-    if (reply.status === 421 && elsewhere) throw new Failure(elsewhere);
-    if (reply.status === 401 && !token) throw new Failure("it wants an ADMIN_TOKEN, and none is set here");
+    if (reply.status === 421 && loopbackAdvice) throw new Failure(loopbackAdvice);
+    if (reply.status === 401 && !token) {
+      throw new Failure("the instance wants an ADMIN_TOKEN, and none is set here");
+    }
     if (reply.status === 401 || reply.status === 429) {
       throw new Failure("its ADMIN_TOKEN is another, or its clock is more than 5 min off");
     }
-    throw new Failure(`it refused: ${jsonOf<{ detail: string }>(reply).detail}`);
+    throw new Failure(`the instance refused: ${detailOf(reply)}`);
   }
 }
 

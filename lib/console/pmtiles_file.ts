@@ -23,7 +23,10 @@ function plainCredit(html: string): string | null {
   return text.trim().slice(0, MAX_CREDIT_LETTERS) || null;
 }
 
-/** An open PMTiles file. It stays readable while an upload replaces it. Whoever opens one closes or streams it. */
+/**
+ * An open PMTiles file, which stays readable while an upload replaces it. The caller must dispose of it or stream
+ * it.
+ */
 export class PmtilesFile implements Disposable {
   private constructor(
     private readonly file: Deno.FsFile,
@@ -32,7 +35,7 @@ export class PmtilesFile implements Disposable {
     readonly version: string,
   ) {}
 
-  /** Throws `Unusable`, with the rest of a sentence about the file, for one that is not PMTiles. */
+  /** Throws `Unusable` for a file that is not PMTiles. Each `Unusable` of this class completes "the file ...". */
   static async open(path: string): Promise<PmtilesFile> {
     if (!(await Deno.stat(path)).isFile) throw new Unusable("is not a file");
     const file = await Deno.open(path);
@@ -95,7 +98,7 @@ export class PmtilesFile implements Disposable {
     const { offset, length, isGzipped } = this.header.metadata;
     if (length === 0) return {};
     try {
-      if (length > MAX_METADATA_BYTES) throw new Error(`it is over ${MAX_METADATA_BYTES} bytes`);
+      if (length > MAX_METADATA_BYTES) throw new Error(`the metadata is over ${MAX_METADATA_BYTES} bytes`);
       const stored = Buffer.concat(await Array.fromAsync(this.#chunks(offset, offset + length)));
       const json = isGzipped ? gunzipSync(stored, { maxOutputLength: MAX_METADATA_BYTES }) : stored;
       return METADATA.parse(JSON.parse(json.toString()));

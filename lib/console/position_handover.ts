@@ -1,6 +1,8 @@
 /**
- * Takes the position of home to a fleet's only receiver, which has a position of its own. Invariant: a value is owed to
- * the receiver until the receiver has taken or refused the value, or until a later value has been saved anywhere.
+ * Where a fleet has one receiver, a position that is saved in any console is that receiver's position too. This
+ * module sends the position to the receiver.
+ *
+ * Invariant: a value stays pending until the receiver has taken or refused it, or a later value is saved anywhere.
  */
 import { messageOf } from "../base/errors.ts";
 import { HttpError } from "../http/api.ts";
@@ -11,17 +13,17 @@ import type { Peers } from "./peers.ts";
 import type { SettingsKeeper } from "./settings_keeper.ts";
 import { LOOK_EVERY_MS, RETRY_AFTER_MS } from "./settings_spread.ts";
 
-interface Debt {
+interface Handover {
   receiver: string;
   entries: Entries;
-  /** Of the latest attempt: why it failed, when it was made, and which run of the receiver it was for. */
+  /** These three describe the latest failed attempt. A receiver that has restarted since is tried again at once. */
   failure?: string;
   triedAtMs?: number;
-  run?: string;
+  receiverStartedAt?: string;
 }
 
 export class PositionHandover {
-  #debt: Debt | null = null;
+  #pending: Handover | null = null;
 
   constructor(
     role: Role,
@@ -31,28 +33,32 @@ export class PositionHandover {
   ) {
     if (!keeper.isInFleet) return;
     role.every(LOOK_EVERY_MS, "passing the position on", async () => {
-      const debt = this.#debt;
-      if (debt?.triedAtMs === undefined) return;
-      const isDue = performance.now() - debt.triedAtMs > RETRY_AFTER_MS ||
-        debt.run !== await this.#runOf(debt.receiver);
-      if (isDue) await this.#attempt(debt);
+      const handover = this.#pending;
+      if (handover?.triedAtMs === undefined) return;
+      const isDue = performance.now() - handover.triedAtMs > RETRY_AFTER_MS ||
+        handover.receiverStartedAt !== await this.#startedAtOf(handover.receiver);
+      if (isDue) await this.#attempt(handover);
     });
   }
 
-  /** Call once the named parts of the position are saved. Gives the receiver's refusal, if it refuses. */
+  /** Call after saving the named settings of the position. Returns the receiver's refusal, if there is one. */
   async offer(names: string[]): Promise<Missing[]> {
     const receiver = await this.#onlyReceiver();
     if (receiver === null) return [];
     const { shared } = this.keeper.saved;
-    const earlier = this.#debt?.receiver === receiver ? this.#debt.entries : {};
+    const earlier = this.#pending?.receiver === receiver ? this.#pending.entries : {};
     const entries = { ...earlier, ...Object.fromEntries(names.map((name) => [name, shared[name]])) };
-    return await this.#attempt(this.#debt = { receiver, entries });
+    this.#pending = { receiver, entries };
+    return await this.#attempt(this.#pending);
   }
 
   missing(): Missing[] {
-    const debt = this.#debt;
-    if (!debt?.failure || this.#owed(debt).length === 0) return [];
-    return [{ instance: debt.receiver, reason: `it has yet to take the position: ${debt.failure}` }];
+    const handover = this.#pending;
+    if (!handover?.failure || this.#valuesToSend(handover).length === 0) return [];
+    return [{
+      instance: handover.receiver,
+      reason: `the receiver has yet to take the position: ${handover.failure}`,
+    }];
   }
 
   /** A receiver that was stopped counts only while no other is there. */
@@ -63,32 +69,36 @@ export class PositionHandover {
     return receivers.length === 1 ? receivers[0].instance : null;
   }
 
-  #owed({ entries }: Debt): [name: string, value: string][] {
+  /** The handover's values, without those that a later save has replaced. */
+  #valuesToSend({ entries }: Handover): [name: string, value: string][] {
     return Object.entries(entries)
       .filter(([name, { saved_at_ms }]) => this.keeper.saved.shared[name].saved_at_ms === saved_at_ms)
       .map(([name, { value }]) => [name, value]);
   }
 
-  async #runOf(receiver: string): Promise<string | undefined> {
+  async #startedAtOf(receiver: string): Promise<string | undefined> {
     const receivers = await this.peers.inRoles(["receiver"]);
     return receivers.find(({ instance }) => instance === receiver)?.status?.started_at;
   }
 
-  async #attempt(debt: Debt): Promise<Missing[]> {
-    const run = await this.#runOf(debt.receiver);
-    const owed = this.#owed(debt);
+  async #attempt(handover: Handover): Promise<Missing[]> {
+    const receiverStartedAt = await this.#startedAtOf(handover.receiver);
+    const values = this.#valuesToSend(handover);
     const refusals: Missing[] = [];
     try {
-      if (owed.length > 0) await this.send(debt.receiver, Object.fromEntries(owed));
+      if (values.length > 0) await this.send(handover.receiver, Object.fromEntries(values));
     } catch (error) {
       if (!(error instanceof HttpError) || error.status === 404) {
-        const failure = error instanceof HttpError ? "it is not running" : messageOf(error);
-        Object.assign(debt, { failure, triedAtMs: performance.now(), run });
+        const failure = error instanceof HttpError ? "the receiver is not running" : messageOf(error);
+        Object.assign(handover, { failure, triedAtMs: performance.now(), receiverStartedAt });
         return [];
       }
-      refusals.push({ instance: debt.receiver, reason: `it keeps its own position: ${error.message}` });
+      refusals.push({
+        instance: handover.receiver,
+        reason: `the receiver keeps its own position: ${error.message}`,
+      });
     }
-    if (this.#debt === debt) this.#debt = null;
+    if (this.#pending === handover) this.#pending = null;
     return refusals;
   }
 }

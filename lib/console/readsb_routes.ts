@@ -9,7 +9,7 @@ import type { FleetFlights, FleetLook } from "./fleet_flights.ts";
 
 const SKY = "/data/aircraft.json";
 const REFRESH_MS = 1_000;
-/** A flight's count is remembered this long, so that a processor which was missing adds only what is new. */
+/** A flight's count is remembered this long, so that it is not added twice when its processor misses some looks. */
 const COUNT_KEPT_MS = 10 * 60_000;
 
 /** Add-ons take the rate of messages from a total, so the total must never fall as flights end. */

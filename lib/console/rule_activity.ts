@@ -6,16 +6,16 @@ import { OWN_RULE_ACTIVITY, RULE_ACTIVITY } from "../protocol/schemas/alert.ts";
 import { MISSING } from "../protocol/schemas/console.ts";
 import { named } from "../protocol/schemas/named.ts";
 import type { Role } from "../runtime/role.ts";
-import { gather } from "./gather.ts";
+import { gatherFromFleet } from "./gather.ts";
 import type { Peers } from "./peers.ts";
 
-const OWN = "/api/console/own-rule-activity";
+const OWN_ACTIVITY = "/api/console/own-rule-activity";
 const REPLY = named(
   "RuleActivityList",
   () => z.object({ rules: z.array(RULE_ACTIVITY), missing: z.array(MISSING) }),
 );
 
-function joined(identifier: string, parts: RuleActivity[]): RuleActivity {
+function totalActivity(identifier: string, parts: RuleActivity[]): RuleActivity {
   return {
     identifier,
     last_match_at: parts.map(({ last_match_at }) => last_match_at).sort().at(-1)!,
@@ -25,8 +25,8 @@ function joined(identifier: string, parts: RuleActivity[]): RuleActivity {
   };
 }
 
-export function mountRuleActivity({ api }: Role, peers: Peers): void {
-  api.route(
+export function mountRuleActivity(role: Role, peers: Peers): void {
+  role.api.route(
     {
       method: "GET",
       path: "/api/console/rule-activity",
@@ -34,15 +34,14 @@ export function mountRuleActivity({ api }: Role, peers: Peers): void {
       reply: REPLY,
     },
     async () => {
-      const { replies, missing } = await gather(peers, ["processor"], OWN, OWN_RULE_ACTIVITY, {
+      const { replies, missing } = await gatherFromFleet(role, peers, {
+        roles: ["processor"],
+        path: OWN_ACTIVITY,
+        schema: OWN_RULE_ACTIVITY,
         isRequired: true,
       });
-      const own = api.has(OWN) ? (await api.ask<{ rules: RuleActivity[] }>(OWN)).rules : [];
-      const all = [...own, ...replies.flatMap(({ reply }) => reply.rules)];
-      return {
-        rules: [...Map.groupBy(all, ({ identifier }) => identifier)].map((group) => joined(...group)),
-        missing,
-      };
+      const byRule = Map.groupBy(replies.flatMap(({ reply }) => reply.rules), ({ identifier }) => identifier);
+      return { rules: [...byRule].map(([identifier, parts]) => totalActivity(identifier, parts)), missing };
     },
   );
 }

@@ -1,4 +1,9 @@
-/** Invariant: the role runs with what it was given, over what `settings.json` holds. A change is written before it applies. */
+/**
+ * Holds a role's saved settings, and applies changes to them.
+ *
+ * Invariant: the role runs with the settings of its flags, environment and env file, and with those of
+ * `settings.json` wherever these give none. A change is written to the file before it is applied.
+ */
 import type { Role } from "../runtime/role.ts";
 import { originOf } from "../runtime/settings/load.ts";
 import {
@@ -34,7 +39,7 @@ export class SettingsKeeper {
     if (this.isInFleet) {
       role.report(({ detail }) => detail.settings = { revision: this.#saved.revision, fixed });
     }
-    // The parts that a change is restarting must have started before they can be stopped.
+    // A stop first waits for the change in progress, since the parts that the change restarts must be up to be stopped.
     role.stopRequested.then(() => role.onStop(() => this.#changing.pass(() => Promise.resolve())));
   }
 
@@ -52,10 +57,12 @@ export class SettingsKeeper {
     return this.#usable;
   }
 
+  /** Changes each time that the setting is saved. Blank for a setting that was never saved. */
   revisionOf(name: SavedName): string {
     return String(this.#saved.entryFor(name, this.role.name === "receiver")?.saved_at_ms ?? "");
   }
 
+  /** What sets the setting outside the console, such as a flag, and so keeps the console from changing it. */
   fixedBy(name: SavedName): string | null {
     return originOf(this.given, name);
   }
@@ -64,7 +71,7 @@ export class SettingsKeeper {
     return saved.typedFor(this.role.name === "receiver");
   }
 
-  /** `change` is called in its turn. When it throws, or the file cannot be written, nothing has changed. */
+  /** Changes run one at a time. When `change` throws, or the file cannot be written, the settings stay as they were. */
   update(change: (saved: SavedSettings) => SavedSettings): Promise<void> {
     return this.#changing.pass(async () => {
       const next = change(this.#saved);

@@ -1,55 +1,31 @@
 /**
- * Takes the shared settings to every instance of a fleet. Each heartbeat names the revision that its instance holds, and
- * an instance that sees another revision sends its own settings there. No route ever gives them out.
+ * Takes the shared settings to every instance of a fleet. Each heartbeat names the revision that its instance holds,
+ * and an instance that sees another revision sends its own settings there. Settings are only ever sent: no route
+ * lets a caller fetch them.
  */
-import { Buffer } from "node:buffer";
-import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { FleetInstance } from "../bus/types.ts";
 import { isLoopback } from "../http/address.ts";
-import { HttpError } from "../http/api.ts";
-import { sign } from "../http/tokens.ts";
 import type { Missing } from "../protocol/console.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
-import { ENTRIES, type Entries } from "../runtime/settings/saved.ts";
-import { isLost, jsonOf, ON_THE_BUS, type Peers } from "./peers.ts";
+import { detailOf, isLost, ON_THE_BUS, type Peers } from "./peers.ts";
+import { seal, unseal } from "./sealed_settings.ts";
 import type { SettingsKeeper } from "./settings_keeper.ts";
 
 const PATH = "/api/console/shared-settings";
 export const LOOK_EVERY_MS = 2_000;
-/** Few enough tries that an instance with another ADMIN_TOKEN does not take them for guesses. */
+/** Tries are this far apart, so that an instance with another ADMIN_TOKEN does not take them for password guessing. */
 export const RETRY_AFTER_MS = 30_000;
 const TIMEOUT_MS = 15_000;
-const [CIPHER, NONCE_BYTES, TAG_BYTES] = ["aes-256-gcm", 12, 16] as const;
 
-function keyOf(token: string | undefined): Buffer {
-  return Buffer.from(sign(token ?? "", "shared settings"), "base64url");
-}
-
-/** Any account on the bus can announce a console, so only a holder of ADMIN_TOKEN must be able to read the secrets. */
-export function seal(entries: Entries, token: string | undefined): string {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv(CIPHER, keyOf(token), nonce);
-  const text = [cipher.update(JSON.stringify(entries), "utf8"), cipher.final()];
-  return Buffer.concat([nonce, cipher.getAuthTag(), ...text]).toString("base64");
-}
-
-function unseal(sealed: string, token: string | undefined): Entries {
-  try {
-    const bytes = Buffer.from(sealed, "base64");
-    const cipher = createDecipheriv(CIPHER, keyOf(token), bytes.subarray(0, NONCE_BYTES));
-    cipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
-    const text = Buffer.concat([cipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]);
-    return ENTRIES.parse(JSON.parse(text.toString()));
-  } catch {
-    throw new HttpError(422, "the settings were not sealed with the ADMIN_TOKEN of this instance");
-  }
+export function tooOldForSettings({ version }: FleetInstance): string {
+  return `its version, ${version}, takes no settings from the console`;
 }
 
 interface Attempt {
-  /** Our revision, and the run of the peer, that the attempt was for. */
+  /** Names this instance's revision and the peer's start time. When either changes, the attempt no longer counts. */
   subject: string;
   atMs: number;
   /** Null after a success. */
@@ -57,7 +33,7 @@ interface Attempt {
 }
 
 export class SettingsSpread {
-  /** The latest for each instance. */
+  /** The latest attempt for each instance. */
   readonly #attempts = new Map<string, Attempt>();
 
   constructor(
@@ -98,15 +74,18 @@ export class SettingsSpread {
 
   async missing(): Promise<Missing[]> {
     return (await this.#behind()).flatMap((peer) => {
-      const reason = isLost(peer) || !peer.status
-        ? "it is not running, or cannot be heard"
-        : peer.status.detail.settings
-        ? this.#attemptOn(peer)?.failure
-        : `its version, ${peer.version}, takes no settings from the console`;
+      const reason = this.#whyBehind(peer);
       return reason ? [{ instance: peer.instance, reason }] : [];
     });
   }
 
+  #whyBehind(peer: FleetInstance): string | null {
+    if (isLost(peer) || !peer.status) return "the instance is not running, or cannot be heard";
+    if (!peer.status.detail.settings) return tooOldForSettings(peer);
+    return this.#attemptOn(peer)?.failure ?? null;
+  }
+
+  /** The peers that hold another revision of the shared settings than this instance. */
   async #behind(): Promise<FleetInstance[]> {
     const { revision } = this.keeper.saved;
     if (revision === "" || !this.keeper.isInFleet) return [];
@@ -131,6 +110,6 @@ export class SettingsSpread {
     }
     const body = new TextEncoder().encode(JSON.stringify({ sealed: seal(this.keeper.saved.shared, token) }));
     const reply = await this.peers.call(peer, { method: "PUT", path: PATH, body, timeoutMs: TIMEOUT_MS });
-    if (reply.status !== 204) throw new Failure(jsonOf<{ detail: string }>(reply).detail);
+    if (reply.status !== 204) throw new Failure(detailOf(reply));
   }
 }

@@ -24,7 +24,9 @@ import { mountViewerDesk } from "./viewer_desk.ts";
 /** How long requests in progress may take to finish when the role stops. */
 const GRACE_MS = 1_000;
 const DISK_INTERVAL_MS = 10_000;
-/** Answered while the role stops, since the command in question may be what stops it. */
+/**
+ * This route still answers while the role stops, since the command that is asked about may be the one that stops it.
+ */
 const COMMAND_OUTCOME = /^[^?]*\/api\/commands\/[\w-]+(\?|$)/;
 
 export interface Shell {

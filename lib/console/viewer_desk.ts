@@ -1,6 +1,7 @@
 /**
- * Answers viewers. A viewer's request never reaches a route: the desk asks the route in the role's own name, with the
- * open parameters only, and censors the reply. So a peer of any release can be the one that answers.
+ * Answers viewers. A viewer's request never reaches a route directly. This module calls the route in the role's own
+ * name, with only the parameters that are open to viewers, and censors the reply. A reply is therefore censored even
+ * when it comes from a peer whose release knows nothing of viewers.
  */
 import type { Context } from "hono";
 import { compress } from "hono/compress";
@@ -12,7 +13,7 @@ import type { Role } from "../runtime/role.ts";
 import type { Routes } from "../runtime/routes.ts";
 import { censoredJson, censoredSky } from "./censor.ts";
 
-/** These routes look at `isViewer` themselves. One is a stream, and the other has the position under plain names. */
+/** These routes censor their own replies: the first is a stream, and the second has the position as `lat` and `lon`. */
 const SELF_CENSORING = ["/api/events", "/data/receiver.json"];
 
 function queryOf({ path, parameters }: OpenRoute, given: URLSearchParams): URLSearchParams {
@@ -57,7 +58,7 @@ async function answer(
   return json({ ...sky, aircraft: sky.aircraft.slice(0, limit) });
 }
 
-/** Comes straight after `Access`. */
+/** Mount this straight after `Access`, and before any route. */
 export function mountViewerDesk({ api }: Role): void {
   const limit = new SearchLimit();
   const compressing = compress();

@@ -7,9 +7,11 @@ import type { StatusHistory } from "../protocol/console.ts";
 import type { HealthReport, Hop, InstanceHealth, Problem } from "../protocol/health.ts";
 import { shortInstance } from "../protocol/phrases.ts";
 import type { Readings, Status } from "../protocol/status.ts";
+import type { Evidence } from "./evidence.ts";
 import { feedProblems } from "./feed_problems.ts";
 import { fleetProblems } from "./fleet_problems.ts";
 import {
+  belongsTo,
   type FleetView,
   isDown,
   isStandby,
@@ -19,7 +21,8 @@ import {
   sceneOf,
 } from "./fleet_view.ts";
 import { flowProblems, unreadyParts } from "./flow_problems.ts";
-import { type Evidence, isHalted, isSkyQuiet, pathsOf } from "./hops.ts";
+import { isHalted } from "./halts.ts";
+import { isSkyQuiet, pathsOf } from "./hops.ts";
 import { judgeProcessors } from "./queues.ts";
 import { upkeepProblems } from "./upkeep_problems.ts";
 
@@ -38,33 +41,32 @@ function problemsOf(member: Peer, scene: Scene, history: History): Problem[] {
     ...upkeepProblems(status),
   ];
   // No frame of the fleet passes through a standby, or through a `start` that has joined the fleet's bus.
-  const isAside = isStandby(member) || (role === "standalone" && !scene.isAllInOne);
+  const isOffPath = isStandby(member) || (role === "standalone" && !scene.isAllInOne);
   return findings.map((finding) => ({
     ...finding,
     instance,
     node,
-    ...isAside && { severity: "warning" as const, hop: null },
+    ...isOffPath && { severity: "warning" as const, hop: null },
   }));
 }
 
-function belongsTo({ instance, node }: Pick<Peer, "instance" | "node">): (problem: Problem) => boolean {
-  return (problem) => problem.instance === instance && problem.node === node;
-}
-
-/** Tells each shared cause once, and puts the instance's name before what another instance says of itself. */
-function forReading(problems: Problem[], reported: Set<Problem>, { own }: Scene): Problem[] {
-  const told = new Set<string>();
+/**
+ * The problems as they are shown. A cause that several instances share is listed once, and a problem that another
+ * instance has reported about itself gets that instance's name before its title.
+ */
+function forDisplay(problems: Problem[], selfReported: Set<Problem>, { own }: Scene): Problem[] {
+  const listedCauses = new Set<string>();
   const listed: Problem[] = [];
   for (const problem of problems) {
     const { kind, title, advice } = problem;
     if (kind === "outage" || kind === "disk_filling" || kind === "destination") {
       const cause = `${title.split(" ")[0]} ${advice}`;
-      if (told.has(cause)) continue;
-      told.add(cause);
+      if (listedCauses.has(cause)) continue;
+      listedCauses.add(cause);
     }
-    const isAnothers = reported.has(problem) && !belongsTo(own)(problem);
+    const isOfPeer = selfReported.has(problem) && !belongsTo(own)(problem);
     listed.push(
-      isAnothers ? { ...problem, title: `${shortInstance(problem.instance!)}: ${title}` } : problem,
+      isOfPeer ? { ...problem, title: `${shortInstance(problem.instance!)}: ${title}` } : problem,
     );
   }
   return listed;
@@ -85,6 +87,7 @@ function instanceHealth(member: Peer, evidence: Evidence): InstanceHealth {
   };
 }
 
+/** Says what this instance cannot see, and so cannot call healthy. Null when it sees the whole pipeline. */
 function blindSpotOf(scene: Scene, [main = []]: Hop[][]): string | null {
   if (!scene.isAllInOne && !main.some(({ name }) => name === "broker")) {
     return "This instance has no RabbitMQ, so it cannot see whether flights reach the archive. A console in the fleet can.";
@@ -104,7 +107,7 @@ export function assess(own: Readings, view: FleetView, history: History = NO_HIS
   const scene = sceneOf(own, view);
   const processors = judgeProcessors(scene);
   const [mine, ...theirs] = scene.members.map((member) => problemsOf(member, scene, history));
-  const reported = new Set([...mine, ...theirs.flat()]);
+  const selfReported = new Set([...mine, ...theirs.flat()]);
   const problems = [...mine, ...fleetProblems(scene, processors), ...theirs.flat()]
     .sort((one, other) => Number(other.severity === "failing") - Number(one.severity === "failing"));
   const evidence = { scene, problems, processors };
@@ -114,12 +117,12 @@ export function assess(own: Readings, view: FleetView, history: History = NO_HIS
     state: problems[0]?.severity ?? (blindSpot ? "unknown" : "healthy"),
     blind_spot: blindSpot,
     unready: unreadyParts(own),
-    problems: forReading(problems, reported, scene),
+    problems: forDisplay(problems, selfReported, scene),
     paths,
     processors,
     instances: scene.members.map((member) => instanceHealth(member, evidence)),
   };
-  // The broker and Redis vouch for a hung processor for half a minute, so the released list follows the verdict.
+  // The broker and Redis take half a minute to notice a hung processor, so `fleet.processors` is corrected here.
   const listed = own.fleet.processors?.map(({ id, alive }) => {
     const { state, queue_depth } = processors!.find((one) => one.id === id)!;
     return { id, alive: alive && state !== "down", queue_depth };

@@ -15,7 +15,7 @@ export interface DiskForecast {
   daysLeft: number | null;
   /** What the days follow from: the archive's growth under its limits, or the fall in free space, whoever takes it. */
   basis: "archive" | "steady_fall" | "recent_fall";
-  /** It calls for a warning. */
+  /** True when the forecast calls for a warning. */
   isFilling: boolean;
 }
 
@@ -30,12 +30,12 @@ export function daysInWords(days: number): string {
   return days === 0 ? "less than a day" : duration(days * 86_400);
 }
 
-/** The disk lasts longer by `reclaimableBytes`, the records that will make way when it runs short. */
+/** A forecast from the fall in free space. `reclaimableBytes` are records that are removed when the disk runs short. */
 function byFall(disk: DiskStatus, reclaimableBytes = 0): DiskForecast {
   const { free_bytes: freeBytes, total_bytes: totalBytes, days_left, steady_days_left } = disk;
   const factor = 1 + reclaimableBytes / Math.max(1, freeBytes);
   const daysLeft = days_left && days_left * factor;
-  // A pace that has not lasted counts only on a disk with little room, which it would fill within the hour.
+  // A fall that has not been steady counts only on a nearly full disk, which it would fill within the hour.
   const isImminent = freeBytes < totalBytes / 10 && (daysLeft ?? Infinity) < 1 / 24;
   const isSoon = (steady_days_left ?? Infinity) * factor < DISK_WARNING_DAYS;
   return {
@@ -57,16 +57,19 @@ function byGrowth(
 }
 
 /**
- * Free space falls by a day's records, most of which make way later, so the archive's own outlook is the better one.
- * It knows nothing of other programs, though, so a fall that calls for a warning, and ends sooner, overrules it.
+ * Free space falls by each day's records, most of which are removed later, so the archive's own forecast is the
+ * better one. That forecast knows nothing of other programs, though. The fall in free space therefore wins when it
+ * calls for a warning and would fill the disk sooner.
  */
 export function diskForecasts({ disk, detail }: Pick<Readings, "disk" | "detail">): DiskForecasts {
-  const held = detail.archive?.disk;
-  if (!held) return { data: disk && byFall(disk), archive: null };
+  const archiveDisk = detail.archive?.disk;
+  if (!archiveDisk) return { data: disk && byFall(disk), archive: null };
   // The archive's folder can be a mount of its own, which its size gives away.
-  if (disk?.total_bytes !== held.total_bytes) return { data: disk && byFall(disk), archive: byGrowth(held) };
-  const fall = byFall(disk, held.reclaimable_bytes);
-  const growth = byGrowth({ ...held, free_bytes: disk.free_bytes });
+  if (disk?.total_bytes !== archiveDisk.total_bytes) {
+    return { data: disk && byFall(disk), archive: byGrowth(archiveDisk) };
+  }
+  const fall = byFall(disk, archiveDisk.reclaimable_bytes);
+  const growth = byGrowth({ ...archiveDisk, free_bytes: disk.free_bytes });
   const isSooner = (fall.daysLeft ?? Infinity) < (growth.daysLeft ?? Infinity);
   const forecast = fall.isFilling && isSooner ? fall : growth;
   return { data: forecast, archive: forecast };

@@ -1,6 +1,6 @@
 import { count, secondsBetween, sentence } from "../protocol/phrases.ts";
 import type { FeedStatus, Readings } from "../protocol/status.ts";
-import { type Finding, lengthSince } from "./finding.ts";
+import { durationSince, type Finding } from "./finding.ts";
 
 /** A shorter silence is an ordinary gap between aircraft. */
 export const QUIET_SECONDS = 120;
@@ -24,7 +24,7 @@ interface FeedFault extends Pick<Finding, "label" | "title" | "advice"> {
 function faultOf(feed: FeedStatus, status: Readings): FeedFault | null {
   const { address, state, detail, since, unusable, last_frame_at: lastFrameAt } = feed;
   if (state === "down" || (state === "connecting" && detail)) {
-    const title = `No feed from ${address} for ${lengthSince(since, status)}`;
+    const title = `No feed from ${address} for ${durationSince(since, status)}`;
     return {
       isBroken: true,
       label: "Down",
@@ -33,9 +33,8 @@ function faultOf(feed: FeedStatus, status: Readings): FeedFault | null {
     };
   }
   if (unusable) {
-    const title = `Nothing usable from ${address} for ${lengthSince(unusable.since, status)}; ${
-      count(unusable.count)
-    } rejected`;
+    const rejected = `${count(unusable.count)} rejected`;
+    const title = `Nothing usable from ${address} for ${durationSince(unusable.since, status)}; ${rejected}`;
     const advice = Object.hasOwn(ADVICE_BY_REASON, unusable.reason)
       ? ADVICE_BY_REASON[unusable.reason]
       : `What arrives is not frames (${unusable.reason.replaceAll("_", " ")}). ${CHECK_PORT}.`;
@@ -44,18 +43,13 @@ function faultOf(feed: FeedStatus, status: Readings): FeedFault | null {
   const hasSentFrames = lastFrameAt !== null && lastFrameAt >= since;
   const quietSince = hasSentFrames ? lastFrameAt : since;
   if ((detail && !hasSentFrames) || secondsBetween(quietSince, status.now) > LONGEST_QUIET_SECONDS) {
-    const title = `No frames from ${address} for ${lengthSince(quietSince, status)}`;
+    const title = `No frames from ${address} for ${durationSince(quietSince, status)}`;
     const advice = sentence(detail ?? "the sky may be empty; if not, check the antenna and the decoder");
     return { isBroken: false, label: "No frames", title, advice };
   }
-  return detail
-    ? {
-      isBroken: false,
-      label: "Check settings",
-      title: `The feed ${address} needs a look`,
-      advice: sentence(detail),
-    }
-    : null;
+  if (!detail) return null;
+  const title = `The feed ${address} needs a look`;
+  return { isBroken: false, label: "Check settings", title, advice: sentence(detail) };
 }
 
 /** An empty sky and a loose antenna look the same, so a quiet feed is neither a problem nor known to work. */
@@ -63,7 +57,7 @@ export function isQuiet({ last_frame_at: lastFrameAt }: FeedStatus, { now }: Rea
   return lastFrameAt === null || secondsBetween(lastFrameAt, now) > QUIET_SECONDS;
 }
 
-function dropProblems({ detail: { reception_drop: drop } }: Readings): Finding[] {
+function weakReceptionProblems({ detail: { reception_drop: drop } }: Readings): Finding[] {
   if (!drop) return [];
   const [now, usual] = [count(drop.frames_per_second), count(drop.usual_frames_per_second)];
   return [{
@@ -77,10 +71,10 @@ function dropProblems({ detail: { reception_drop: drop } }: Readings): Finding[]
   }];
 }
 
-/** A broken feed is a warning while the same receiver has another that is not. */
+/** A broken feed is only a warning while the same receiver has another feed that works. */
 export function feedProblems(status: Readings): Finding[] {
   const faults = status.feeds.map((feed) => faultOf(feed, status));
-  if (faults.every((fault) => fault === null)) return dropProblems(status);
+  if (faults.every((fault) => fault === null)) return weakReceptionProblems(status);
   const areAllBroken = faults.every((fault) => fault?.isBroken);
   const isNewcomer = status.role === "standalone" && areAllBroken &&
     status.feeds.every(({ frames }) => frames === 0);

@@ -2,11 +2,11 @@ import type { Problem } from "../protocol/health.ts";
 import { amount, duration, secondsBetween } from "../protocol/phrases.ts";
 import type { Readings, SpoolStatus } from "../protocol/status.ts";
 
-/** A problem, before it is said whose it is. */
+/** A problem without the instance and the node that have it. */
 export type Finding = Omit<Problem, "instance" | "node">;
 
-/** How long ago `time` was, on the clock of the instance that gave both. */
-export function lengthSince(time: string, { now }: Readings): string {
+/** How long ago `time` was, in words. `time` must be from the same instance as the readings, whose clock is used. */
+export function durationSince(time: string, { now }: Readings): string {
   return duration(secondsBetween(time, now));
 }
 

@@ -1,15 +1,18 @@
-/** What no instance says of itself: that the bus is away, that an instance is down, or that a role is missing. */
+/**
+ * The problems that no instance can report about itself: the bus is away, an instance is down, or a role is missing.
+ */
 import type { Problem, ProcessorHealth } from "../protocol/health.ts";
 import { amount, secondsBetween, sentence, shortInstance } from "../protocol/phrases.ts";
 import type { RoleName } from "../protocol/status.ts";
 import { QUIET_SECONDS } from "./feed_problems.ts";
-import { type Finding, lengthSince } from "./finding.ts";
-import { isDown, isStandby, membersIn, type Peer, readingsOf, type Scene } from "./fleet_view.ts";
-import { describeOutage, hopOfDependency, hopOfRole } from "./flow_problems.ts";
+import { durationSince, type Finding } from "./finding.ts";
+import { belongsTo, isDown, isStandby, membersIn, type Peer, readingsOf, type Scene } from "./fleet_view.ts";
+import { describeOutage } from "./flow_problems.ts";
+import { hopOfRole, linksTo } from "./hop_names.ts";
 import { archiveQueueDepth, memberWithId } from "./queues.ts";
 
 const ADD_ONE = "Start one, or add one on the Fleet page.";
-const WITHOUT = {
+const COST_OF_ABSENCE = {
   receiver: "No frames come in.",
   processor: "Frames wait in RabbitMQ, and nothing is tracked.",
   archiver: "Flights wait in RabbitMQ, and nothing is archived.",
@@ -17,13 +20,13 @@ const WITHOUT = {
 
 interface Absence {
   label: string;
-  /** It follows the instance's name. */
+  /** Completes a sentence that starts with the instance's name. */
   fact: string;
   advice: string;
 }
 
 function absenceOf({ presence, text, node, lastSeenAt }: Peer, { own }: Scene): Absence {
-  const lastHeard = lastSeenAt === null ? "" : `, and was last heard ${lengthSince(lastSeenAt, own)} ago`;
+  const lastHeard = lastSeenAt === null ? "" : `, and was last heard ${durationSince(lastSeenAt, own)} ago`;
   switch (presence) {
     case "stopped":
       return { label: "Stopped", fact: "has stopped", advice: `Start it again${node ? ` on ${node}` : ""}.` };
@@ -49,34 +52,33 @@ function absenceOf({ presence, text, node, lastSeenAt }: Peer, { own }: Scene): 
       return {
         label: "Timed out",
         fact: `has timed out${lastHeard}`,
-        advice: "It has hung, or has lost its power or network. Check its machine and its log.",
+        advice: "The instance has hung, or has lost its power or network. Check its machine and its log.",
       };
   }
 }
 
-function owned(finding: Finding, member?: Peer): Problem {
+function problemOf(finding: Finding, member?: Peer): Problem {
   return { ...finding, instance: member?.instance ?? null, node: member?.node ?? null };
 }
 
-/** The bus's own trouble, unless the instance's dependency on RabbitMQ tells the same. */
+/** The outage of the bus, unless the instance already reports an outage of RabbitMQ. */
 function* busProblems({ own, members: [self], link, silentSince }: Scene): Generator<Problem> {
-  const links = own.dependencies.filter((one) => hopOfDependency(one) === "broker");
+  const links = linksTo("broker", [own]);
   if (!link || links.some(({ available }) => !available)) return;
   if (silentSince !== null) {
-    const title = `RabbitMQ has not answered for ${lengthSince(silentSince, own)}`;
+    const title = `RabbitMQ has not answered for ${durationSince(silentSince, own)}`;
     const advice = "The connection looks open, and nothing arrives on it. Check the broker and the network.";
-    yield owned(
+    yield problemOf(
       { kind: "outage", severity: "failing", hop: "broker", label: "No answer", title, advice },
       self,
     );
   } else if (!link.available && links.length === 0) {
-    yield owned(describeOutage({ ...link, name: "RabbitMQ" }, { ...own, spools: [] }, true), self);
+    yield problemOf(describeOutage({ ...link, name: "RabbitMQ" }, { ...own, spools: [] }, true), self);
   } else if (!link.available) {
-    const title = `The bus has been away for ${
-      lengthSince(link.since, own)
-    }, so the other instances cannot be seen`;
+    const awayFor = durationSince(link.since, own);
+    const title = `The bus has been away for ${awayFor}, so the other instances cannot be seen`;
     const advice = sentence(link.detail ?? "no cause is known");
-    yield owned({ kind: "outage", severity: "warning", hop: null, label: "No bus", title, advice }, self);
+    yield problemOf({ kind: "outage", severity: "warning", hop: null, label: "No bus", title, advice }, self);
   }
 }
 
@@ -85,16 +87,15 @@ function* processorProblems(scene: Scene, processors: ProcessorHealth[]): Genera
     if (state !== "down") continue;
     const member = memberWithId(scene, id);
     const absence = member && isDown(member) ? absenceOf(member, scene) : null;
-    const cause = absence ? `It ${absence.fact}. ${absence.advice}` : "Start it.";
+    const cause = absence ? `The processor ${absence.fact}. ${absence.advice}` : "Start the processor.";
+    const queued = depth ? `; ${amount(depth, "messages")} safe in its queue` : "";
     const wayOut = processors.length > 1 ? ` To give it up, run: retire ${id} --force` : "";
-    yield owned({
+    yield problemOf({
       kind: processors.every((one) => one.state === "down") ? "missing_role" : "lost_instance",
       severity: "failing",
       hop: "processor",
       label: absence?.label ?? "Down",
-      title: `Processor ${id} is not running${
-        depth ? `; ${amount(depth, "messages")} safe in its queue` : ""
-      }`,
+      title: `Processor ${id} is not running${queued}`,
       advice: `${cause} Its aircraft are not tracked until it is back.${wayOut}`,
     }, member);
   }
@@ -102,13 +103,11 @@ function* processorProblems(scene: Scene, processors: ProcessorHealth[]): Genera
 
 /** Stations that post to a relay are not on the bus, and show only by what a bridge delivers. */
 export function secondsSinceRelayedFrames(scene: Scene): number | null {
-  const ages = readingsOf(membersIn(scene, "bridge")).map(({ detail, now }) =>
-    secondsBetween(
-      String((detail.bridge as { last_delivery_at?: unknown } | undefined)?.last_delivery_at),
-      now,
-    )
-  ).filter((seconds) => !Number.isNaN(seconds));
-  return ages.length > 0 ? Math.min(...ages) : null;
+  const agesSeconds = readingsOf(membersIn(scene, "bridge")).map(({ detail, now }) => {
+    const bridge = detail.bridge as { last_delivery_at?: unknown } | undefined;
+    return secondsBetween(String(bridge?.last_delivery_at), now);
+  }).filter((seconds) => !Number.isNaN(seconds));
+  return agesSeconds.length > 0 ? Math.min(...agesSeconds) : null;
 }
 
 /** Whether nobody does a role's work. An archiver that stands by does none. */
@@ -118,31 +117,29 @@ function lacks(scene: Scene, role: RoleName): boolean {
   return isKnown && members.every((one) => isDown(one) || isStandby(one));
 }
 
-function* missingRole(scene: Scene, role: keyof typeof WITHOUT): Generator<Problem> {
+function* missingRole(scene: Scene, role: keyof typeof COST_OF_ABSENCE): Generator<Problem> {
   const members = membersIn(scene, role);
   const lost = members.find(isDown);
   const absence = lost && absenceOf(lost, scene);
   const waiting = role === "archiver" ? archiveQueueDepth(scene) : null;
+  const hasStandby = members.some(isStandby);
+  const headline = lost ? `No ${role} is running` : `The fleet has no ${role}`;
   const parts = [
-    members.some(isStandby)
-      ? "No archiver is active"
-      : lost
-      ? `No ${role} is running`
-      : `The fleet has no ${role}`,
+    hasStandby ? "No archiver is active" : headline,
     absence ? `: ${shortInstance(lost.instance)} ${absence.fact}` : "",
     waiting ? `; ${amount(waiting, "flights")} safe in RabbitMQ` : "",
   ];
-  const remedy = members.some(isStandby)
+  const remedy = hasStandby
     ? "The standby takes over when the broker lets go of the other's connection."
     : absence?.advice ?? ADD_ONE;
   const label = absence?.label ?? "None";
-  yield owned({
+  yield problemOf({
     kind: "missing_role",
     severity: "failing",
     hop: role,
     label,
     title: parts.join(""),
-    advice: `${WITHOUT[role]} ${remedy}`,
+    advice: `${COST_OF_ABSENCE[role]} ${remedy}`,
   }, lost);
 }
 
@@ -156,7 +153,14 @@ function* missingReceiver(scene: Scene): Generator<Problem> {
   } else if (relayedSeconds > QUIET_SECONDS) {
     const title = "No receiver is on the bus, and no frames come through the relay";
     const advice = "The sky may be empty; if not, check the stations that post to the relay.";
-    yield owned({ kind: "feed", severity: "warning", hop: "receiver", label: "No frames", title, advice });
+    yield problemOf({
+      kind: "feed",
+      severity: "warning",
+      hop: "receiver",
+      label: "No frames",
+      title,
+      advice,
+    });
   }
 }
 
@@ -168,7 +172,7 @@ function lostInstance(member: Peer, scene: Scene): Problem {
   const isUnplanned = presence === "crashed" || presence === "timed_out";
   const isFailing = hop === "receiver" ? isUnplanned : hop !== null && lacks(scene, role!);
   const title = `${shortInstance(instance)} ${fact}`;
-  return owned({
+  return problemOf({
     kind: "lost_instance",
     severity: isFailing ? "failing" : "warning",
     hop,
@@ -188,11 +192,10 @@ export function fleetProblems(scene: Scene, processors: ProcessorHealth[] | null
     problems.push(...processorProblems(scene, processors ?? []));
     if (lacks(scene, "archiver")) problems.push(...missingRole(scene, "archiver"));
   }
-  const isTold = (member: Peer): boolean =>
-    problems.some(({ instance, node }) => instance === member.instance && node === member.node);
+  const isListed = (member: Peer): boolean => problems.some(belongsTo(member));
   // A processor that is down and on no list has retired, unless its agent is still trying to start it.
   const hasRetired = ({ role, presence, supervised }: Peer): boolean =>
     role === "processor" && !(supervised && (presence === "crashed" || presence === "restarting"));
-  const others = scene.members.filter((one) => isDown(one) && !hasRetired(one) && !isTold(one));
+  const others = scene.members.filter((one) => isDown(one) && !hasRetired(one) && !isListed(one));
   return [...problems, ...others.map((member) => lostInstance(member, scene))];
 }

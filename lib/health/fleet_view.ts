@@ -1,6 +1,10 @@
+import type { Problem } from "../protocol/health.ts";
 import type { DependencyStatus, Readings, RoleName } from "../protocol/status.ts";
 
-/** "unheard" has missed its heartbeats while the fault may be the listener's own, so nothing is known of it. */
+/**
+ * "unheard" is an instance whose heartbeats are missing while the fault may be the listener's, so its state is
+ * unknown.
+ */
 export type Presence = "current" | "unheard" | "asleep" | "restarting" | "stopped" | "crashed" | "timed_out";
 
 /** An instance, as the bus describes it. */
@@ -11,13 +15,13 @@ export interface Peer {
   role: RoleName | null;
   id: string | number | null;
   presence: Presence;
-  /** An agent runs it, and takes it off the list when it is retired. */
+  /** True when an agent runs the instance. The agent takes a retired instance off the list. */
   supervised?: boolean;
-  /** What its last change of state said. */
+  /** The text that came with the instance's last change of state. */
   text: string | null;
-  /** Null when only its agent has spoken of it. */
+  /** Null when the instance is known only from its agent's reports. */
   lastSeenAt: string | null;
-  /** Null unless it is current. */
+  /** Null unless the presence is "current". */
   status: Readings | null;
 }
 
@@ -28,7 +32,7 @@ export interface FleetView {
   link: DependencyStatus | null;
   /** Set while that connection looks open, and nothing arrives on it. */
   silentSince: string | null;
-  /** It has listened for so long that a role which it has not heard is not there. */
+  /** True once this instance has listened for so long that any role which it has not heard must be absent. */
   hasHeardAll: boolean;
 }
 
@@ -62,16 +66,23 @@ export function membersIn({ members, isAllInOne }: Scene, role: RoleName): Peer[
   return members.filter((one) => one.role === (isInStart ? "standalone" : role));
 }
 
-/** The readings of those that are current. */
+/** The readings of the members that are current. */
 export function readingsOf(members: Peer[]): Readings[] {
   return members.flatMap(({ status }) => status ?? []);
 }
 
-/** It is known not to be running. */
+/** Whether the instance is known not to be running. */
 export function isDown({ presence }: Peer): boolean {
   return presence !== "current" && presence !== "unheard";
 }
 
-export function isStandby({ status }: Peer): boolean {
+/** Returns a test for the problems of one instance. */
+export function belongsTo(
+  { instance, node }: Pick<Peer, "instance" | "node">,
+): (problem: Problem) => boolean {
+  return (problem) => problem.instance === instance && problem.node === node;
+}
+
+export function isStandby({ status }: Pick<Peer, "status">): boolean {
   return status?.detail.standby === true;
 }

@@ -1,26 +1,17 @@
 /** Why frames or flights do not pass through one instance. */
 import type { StatusHistory } from "../protocol/console.ts";
-import { HOP_NAMES, type HopName } from "../protocol/health.ts";
-import { amount, count, duration, secondsBetween, sentence } from "../protocol/phrases.ts";
+import type { HopName } from "../protocol/health.ts";
+import { amount, capital, count, duration, secondsBetween, sentence } from "../protocol/phrases.ts";
 import type { DependencyStatus, Readings, Stall } from "../protocol/status.ts";
-import { type Finding, lengthSince, safeOnDisk, waitingSpools } from "./finding.ts";
+import { durationSince, type Finding, safeOnDisk, waitingSpools } from "./finding.ts";
+import { hopOfDependency, hopOfRole, hopOfSpool } from "./hop_names.ts";
 import { secondsOfRoom, secondsToDrain } from "./outlook.ts";
 
-/** A spool that is merely passing things on holds them for less than this. */
+/** A spool that is not behind holds its items for less than this. */
 const LINGER_SECONDS = 30;
 
-/** The hop that a dependency stands for, by the dependency's name. */
-const HOP_OF_DEPENDENCY: [RegExp, HopName][] = [
-  [/^RabbitMQ/, "broker"],
-  [/^(S3|Archive folder)$/, "archive"],
-  [/^(The|A) relay$/, "relay"],
-  [/^The pool of stores$/, "store"],
-  [/^The spool's disk$/, "receiver"],
-  [/^The processor/, "processor"],
-  [/^The archiver/, "archiver"],
-];
 const SERVER = /^(RabbitMQ|Redis|S3|The relay|A relay)$/;
-/** A server that says one of these has been reached. */
+/** A cause with one of these words came from the server itself, so the server is not called unreachable. */
 const ANSWERED = /denied|refused (the|a) |blocks|exist|answered \d|lacks|is held|no store/;
 
 const STALL_WORDS: Partial<Record<HopName, [activity: string, advice: string]>> = {
@@ -30,15 +21,6 @@ const STALL_WORDS: Partial<Record<HopName, [activity: string, advice: string]>> 
   processor: ["Processing", "See the processor's log, and reboot the processor if the log names no cause."],
   archiver: ["Archiving", "The archive does not answer, or is very slow. Check its server or disk."],
 };
-
-export function hopOfDependency({ name }: DependencyStatus): HopName | null {
-  return HOP_OF_DEPENDENCY.find(([pattern]) => pattern.test(name))?.[1] ?? null;
-}
-
-/** The hop that an instance is. An agent is none, and `start` is three. */
-export function hopOfRole(role: string | null): HopName | null {
-  return HOP_NAMES.find((name) => name === role) ?? null;
-}
 
 function activityOf({ hop }: Stall): string {
   return STALL_WORDS[hop]?.[0] ?? "Work";
@@ -53,19 +35,26 @@ export function processorLacksDisk(status: Readings): boolean {
   return outages(status).some(({ name }) => name === "The processor's disk");
 }
 
-/** The stalls that no outage accounts for. In `start`, the archive's outage accounts for the archiver's only. */
-function unexplainedStalls(status: Readings): Stall[] {
-  const causes = outages(status).filter(({ name }) => name !== "Redis").map(hopOfDependency);
-  return (status.stalls ?? []).filter(({ hop }) =>
-    status.role === "standalone"
-      ? !causes.includes(hop) && !(hop === "archiver" && causes.includes("archive"))
-      : hop === "archiver"
-      ? causes.every((cause) => cause === "broker")
-      : causes.length === 0
-  );
+/** Whether one of the outages, which are at the hops `outageHops`, accounts for a stall. */
+function isExplained({ hop }: Stall, outageHops: (HopName | null)[], { role }: Readings): boolean {
+  // `start` has all the hops, so only an outage of the stalled hop counts, or of the archive for the archiver.
+  if (role === "standalone") {
+    return outageHops.includes(hop) || (hop === "archiver" && outageHops.includes("archive"));
+  }
+  // An archiver needs no broker to write the flights that it holds.
+  if (hop === "archiver") return outageHops.some((outageHop) => outageHop !== "broker");
+  return outageHops.length > 0;
 }
 
-/** What fails /readyz. A relay stays ready while its messages wait for a bridge, since that is what it is for. */
+function unexplainedStalls(status: Readings): Stall[] {
+  const outageHops = outages(status).filter(({ name }) => name !== "Redis").map(hopOfDependency);
+  return (status.stalls ?? []).filter((stall) => !isExplained(stall, outageHops, status));
+}
+
+/**
+ * The parts that make /readyz fail. A relay stays ready while messages wait for a bridge, since holding them is its
+ * job.
+ */
 export function unreadyParts(status: Readings): string[] {
   const stalls = unexplainedStalls(status).filter(({ hop }) =>
     status.role === "standalone" || hop === status.role
@@ -73,16 +62,25 @@ export function unreadyParts(status: Readings): string[] {
   return [...new Set([...outages(status).map(({ name }) => name), ...stalls.map(activityOf)])];
 }
 
-/** `isOwn` marks the hop that is away. Another instance's outage may be its own network's, and so marks that instance. */
+/** "3 more days", or "5 h more". */
+function moreTimeWords(seconds: number): string {
+  const words = duration(seconds);
+  return words.endsWith(" days") ? words.replace(" days", " more days") : `${words} more`;
+}
+
+/**
+ * This instance's own outage (`isOwn`) is laid at the hop that is away. When another instance cannot reach a broker,
+ * a relay or a store, the fault may be in that instance's network, so the outage is laid at that instance's hop.
+ */
 export function describeOutage(outage: DependencyStatus, status: Readings, isOwn: boolean): Finding {
   const name = outage.name.replace(/^(RabbitMQ) \(.*/, "$1");
   const cause = sentence(outage.detail ?? "no cause is known");
   const word = SERVER.test(name) && !ANSWERED.test(cause) ? "unreachable" : "unavailable";
   const target = hopOfDependency(outage);
-  // An archive that fails for some flights only comes and goes, while those flights wait all along.
+  // An archive that fails only for some flights goes up and down, so the stall says better when the trouble began.
   const stalledSince = status.stalls?.find(({ hop }) => hop === "archiver" && target === "archive")?.since;
   const since = stalledSince && stalledSince < outage.since ? stalledSince : outage.since;
-  const parts = [`${name} ${word} for ${lengthSince(since, status)}`];
+  const parts = [`${name} ${word} for ${durationSince(since, status)}`];
   if (name === "Redis") {
     const advice = `${cause} Tracking goes on; look-ups, rule changes and stitching wait for Redis.`;
     return {
@@ -95,17 +93,13 @@ export function describeOutage(outage: DependencyStatus, status: Readings, isOwn
     };
   }
   const spools = waitingSpools(status);
-  const room = Math.min(...spools.map((spool) => secondsOfRoom(spool, status) ?? Infinity));
+  const roomSeconds = Math.min(...spools.map((spool) => secondsOfRoom(spool, status) ?? Infinity));
   if (spools.length > 0) parts.push(safeOnDisk(spools));
-  if (room < Infinity) parts.push(`room for ${duration(room).replace(/ days$| ?$/, " more$&")}`);
+  if (roomSeconds < Infinity) parts.push(`room for ${moreTimeWords(roomSeconds)}`);
   const marksTarget = target !== null && (isOwn || !["broker", "relay", "store"].includes(target));
-  const label = /disk|data folder/.test(name)
-    ? /\bfull\b/.test(cause) ? "Disk full" : "Disk failing"
-    : target && !marksTarget
-    ? `No ${target}`
-    : word === "unreachable"
-    ? "Unreachable"
-    : "Unavailable";
+  let label = capital(word);
+  if (/disk|data folder/.test(name)) label = /\bfull\b/.test(cause) ? "Disk full" : "Disk failing";
+  else if (target && !marksTarget) label = `No ${target}`;
   const hop = marksTarget ? target : hopOfRole(status.role);
   const advice = `${cause} SkyFollower keeps trying.`;
   return { kind: "outage", severity: "failing", hop, label, title: parts.join("; "), advice };
@@ -114,7 +108,7 @@ export function describeOutage(outage: DependencyStatus, status: Readings, isOwn
 function describeStall(stall: Stall, status: Readings): Finding {
   const { hop, cause, held_back: isHeldBack } = stall;
   const waiting = amount(stall.waiting, stall.unit);
-  const length = lengthSince(stall.since, status);
+  const length = durationSince(stall.since, status);
   return {
     kind: isHeldBack ? "held_back" : "stalled",
     severity: "failing",
@@ -129,9 +123,8 @@ function describeStall(stall: Stall, status: Readings): Finding {
 
 function* catchingUp(status: Readings, history: () => StatusHistory | null): Generator<Finding> {
   for (const spool of waitingSpools(status)) {
-    if (
-      secondsBetween(spool.oldest_at ?? status.now, status.now) <= LINGER_SECONDS
-    ) continue;
+    const oldestSeconds = secondsBetween(spool.oldest_at ?? status.now, status.now);
+    if (oldestSeconds <= LINGER_SECONDS) continue;
     const seconds = secondsToDrain(status, history(), `spool.${spool.name}`, spool.depth);
     const outlook = seconds === null ? "" : `; about ${duration(seconds)} to go`;
     yield {
@@ -145,22 +138,12 @@ function* catchingUp(status: Readings, history: () => StatusHistory | null): Gen
   }
 }
 
-export function hopOfSpool(name: string): HopName | null {
-  return name === "queue.db"
-    ? "receiver"
-    : name === "completed_flights.db"
-    ? "processor"
-    : name === "s3.db"
-    ? "archiver"
-    : null;
-}
-
 export function* flowProblems(
   status: Readings,
   isOwn: boolean,
   history: () => StatusHistory | null,
 ): Generator<Finding> {
-  // A role has several connections to one server, such as "RabbitMQ (archive queue)"; the first speaks for all.
+  // A role has several connections to one server, such as "RabbitMQ (archive queue)". Only the first outage is listed.
   for (const [first] of Map.groupBy(outages(status), ({ name }) => name.replace(/ \(.*/, "")).values()) {
     yield describeOutage(first, status, isOwn);
   }
@@ -183,7 +166,7 @@ export function* flowProblems(
       hop: status.role === "standalone" ? "receiver" : hopOfRole(status.role),
       label: "Suspended",
       title: spools.length > 0 ? `Suspended; ${safeOnDisk(spools)}` : "Suspended",
-      advice: "Its work waits, and nothing is lost. Wake it on the Fleet page.",
+      advice: "The instance's work waits, and nothing is lost. Wake it on the Fleet page.",
     };
   } else if (outages(status).length === 0 && !status.stalls?.length) yield* catchingUp(status, history);
 }

@@ -5,7 +5,7 @@ import { secondsBetween } from "../protocol/phrases.ts";
 const TREND_POINTS = 3;
 const SHORTEST_FILL_SECONDS = 5;
 
-/** How long a series takes to reach nothing at its recent pace. Null unless it is falling, and still can. */
+/** How long a backlog of `depth` takes to drain at the recent pace of its series. Null unless it is falling now. */
 export function secondsToDrain(
   status: Readings,
   history: StatusHistory | null,
@@ -16,7 +16,7 @@ export function secondsToDrain(
   if (status.state === "suspended" || isHeldUp) return null;
   const values = history?.series[series]?.slice(-TREND_POINTS) ?? [];
   const times = history?.times.slice(-TREND_POINTS) ?? [];
-  // From the peak, so that the end of an outage shows at once.
+  // The pace is measured from the peak, so that an estimate shows as soon as an outage has ended.
   const peak = values.lastIndexOf(Math.max(...values.map((value) => value ?? 0)));
   const fall = (values[peak] ?? 0) - (values.at(-1) ?? 0);
   return fall > 0 && depth > 0 ? depth / fall * (times.at(-1)! - times[peak]) : null;

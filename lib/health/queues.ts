@@ -4,13 +4,15 @@
  */
 import type { ProcessorHealth } from "../protocol/health.ts";
 import { isDown, isStandby, membersIn, type Peer, readingsOf, type Scene } from "./fleet_view.ts";
-import { hopOfDependency, processorLacksDisk } from "./flow_problems.ts";
+import { processorLacksDisk } from "./flow_problems.ts";
+import { linksTo } from "./hop_names.ts";
 
-/** Whether what the broker last told can still be believed. */
+/** Whether the broker is in reach, so that its latest counts can be believed. */
 export function reachesBroker({ own, link, silentSince, isAllInOne }: Scene): boolean {
   if (isAllInOne) return true;
-  const links = own.dependencies.filter((one) => hopOfDependency(one) === "broker");
-  return silentSince === null && [...links, ...link ? [link] : []].some(({ available }) => available);
+  const links = linksTo("broker", [own]);
+  if (link) links.push(link);
+  return silentSince === null && links.some(({ available }) => available);
 }
 
 /** The instance that has a processor's ID: one that runs, or else the one that was heard last. */
@@ -32,7 +34,8 @@ function stateOf(member: Peer | undefined, alive: boolean, isBrokerThere: boolea
   if (member && isDown(member)) return "down";
   // Without the broker every processor looks dead.
   if (!isBrokerThere) return "unknown";
-  return !alive ? "down" : member ? "unknown" : "running";
+  if (!alive) return "down";
+  return member ? "unknown" : "running";
 }
 
 export function judgeProcessors(scene: Scene): ProcessorHealth[] | null {
@@ -51,6 +54,7 @@ export function judgeProcessors(scene: Scene): ProcessorHealth[] | null {
   return all.map(({ id, alive, queue_depth }) => {
     const member = memberWithId(scene, id);
     const state = stateOf(member, alive, isBrokerThere);
+    // The broker still counts this processor as a consumer, so the messages that it was handed are not in the depth.
     const mayHoldMore = alive && (state === "down" || state === "unknown");
     const depth = queue_depth ?? (scene.isAllInOne ? null : member?.status?.queue.depth ?? null);
     return { id, state, queue_depth: isBrokerThere && !mayHoldMore ? depth : null };

@@ -61,7 +61,7 @@ export function* upkeepProblems(status: Readings): Generator<Finding> {
       advice,
     );
   }
-  // One that stands by passes searches to the active archiver, and stays off MQTT on purpose.
+  // An archiver that stands by passes searches to the active archiver, and stays off MQTT on purpose.
   if (detail.standby) return;
   if (typeof detail.index_warning === "string") {
     yield warning("upkeep", "Indexing", "The history may be incomplete", sentence(detail.index_warning));

@@ -86,6 +86,21 @@ export type AircraftRow = [
   destination?: string | null,
 ];
 
+/** The places in an `AircraftRow` of the fields that are read one at a time. */
+export const RowField = {
+  ICAO_HEX: 0,
+  LATITUDE: 1,
+  IDENT: 7,
+  REGISTRATION: 8,
+  TYPE: 9,
+  MARK: 11,
+  STATIONS: 12,
+  HEARD_AT: 13,
+  POSITION_AT: 14,
+  ALTITUDE_MSL_FT: 16,
+  IS_MILITARY: 20,
+} as const;
+
 /** A trail covers so long, has its points at least a step apart, and ends at a longer gap than this in the positions. */
 export const TRAIL_SECONDS = 240;
 export const TRAIL_STEP_SECONDS = 4;

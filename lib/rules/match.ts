@@ -8,7 +8,7 @@ import { type Rule, usesCondition } from "./rule.ts";
 export function matchOf(rule: Rule, flight: RuleSubject, flightKey: string): Match {
   return {
     rule,
-    isOfFirsts: usesCondition(rule, "first_seen"),
+    usesFirstSeen: usesCondition(rule, "first_seen"),
     icaoHex: flight.icaoHex,
     flightKey,
     isEmergency: isEmergency(flight),

@@ -1,6 +1,6 @@
 /** Calls every operation of every role, and checks each reply against the role's own /api/openapi.json. */
 import assert from "node:assert/strict";
-import { seal } from "../../lib/console/settings_spread.ts";
+import { seal } from "../../lib/console/sealed_settings.ts";
 import { formatAddress } from "../../lib/protocol/frame.ts";
 import { SetAside } from "../../lib/spool/set_aside.ts";
 import { openSharedState } from "../../lib/state/open.ts";

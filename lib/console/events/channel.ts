@@ -1,6 +1,8 @@
 /**
- * The events of one audience, and its listeners. Invariant: each event is held once, in a log of bounded size, and a
- * listener is only a place in that log. One whose place has left the log is cut off, so no event is skipped unnoticed.
+ * The server-sent events of one audience, and the connections that listen to them.
+ *
+ * Invariant: each event is held once, in a log of bounded size, and a listener is only a position in that log. A
+ * listener whose next event has left the log is disconnected, so no event is skipped unnoticed.
  */
 import { HttpError } from "../../http/http_error.ts";
 
@@ -11,9 +13,9 @@ const RETRY_SECONDS = 3;
 const encoder = new TextEncoder();
 
 interface Listener {
-  /** The number of the next event that it is to get. */
+  /** The number of the next event that this listener is to get. */
   next: number;
-  /** Its connection has taken all that it was given. */
+  /** True once the connection has taken all that it was given. */
   isReady: boolean;
   controller: ReadableStreamDefaultController<Uint8Array>;
 }
@@ -34,13 +36,16 @@ export class Channel {
     return this.#listeners.size;
   }
 
-  /** `json` is one line. */
+  /** `json` must be a single line. */
   send(event: string, json: string): void {
     const bytes = encoder.encode(`id: ${this.#name}-${this.#nextNumber}\nevent: ${event}\ndata: ${json}\n\n`);
     this.#log.push(bytes);
     this.#bytes += bytes.length;
     for (const listener of this.#listeners) this.#feed(listener);
-    for (; this.#bytes > MAX_LOG_BYTES; this.#firstNumber++) this.#bytes -= this.#log.shift()!.length;
+    while (this.#bytes > MAX_LOG_BYTES) {
+      this.#bytes -= this.#log.shift()!.length;
+      this.#firstNumber++;
+    }
     for (const listener of this.#listeners) if (listener.next < this.#firstNumber) this.#end(listener);
   }
 
@@ -51,7 +56,10 @@ export class Channel {
     }
   }
 
-  /** The events after `lastId`. If the log lacks any of them, the stream says so, and begins with what comes next. */
+  /**
+   * Streams the events after `lastId`. If the log lacks any of them, the stream sends `gap` and then only new
+   * events.
+   */
   listen(lastId: string | undefined): ReadableStream<Uint8Array> {
     if (this.#listeners.size >= MAX_LISTENERS) {
       const headers = { "retry-after": String(RETRY_SECONDS) };
@@ -71,7 +79,8 @@ export class Channel {
     let listener: Listener;
     return new ReadableStream({
       start: (controller) => {
-        this.#listeners.add(listener = { next, isReady: false, controller });
+        listener = { next, isReady: false, controller };
+        this.#listeners.add(listener);
         controller.enqueue(encoder.encode(opening));
       },
       pull: () => {

@@ -14,11 +14,12 @@ export interface FlightChange {
 }
 
 interface Followed extends HeldFlight {
-  /** The ID under which it began. A processor that takes the flight over gives it another. */
+  /** The ID under which the flight began. A processor that takes the flight over gives it another ID. */
   id: string;
   seenAtMs: number;
 }
 
+/** Whether what is held for an aircraft now is the flight that was held before, and not its next flight. */
 function continues(before: HeldFlight, { flight, holder }: HeldFlight): boolean {
   return flight._id === before.flight._id || holder !== before.holder ||
     Date.parse(flight.first_message) <= Date.parse(before.flight.last_message);
@@ -26,9 +27,10 @@ function continues(before: HeldFlight, { flight, holder }: HeldFlight): boolean 
 
 export class FlightChanges {
   readonly #followed = new Map<string, Followed>();
-  readonly #known = new Set<string>();
+  /** The instances that have answered an earlier look. Any flight that they add is new, whatever their clocks say. */
+  readonly #answeredBefore = new Set<string>();
 
-  /** A flight that was in progress at `sinceMs` only ends. */
+  /** A flight that was already in progress at `sinceMs` gets a `flight_ended`, but no `flight_began`. */
   constructor(private readonly sinceMs: number) {}
 
   after({ flights, answered, atMs }: FleetLook): FlightChange[] {
@@ -45,10 +47,10 @@ export class FlightChanges {
     for (const [hex, { flight, holder }] of flights) {
       const before = this.#followed.get(hex);
       this.#followed.set(hex, { flight, holder, id: before?.id ?? flight._id, seenAtMs: atMs });
-      const isNew = this.#known.has(holder) || Date.parse(flight.first_message) >= this.sinceMs;
+      const isNew = this.#answeredBefore.has(holder) || Date.parse(flight.first_message) >= this.sinceMs;
       if (!before && isNew) changes.push({ name: "flight_began", flight });
     }
-    for (const instance of answered) this.#known.add(instance);
+    for (const instance of answered) this.#answeredBefore.add(instance);
     return changes;
   }
 }

@@ -1,17 +1,19 @@
 /**
- * Finds the alerts that the fleet has raised since the last look. Invariant: each instance's list is read back to the
- * alert that was its newest before, however long that instance was missing.
+ * Finds the alerts that the fleet has raised since the last look.
+ *
+ * Invariant: each instance's list is read back to the alert that was newest in its previous answer, however long ago
+ * that answer came.
  */
 import { z } from "zod";
 import type { FleetInstance } from "../../bus/types.ts";
 import type { RecentAlert } from "../../protocol/alert.ts";
 import { setBounded } from "../../protocol/bounded_map.ts";
 import type { Role } from "../../runtime/role.ts";
-import { gather } from "../gather.ts";
+import { gatherFromFleet, gatherFromPeers } from "../gather.ts";
 import { ON_THE_BUS, type Peers, raisesAlerts } from "../peers.ts";
 
 const OWN_ALERTS = "/api/alerts";
-/** The first is enough but for a burst, and the second is the most that an instance gives. */
+/** A small page is asked for first. The large one, the most that an instance gives, follows after a burst of alerts. */
 const PAGE_SIZES = [10, 1_000];
 const MAX_REMEMBERED_IDS = 10_000;
 
@@ -22,14 +24,14 @@ const alertsReply = z.object({
 interface Found {
   /** Oldest first. */
   alerts: RecentAlert[];
-  /** An instance has raised more than it can list. */
+  /** True when an instance has raised more alerts than fit in its largest page. */
   hasGap: boolean;
 }
 
 export class NewAlerts {
-  /** By instance. Null when it had no alert. */
+  /** The ID of each instance's newest alert, or null for an instance that had none. */
   readonly #newestIds = new Map<string, string | null>();
-  /** Two instances can raise one alert. */
+  /** The alerts that were returned already. Two instances can raise the same alert. */
   readonly #sentIds = new Map<string, true>();
 
   constructor(private readonly role: Role, private readonly peers: Peers, private readonly sinceMs: number) {}
@@ -57,7 +59,7 @@ export class NewAlerts {
     return found;
   }
 
-  /** Only an instance's first answer is judged by its clock. */
+  /** The alerts that are new. In an instance's first answer they are told by their times, and later by their IDs. */
   #freshAmong(newestFirst: RecentAlert[], instance: string): RecentAlert[] {
     const newestId = this.#newestIds.get(instance);
     const firstOld = newestFirst.findIndex(({ alert }) =>
@@ -66,15 +68,18 @@ export class NewAlerts {
     return firstOld < 0 ? newestFirst : newestFirst.slice(0, firstOld);
   }
 
-  /** By instance: the lists of `only`, or else of all that keep one. */
+  /** The latest alerts by instance: of the instances in `only`, or else of all that raise alerts. */
   async #lists(limit: number, only: ReadonlySet<string> | null): Promise<Map<string, RecentAlert[]>> {
-    const { api, instance } = this.role;
-    const path = `${OWN_ALERTS}?limit=${limit}`;
-    const isAsked = (peer: FleetInstance): boolean => only?.has(peer.instance) ?? raisesAlerts(peer);
-    const { replies } = await gather(this.peers, ON_THE_BUS, path, alertsReply, { isAsked });
-    if (api.has(OWN_ALERTS) && only?.has(instance) !== false) {
-      replies.push({ instance, reply: await api.ask(path) });
-    }
+    const { role, peers } = this;
+    const question = {
+      roles: ON_THE_BUS,
+      path: `${OWN_ALERTS}?limit=${limit}`,
+      schema: alertsReply,
+      isAsked: (peer: FleetInstance): boolean => only?.has(peer.instance) ?? raisesAlerts(peer),
+    };
+    const asksSelf = only === null || only.has(role.instance);
+    const { replies } =
+      await (asksSelf ? gatherFromFleet(role, peers, question) : gatherFromPeers(peers, question));
     return new Map(replies.map(({ instance, reply }) => [instance, reply.alerts]));
   }
 }

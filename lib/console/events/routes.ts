@@ -1,6 +1,6 @@
 /**
- * GET /api/events. One watch looks at the fleet for all listeners, and only while there are any. What the watch knows
- * outlasts the last listener by `RESUME_WITHIN_MS`, so the first look after a short break finds what happened in it.
+ * GET /api/events. One `Watch` polls the fleet for all listeners, and only while there are any. The watch keeps what
+ * it knows for `RESUME_WITHIN_MS` after the last listener has left, so a listener that returns misses nothing.
  */
 import { z } from "zod";
 import { messageOf } from "../../base/errors.ts";
@@ -19,12 +19,15 @@ const KEEP_ALIVE_MS = 15_000;
 const RESUME_WITHIN_MS = 2 * 60_000;
 
 export const EVENT_STREAM = "text/event-stream";
-/** The last stops nginx from holding events back. */
+/** `x-accel-buffering` stops nginx from holding events back. */
 const HEADERS = { "content-type": EVENT_STREAM, "cache-control": "no-store", "x-accel-buffering": "no" };
 
 class Watch {
   readonly owners = new Channel();
-  /** Apart, so that viewers use up none of the owner's places, and no gap in their IDs betrays an alert. */
+  /**
+   * Viewers have a channel of their own, so that they cannot fill the owner's, and no gap in their IDs shows an
+   * alert.
+   */
   readonly viewers = new Channel();
   #known: { flights: FlightChanges; alerts: NewAlerts } | null = null;
   #firstLook: Promise<void> | null = null;
@@ -47,13 +50,16 @@ class Watch {
 
   async #follow(): Promise<void> {
     const { owners, viewers, role: { signal } } = this;
-    for (let keptAliveMs = performance.now();; await this.#look()) {
+    let keptAliveAtMs = performance.now();
+    while (true) {
       await sleep(LOOK_EVERY_MS, signal);
       if (signal.aborted) return;
       if (owners.listenerCount + viewers.listenerCount === 0) break;
-      if (performance.now() - keptAliveMs < KEEP_ALIVE_MS) continue;
-      keptAliveMs = performance.now();
-      for (const channel of [owners, viewers]) channel.keepAlive();
+      if (performance.now() - keptAliveAtMs >= KEEP_ALIVE_MS) {
+        keptAliveAtMs = performance.now();
+        for (const channel of [owners, viewers]) channel.keepAlive();
+      }
+      await this.#look();
     }
     this.#firstLook = null;
     this.#forgetting = setTimeout(() => {
@@ -90,7 +96,8 @@ export function mountEvents(role: Role, peers: Peers, fleet: FleetFlights): void
   const watch = new Watch(role, peers, fleet);
   const { owners, viewers } = watch;
   role.signal.addEventListener("abort", () => [owners, viewers].forEach((channel) => channel.endStreams()));
-  // Whoever may still listen comes back, and resumes. With no ADMIN_TOKEN, sharing makes a viewer of everyone.
+  // Those who are still allowed to listen reconnect and resume. With no ADMIN_TOKEN, admitting viewers turns the
+  // owners into viewers too, so their streams end as well.
   role.onChange(["VIEWER_TOKEN", "PUBLIC_VIEW"], () => {
     viewers.endStreams();
     if (!role.settings.ADMIN_TOKEN) owners.endStreams();

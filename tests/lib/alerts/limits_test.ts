@@ -66,7 +66,7 @@ testWith(
     dispatcher.raise(calm("lapses", { alerted_at: new Date(Date.now() - 3_598_000).toISOString() }));
     assert.match(
       await untilRefused(role),
-      /^its daily limit of messages is used up\. The limit ends at midnight UTC, which is 09:00 in Asia\/Tokyo\. .*cool-down.*visitor-message-daily-limit/,
+      /^the daily limit of messages is used up\. The limit ends at midnight UTC, which is 09:00 in Asia\/Tokyo\. .*cool-down.*visitor-message-daily-limit/,
     );
     dispatcher.raise(calm("waits"));
     await until("an expiry", () => destinationOf(role).dropped === 1);
@@ -103,7 +103,7 @@ testWith(["ntfy"], "ntfy's limit on the rate is not taken for its daily limit", 
   for (const id of ["a", "b"]) Dispatcher.of(role).raise(calm(id));
   assert.match(
     await untilRefused(role),
-    /^it limits the rate of messages\. Alerts go on after a pause of 1\d s/,
+    /^the destination limits the rate of messages\. Alerts go on after a pause of 1\d s/,
   );
   assert.equal(destinationOf(role).waiting, 1);
 });

@@ -13,7 +13,7 @@ import { listenToWebhooks } from "./listeners.ts";
 const LONDON = new Zone("Europe/London");
 
 function match(time, restraints, changes = {}) {
-  const usual = { isOfFirsts: false, icaoHex: "400F99", flightKey: time, isEmergency: false };
+  const usual = { usesFirstSeen: false, icaoHex: "400F99", flightKey: time, isEmergency: false };
   return {
     rule: { identifier: "low", ...restraints },
     ...usual,
@@ -74,7 +74,7 @@ Deno.test("a cool-down is for one aircraft and one rule, and outlasts a restart 
 Deno.test("a rule on first sightings sends ten alerts in any hour, and its emergencies besides", () => {
   const restraint = new Restraint();
   const admits = (time, number, changes) =>
-    restraint.admits(match(time, {}, { isOfFirsts: true, icaoHex: String(number), ...changes }), LONDON);
+    restraint.admits(match(time, {}, { usesFirstSeen: true, icaoHex: String(number), ...changes }), LONDON);
   const admitted = Array.from({ length: 30 }, (_, at) => admits(`03-01T12:${10 + at}`, at));
   assert.deepEqual([admitted.lastIndexOf(true), admitted.indexOf(false)], [9, 10]);
   assert(

@@ -1,6 +1,6 @@
-/** One destination's place among the journal's alerts, whose IDs have no gaps. Pure. */
-export class Place {
-  /** The alerts after `doneId` that need nothing more: they were sent out of turn, or are not meant for this destination. */
+/** How far one destination has come through the journal's alerts, whose IDs have no gaps. Pure. */
+export class DestinationProgress {
+  /** The alerts after `doneId` that are done: they were sent out of turn, or are not meant for this destination. */
   readonly #passed = new Set<number>();
   /** The waiting alerts that go first, oldest first. */
   readonly #urgent = new Set<number>();
@@ -19,10 +19,11 @@ export class Place {
 
   /** How many of the alerts up to `throughId` are not done. */
   openThrough(throughId: number): number {
-    return Math.max(0, throughId - this.doneId) - [...this.#passed].filter((id) => id <= throughId).length;
+    const passedCount = [...this.#passed].filter((id) => id <= throughId).length;
+    return Math.max(0, throughId - this.doneId) - passedCount;
   }
 
-  /** The alert whose turn it is, among those after `lostId`. It may be one that has yet to come. */
+  /** The ID of the next alert to send, among those after `lostId`. No alert may have that ID yet. */
   nextAfter(lostId: number): number {
     for (const id of this.#urgent) if (id > lostId) return id;
     let id = Math.max(lostId, this.doneId) + 1;
@@ -38,14 +39,14 @@ export class Place {
     return this.#urgent.has(id);
   }
 
-  /** This one alert is done. */
+  /** Marks one alert as done. */
   pass(id: number): void {
     this.#urgent.delete(id);
     if (id > this.doneId) this.#passed.add(id);
     while (this.#passed.delete(this.doneId + 1)) this.doneId++;
   }
 
-  /** Every alert up to this one is done. */
+  /** Marks every alert up to `id` as done. */
   moveTo(id: number): void {
     this.#forget((other) => other <= id);
     this.doneId = id;
