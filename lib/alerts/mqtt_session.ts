@@ -43,6 +43,8 @@ export async function connect(
     keepalive: KEEPALIVE_SECONDS,
     connectTimeout: TIMEOUT_MS,
     timerVariant: "native",
+    // The client would otherwise keep a buffer for each of 65,536 numbers.
+    writeCache: false,
     // The client would otherwise queue and resend by itself, in memory and without bound.
     reconnectPeriod: 0,
     queueQoSZero: false,

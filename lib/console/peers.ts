@@ -79,7 +79,9 @@ export class Peers {
   }
 
   async evenIfStopped(roles: readonly RoleName[]): Promise<FleetInstance[]> {
-    if (!this.role.api.has("/api/fleet")) return [];
+    // /api/fleet works out the whole status, which a lone `start` need not pay for at each look at the sky.
+    const isAlone = this.role.name === "standalone" && this.role.fleetView().peers.length === 0;
+    if (isAlone || !this.role.api.has("/api/fleet")) return [];
     const { instances } = await this.role.api.ask<Fleet>("/api/fleet");
     return instances.filter(({ self, role }) => !self && role && roles.includes(role));
   }

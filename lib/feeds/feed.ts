@@ -8,6 +8,7 @@ import { sleep } from "../runtime/wait.ts";
 import type { Foreign } from "./detect.ts";
 import { describeConnectError, describeForeign, describeNoFrames, probe } from "./diagnosis.ts";
 import { FeedReader } from "./feed_reader.ts";
+import type { Gatherer } from "./gatherer.ts";
 import type { FeedFormat } from "./parser.ts";
 import { openSocket, readSocket } from "./socket.ts";
 
@@ -43,6 +44,8 @@ export class Feed {
     private readonly clock: "system" | "feed",
     private readonly sink: FrameSink,
     limits: Partial<FeedLimits> = {},
+    /** Without a gatherer, each frame is read as soon as it arrives. */
+    private readonly gatherer?: Gatherer,
   ) {
     this.#address = `${source.host.includes(":") ? `[${source.host}]` : source.host}:${source.port}`;
     this.#limits = { ...LIMITS, ...limits };
@@ -93,6 +96,7 @@ export class Feed {
       await readSocket(socket, { stop: signal, abandon: over.signal }, (chunk) => {
         this.#take(reader, chunk);
         if (reader.foreign) giveUp(describeForeign(reader.foreign, this.source));
+        if (!signal.aborted) this.gatherer?.afterRead(chunk.length);
       });
       const advice = reader.records > 0 ? "reconnecting" : CLOSED_AT_ONCE;
       throw new Failure(`the other end closed the connection; ${advice}`);

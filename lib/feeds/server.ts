@@ -91,6 +91,8 @@ export class FeedServer {
   }
 
   #admit(connection: Deno.TcpConn): void {
+    // What `send` is given is due now, so the system must not hold it back to gather more.
+    connection.setNoDelay(true);
     const client: Client = { connection, written: Promise.resolve() };
     this.#clients.add(client);
     void this.#discardInput(client);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Feed } from "../feeds/feed.ts";
+import { Gatherer } from "../feeds/gatherer.ts";
 import { log } from "../runtime/log.ts";
 import { watchProgress } from "../runtime/progress.ts";
 import type { Role } from "../runtime/role.ts";
@@ -17,6 +18,8 @@ import { RateKeeper, rejectedIn } from "./rates.ts";
 
 /** On a feed's clock, a shorter leap forwards is taken for a quiet sky. */
 const NOTICEABLE_LEAP_US = 3_600e6;
+/** Less than the 50 ms for which decoders hold frames back, so that the times of frames are no coarser than with those. */
+const LONGEST_GATHERING_MS = 40;
 
 export interface ReceiverParts {
   /** If not given, the role's own. */
@@ -63,10 +66,11 @@ export function runReceiver(role: Role, publisher: Publisher, parts: ReceiverPar
     });
   // A batcher follows one clock, and each feed can have its own.
   const sharedBatcher = onFeedClock ? null : newBatcher();
+  const gatherer = new Gatherer(Math.min(LONGEST_GATHERING_MS, settings.BATCH_LINGER_MS / 10));
   const feeds = new OpenFeeds({
     signal: role.signal,
     stallMs: settings.STALL_SECONDS * 1_000,
-    open: (source, sink) => openFeed(source, settings.RECEIVER_CLOCK, sink),
+    open: (source, sink) => openFeed(source, settings.RECEIVER_CLOCK, sink, {}, gatherer),
     batcher: () => sharedBatcher ?? newBatcher(),
   });
   void feeds.set(role.settings.RECEIVER_SOURCES);

@@ -2,10 +2,11 @@ import { Argument, Command } from "commander";
 import { messageOf } from "../../lib/base/errors.ts";
 import { print } from "../../lib/runtime/output.ts";
 import type { Figure, Measure } from "./measure.ts";
-import { aggregator, aggregatorFleet } from "./measures/aggregator.ts";
+import { aggregator, aggregatorFleet, aggregatorLarge } from "./measures/aggregator.ts";
 import { announce } from "./measures/announce.ts";
 import { compactReal, compactSimulated } from "./measures/compact.ts";
 import { drain } from "./measures/drain.ts";
+import { fullStation } from "./measures/full_station.ts";
 import { importing, importingLong, importingReal } from "./measures/import.ts";
 import { latency } from "./measures/latency.ts";
 import { panning } from "./measures/panning.ts";
@@ -37,10 +38,12 @@ const MEASURES: Record<string, Measure> = {
   "compact-real": compactReal,
   reference,
   aggregator,
+  "aggregator-large": aggregatorLarge,
   "aggregator-fleet": aggregatorFleet,
   "reference-fleet": referenceFleet,
   drain,
   station,
+  "station-full": fullStation,
   latency,
   restart,
   relay,

@@ -13,6 +13,7 @@ function permissionsOf(command: string): string[] {
 }
 
 interface CommandOptions extends ChildOptions {
+  /** A checkout, or the file of a bundle. */
   root?: string;
   /** The loopback ports that the command may use. Deno refuses every other address. */
   onlyPorts?: number[];
@@ -25,9 +26,12 @@ function commandLine(
   const network = onlyPorts ? `--allow-net=${onlyPorts.map((port) => `127.0.0.1:${port}`)}` : "--allow-net";
   const permissions = permissionsOf(String(args[0])).map((flag) => flag === "--allow-net" ? network : flag);
   const deno = ["run", "--no-check", "--no-prompt", ...permissions];
+  const program = root.endsWith(".js")
+    ? ["--no-config", root]
+    : [`--config=${join(root, "deno.json")}`, join(root, "main.ts")];
   return [
     Deno.execPath(),
-    [...deno, `--config=${join(root, "deno.json")}`, join(root, "main.ts"), ...args.map(String)],
+    [...deno, ...program, ...args.map(String)],
     {
       ...options,
       cwd: options.cwd ?? tempFolder(),

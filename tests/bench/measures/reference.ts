@@ -1,34 +1,11 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import type { Aircraft } from "../../../lib/protocol/flight.ts";
-import { formatAddress } from "../../../lib/protocol/frame.ts";
 import type { Env } from "../../support/child.ts";
 import { startRole } from "../../support/process.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { type Figure, figure, type Measure } from "../measure.ts";
+import { hexOf, registrationOf, writeAircraft } from "../rig/reference_files.ts";
 import { costOfCommand } from "../rig/usage.ts";
-
-const TYPES = [
-  "A320;00;AIRBUS A-320",
-  "C172;00;CESSNA 172 Skyhawk",
-  "B738;00;BOEING 737-800",
-  "H60;10;SIKORSKY UH-60",
-];
-
-const hexOf = (row: number): string => formatAddress(0x100000 + row * 19);
-const registrationOf = (row: number): string => `N${row.toString(36).toUpperCase().padStart(5, "1")}`;
-
-/** A file in the layout of tar1090-db's aircraft.csv.gz. */
-function writeAircraft(rows: number): string {
-  const line = (row: number): string =>
-    `${hexOf(row)};${registrationOf(row)};${TYPES[row % TYPES.length]};${
-      1970 + row % 55
-    };OWNER ${row} LLC;\n`;
-  const path = join(tempFolder(), "aircraft.csv.gz");
-  Deno.writeFileSync(path, gzipSync(Array.from({ length: rows }, (_, row) => line(row)).join("")));
-  return path;
-}
 
 function measureLoad(store: "SQLite" | "Valkey"): Measure["prepare"] {
   return ({ quick, servers }) => {

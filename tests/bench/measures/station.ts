@@ -20,11 +20,31 @@ async function startSpooling(pipeline: Pipeline): Promise<void> {
   await pipeline.radio.connected();
 }
 
-async function warmUp(pipelines: Pipeline[], tape: Tape, seconds: number): Promise<void> {
+export async function warmUp(pipelines: Pipeline[], tape: Tape, seconds: number): Promise<void> {
   for (let at = 0; at < seconds; at += STEP_SECONDS) {
     const chunks = tape.between(at, at + STEP_SECONDS);
     await Promise.all([sleep(STEP_MS), ...pipelines.map(({ radio }) => radio.pour(chunks))]);
   }
+}
+
+/** A warm-up, and then so many seconds to be measured in real time. */
+export function stationTraffic(
+  quick: boolean,
+  realSeconds: number,
+): { tape: Tape; warmSeconds: number; seconds: number } {
+  // The warm-up, at a hundred times real time, gives the flights tracks and brings the first to the archive.
+  const [warmSeconds, seconds] = quick ? [30, 10] : [600, realSeconds];
+  // The traffic is today's, since an old day would be compacted within the measured seconds. `compact` measures that.
+  const startUs = (Date.now() - warmSeconds * 1_000) * US_PER_MS;
+  const durationSeconds = warmSeconds + seconds;
+  const tape = new Tape({
+    aircraft: 100,
+    durationSeconds,
+    timed: true,
+    startUs,
+    singlyFromSeconds: warmSeconds,
+  });
+  return { tape, warmSeconds, seconds };
 }
 
 export const station: Measure = {
@@ -32,11 +52,7 @@ export const station: Measure = {
 
   prepare({ quick, servers }) {
     requireRealDisk();
-    // The warm-up, at a hundred times real time, gives the flights tracks and brings the first to the archive.
-    const [warmSeconds, seconds] = quick ? [30, 10] : [600, 20];
-    // The traffic is today's, since an old day would be compacted within the measured seconds. `compact` measures that.
-    const startUs = (Date.now() - warmSeconds * 1_000) * US_PER_MS;
-    const tape = new Tape({ aircraft: 100, durationSeconds: warmSeconds + seconds, timed: true, startUs });
+    const { tape, warmSeconds, seconds } = stationTraffic(quick, 20);
     const warmFrames = tape.framesWithin(warmSeconds);
     const frames = tape.framesWithin() - warmFrames;
 

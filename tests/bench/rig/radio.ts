@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
 import { FeedServer } from "../../../lib/feeds/server.ts";
 import { sleep } from "../../../lib/runtime/wait.ts";
 import { DEFAULT_CENTRE } from "../../../lib/simulator/traffic.ts";
 import { until } from "../../support/wait.ts";
-import { CHUNK_MS } from "./tape.ts";
+import { CHUNK_MS, type Segment } from "./tape.ts";
 
 export const STATION = { LATITUDE: DEFAULT_CENTRE.latitude, LONGITUDE: DEFAULT_CENTRE.longitude };
 
@@ -22,6 +23,18 @@ export class Radio implements AsyncDisposable {
     for (const [index, bytes] of chunks.entries()) {
       const earlyMs = beganMs + (index + 1) * CHUNK_MS - performance.now();
       if (earlyMs > 0) await sleep(earlyMs);
+      await this.#server.send(bytes);
+    }
+  }
+
+  /** In real time, each frame in a TCP segment of its own. */
+  async trickle(segments: readonly Segment[]): Promise<void> {
+    const beganMs = performance.now();
+    const neverSet = new Int32Array(new SharedArrayBuffer(4));
+    for (const { bytes, dueMs } of segments) {
+      if (performance.now() < beganMs + dueMs) await setImmediate();
+      // Timers are too coarse for frames that are less than a millisecond apart.
+      Atomics.wait(neverSet, 0, 0, beganMs + dueMs - performance.now());
       await this.#server.send(bytes);
     }
   }

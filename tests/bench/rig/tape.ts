@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { createWriter } from "../../../lib/feeds/writers.ts";
 import { Frame } from "../../../lib/protocol/frame.ts";
-import { US_PER_MS } from "../../../lib/protocol/time.ts";
+import { US_PER_MS, US_PER_SECOND } from "../../../lib/protocol/time.ts";
 import { Traffic, type TrafficOptions } from "../../../lib/simulator/traffic.ts";
 import type { TrueFlight } from "../../../lib/simulator/truth.ts";
 import { sum } from "../measure.ts";
@@ -15,10 +15,19 @@ export interface Chunk {
   framesSoFar: number;
 }
 
+/** One frame, for a sender that does not gather frames. */
+export interface Segment {
+  bytes: Uint8Array;
+  /** Since `singlyFromSeconds`. */
+  dueMs: number;
+}
+
 export interface TapeOptions extends TrafficOptions {
   durationSeconds: number;
   /** Adds time records, for RECEIVER_CLOCK=feed. */
   timed: boolean;
+  /** From this time on, each frame is in `segments` too. */
+  singlyFromSeconds?: number;
 }
 
 /** Beast traffic, and the truth about it. */
@@ -37,7 +46,9 @@ export interface Playable {
 /** Simulated Beast traffic, made beforehand so that the simulator takes no CPU from what is measured. */
 export class Tape implements Playable {
   readonly chunks: Chunk[] = [];
+  readonly segments: Segment[] = [];
   readonly flights: TrueFlight[] = [];
+  readonly runwaysCsv: string;
   readonly startUs: number;
   readonly endUs: number;
   readonly frames: number;
@@ -47,12 +58,21 @@ export class Tape implements Playable {
     const traffic = new Traffic({ ...options, onFlightEnd: (flight) => this.flights.push(flight) });
     const writer = createWriter("beast", { timeRecords: options.timed });
     const frame = new Frame();
+    const singlyFromUs = traffic.startUs + (options.singlyFromSeconds ?? Infinity) * US_PER_SECOND;
     let frames = 0;
     while (!traffic.ended) {
       const dueUs = traffic.startUs + (this.chunks.length + 1) * CHUNK_MS * US_PER_MS;
-      for (; traffic.next(dueUs, frame); frames++) writer.write(frame);
-      this.chunks.push({ bytes: writer.take(), framesSoFar: frames - traffic.noiseCount });
+      const firstSegment = this.segments.length;
+      for (; traffic.next(dueUs, frame); frames++) {
+        writer.write(frame);
+        if (dueUs <= singlyFromUs) continue;
+        this.segments.push({ bytes: writer.take(), dueMs: (frame.timeUs - singlyFromUs) / US_PER_MS });
+      }
+      const singles = this.segments.slice(firstSegment).map(({ bytes }) => bytes);
+      const bytes = singles.length > 0 ? Buffer.concat(singles) : writer.take();
+      this.chunks.push({ bytes, framesSoFar: frames - traffic.noiseCount });
     }
+    this.runwaysCsv = traffic.runwaysCsv();
     this.startUs = traffic.startUs;
     this.endUs = traffic.endUs;
     this.frames = frames;

@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { describeNoFrames } from "../../../lib/feeds/diagnosis.ts";
 import { FeedReader } from "../../../lib/feeds/feed_reader.ts";
 import { Feed } from "../../../lib/feeds/feed.ts";
+import { Gatherer } from "../../../lib/feeds/gatherer.ts";
 import { FeedServer } from "../../../lib/feeds/server.ts";
 import { setLogLevel } from "../../../lib/runtime/log.ts";
+import { sleep } from "../../../lib/runtime/wait.ts";
 import { freePort } from "../../support/ports.ts";
 import { startDump1090 } from "../../support/servers.ts";
 import { testWith } from "../../support/test.ts";
@@ -18,8 +20,11 @@ function serve(port = 0) {
   return Object.assign(server, { [Symbol.asyncDispose]: () => server.close() });
 }
 
-function listen(port, { tag = "1090", clock = "system", limits = {}, sink = new Collector() } = {}) {
-  const feed = new Feed({ host: "127.0.0.1", port, tag }, clock, sink, limits);
+function listen(
+  port,
+  { tag = "1090", clock = "system", limits = {}, sink = new Collector(), gatherer } = {},
+) {
+  const feed = new Feed({ host: "127.0.0.1", port, tag }, clock, sink, limits, gatherer);
   const stopping = new AbortController();
   const running = feed.run(stopping.signal);
   const stop = () => (stopping.abort(), running);
@@ -129,6 +134,23 @@ Deno.test("a stop still parses what the socket has received", async () => {
   await server.send(bytesOf(...Array(2_000).fill(beast(SHORT))));
   await client.stop();
   assert.equal(client.sink.hex.length, 22_000);
+});
+
+Deno.test("frames that are sent one at a time all arrive, in order, through a gatherer", async () => {
+  const gatherer = new Gatherer(40);
+  const afterRead = gatherer.afterRead.bind(gatherer);
+  let bytesRead = 0;
+  gatherer.afterRead = (bytes) => (bytesRead += bytes, afterRead(bytes));
+  await using server = serve();
+  await using client = listen(server.port, { gatherer });
+  const frames = Array.from({ length: 60 }, (_, at) => at % 3 ? SHORT : LONG);
+  for (const frame of frames) {
+    await send(server, beast(frame));
+    await sleep(0);
+  }
+  await soon("every frame", () => client.sink.hex.length === frames.length);
+  assert.deepEqual(client.sink.hex, frames);
+  assert.equal(bytesRead, bytesOf(...frames.map((frame) => beast(frame))).length);
 });
 
 Deno.test("a feed that never pauses starves neither timers nor a stop", async () => {
