@@ -1,3 +1,4 @@
+/** `deno task build`: bundles the console into dist/, and cuts the list of towns and airports into dist/places/. */
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
@@ -8,13 +9,16 @@ const WEB = import.meta.dirname!;
 const ROOT = join(WEB, "..");
 const DIST = join(ROOT, "dist");
 const PLACES = join(DIST, "places");
-/** A role reads a whole shard of the places to serve one piece, and then keeps that shard. */
+/** The size of one module of places. A role loads a whole module to serve one file, and keeps it in memory. */
 const SHARD_BYTES = 100_000;
 const MODULES = ["atlas.js", "console.js"];
 
 type Files = Map<string, Uint8Array>;
 
-/** The base map is nine tenths of the whole, and a role should hold it only once someone opens a map. */
+/**
+ * The base map is nine tenths of the console's size, so it has a module of its own, which a role loads only when
+ * someone opens a map.
+ */
 function moduleOf(file: string): string {
   return /^(countries|file_layer)-/.test(file) ? "atlas.js" : "console.js";
 }
@@ -52,7 +56,7 @@ async function bundle(folder: string): Promise<Files> {
   return new Map(readdirSync(folder).map((name) => [name, Deno.readFileSync(join(folder, name))]));
 }
 
-/** Adds the page, the styles and the icon, and gives what the page links to a name that follows its content. */
+/** Adds the page, the styles and the icon. Each file that the page links to gets a hash of its content in its name. */
 function addPage(files: Files): void {
   const styles = readdirSync(join(WEB, "styles")).sort();
   const linked: Files = new Map([
@@ -134,7 +138,7 @@ function shardsOf(files: Packed[]): Packed[][] {
   return shards;
 }
 
-/** The towns and airports take seconds, so they are built again only when their data or their format changes. */
+/** Building the towns and airports takes seconds, so it is done only when their data or their format has changed. */
 async function buildPlaces(): Promise<void> {
   const { imports } = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json")));
   const code = ["build.ts", "places/cut.ts", "places/pieces.ts", "places/terms.ts"].map((path) =>

@@ -27,9 +27,9 @@ const PAGE_SIZE = 25;
 interface Props {
   airfield: AirfieldUse;
   period: Period;
-  /** The log's `kind`, `runway` and `cursor`. */
+  /** The log's filters `kind` and `runway`, and its `cursor`. */
   choice: Filters;
-  /** This page with another choice of the log. */
+  /** The link to this page with another `choice`. */
   hrefWith(choice: Filters): string;
 }
 

@@ -27,10 +27,13 @@ export const KIND_PLURALS: Record<Kind, string> = {
 
 export const NOT_SURE = "Not sure";
 
-/** A phone has no room for a column of each of these kinds, and shows their sum. */
+/** A phone has no room for a column for each of these kinds, and shows their sum as "Other". */
 const OTHER_KINDS: Kind[] = MOVEMENT_KINDS.filter((kind) => kind !== "takeoff" && kind !== "landing");
 
-/** The counts of each kind and of all. `hrefOf` leads to the list of a kind, or of all for a blank. */
+/**
+ * A column for the count of each kind, and one for the total. `hrefOf` links a count to its list of movements, and is
+ * given a blank kind for the total.
+ */
 export function countColumns<Row extends MovementCounts & { movements: number }>(
   hrefOf: (row: Row, kind: Kind | "") => string | null,
 ): Column<Row>[] {

@@ -15,10 +15,10 @@ const HOURS = Array.from({ length: 24 }, (_, hour) => hourText(hour));
 interface Step {
   name: string;
   tick: string;
-  /** On the wall clock. */
+  /** The step's first and last moment, in local time. */
   first: string;
   last: string;
-  /** The server's steps that lie within. */
+  /** The server's counts that fall within this step. */
   parts: AirfieldUse["use"];
 }
 

@@ -1,3 +1,4 @@
+/** The latest alerts of every instance, and what became of each alert. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Delivery, RecentAlert } from "../../lib/protocol/alert.ts";
@@ -17,7 +18,7 @@ import { Noted, Table } from "../ui/table.tsx";
 
 function Links({ alert }: RecentAlert): VNode | null {
   if (alert.kind !== "rule") return null;
-  // With the flight, the map's link leads to the flight's page once the flight is over.
+  // A map link that names the flight leads on to the flight's page once the flight is over.
   const flight = /[?&]flight=([\w-]+)$/.exec(alert.url ?? "")?.[1];
   return (
     <div class="row end">
@@ -46,7 +47,7 @@ function whyUndelivered(alert: RecentAlert["alert"]): string {
 
 function AlertText(recent: RecentAlert): VNode {
   const { alert, title, waiting_for: waiting, deliveries } = recent;
-  // An instance of an older release tells only what waits.
+  // An instance of an older release reports only the destinations that an alert is waiting for.
   const fates = deliveries ??
     waiting.map((destination): Delivery => ({ destination, fate: "waiting", at: null, detail: null }));
   return (

@@ -1,4 +1,4 @@
-/** Paths are relative to the page, so that the console works under a proxy's prefix. */
+/** Calls the server's API. Paths are relative to the page, so that the console works under a proxy's prefix. */
 
 import { amount } from "../../lib/protocol/phrases.ts";
 
@@ -19,7 +19,7 @@ export class ApiError extends Error {
 
 export interface Call {
   method?: "GET" | "POST" | "PUT" | "DELETE";
-  /** A Blob is sent as it is, anything else as JSON. */
+  /** A Blob is sent unchanged, and anything else as JSON. */
   body?: unknown;
   ifMatch?: string | null;
   timeoutMs?: number;
@@ -50,7 +50,7 @@ export async function request(path: string, call: Call = {}): Promise<Response> 
   // An owner whose login has ended gets 403, and not 401, while the browser still has a viewer's login.
   if ([401, 403].includes(response.status) && path !== "session") dispatchEvent(new Event(LOGGED_OUT));
   if (response.status === 429) throw new ApiError(429, tooOftenText(path, response));
-  // A proxy's error page is not JSON, and its status is all that it has to tell.
+  // A proxy's error page is not JSON, so only the status can be reported.
   const reply = await response.json().catch(() => null);
   throw new ApiError(response.status, reply?.detail ?? `the server answered with status ${response.status}`);
 }

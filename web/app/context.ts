@@ -19,14 +19,14 @@ export interface Shared {
 }
 
 export const SharedContext: Context<Shared | null> = createContext<Shared | null>(null);
-/** Apart from the rest, so that canvases are redrawn only when it changes. */
+/** The theme has a context of its own, so that canvases are redrawn only when the theme changes. */
 export const ThemeContext: Context<Theme> = createContext<Theme>("light");
 
 export function useShared(): Shared {
   return useContext(SharedContext)!;
 }
 
-/** For the pages that are closed to viewers. */
+/** The instance's status. Only a page that is closed to viewers may call this. */
 export function useStatus(): Status {
   const { status } = useShared();
   if (!status) throw new Error("a viewer is given no status, and this page needs one");

@@ -3,7 +3,7 @@ import { MS_PER_DAY } from "../../lib/protocol/time.ts";
 
 export const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
-/** Making a format takes far longer than using one. */
+/** Formats are kept, because making a format takes far longer than using one. */
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** Days since 1970. */
@@ -15,7 +15,7 @@ export function dateOf(dayNumber: number): string {
   return new Date(dayNumber * MS_PER_DAY).toISOString().slice(0, 10);
 }
 
-/** Day 0 was a Thursday. */
+/** The Monday of the day's week. Day 0, 1 January 1970, was a Thursday. */
 export function mondayOf(dayNumber: number): number {
   return Math.floor((dayNumber + 3) / 7) * 7 - 3;
 }

@@ -1,4 +1,7 @@
-/** The units and the clock in which this browser shows every page. A change draws the page anew, with its state. */
+/**
+ * The units and the clock in which this browser shows every page. A change renders the page again without resetting
+ * its state, so an effect or a memo that uses the units must list `units().system` among its dependencies.
+ */
 import { useEffect, useState } from "preact/hooks";
 import type { Site } from "../../lib/protocol/console.ts";
 import { UNIT_SYSTEMS, Units, type UnitSystem } from "../../lib/protocol/units.ts";
@@ -15,7 +18,7 @@ let station: Pick<Site, "units" | "timezone"> = { units: "aviation", timezone: "
 let chosenUnits = UNIT_SYSTEMS.find((system) => system === storage()?.getItem(KEYS.units));
 let chosenClock: Clock = storage()?.getItem(KEYS.clock) === "utc" ? "utc" : "local";
 
-/** The station's units serve until this browser chooses its own. */
+/** Takes over the station's time zone, and its units, which apply until this browser chooses its own. */
 export function followSite(site: Site): void {
   station = site;
 }
@@ -24,7 +27,7 @@ export function stationZone(): string {
   return station.timezone;
 }
 
-/** Draws the calling component anew, and so all within it, whenever the choice changes. */
+/** Renders the calling component and its children again whenever the units or the clock change. */
 export function useDisplay(): void {
   const [, setChanges] = useState(0);
   useEffect(() => {
@@ -34,7 +37,7 @@ export function useDisplay(): void {
   }, []);
 }
 
-/** Null while the station's units serve. */
+/** The units that this browser has chosen, or null while the station's units apply. */
 export function unitsChoice(): UnitSystem | null {
   return chosenUnits ?? null;
 }

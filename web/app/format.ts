@@ -1,3 +1,4 @@
+/** Figures and times as text, in this browser's units and clock. */
 import { count, duration, secondsBetween, UNKNOWN } from "../../lib/protocol/phrases.ts";
 import { units } from "./display.ts";
 import { chosenZone, localTime } from "./local_time.ts";
@@ -14,7 +15,7 @@ export function measure(value: number | null | undefined, unit: string): string 
   return value === null || value === undefined ? UNKNOWN : `${count(value)}${unit === "°" ? "" : " "}${unit}`;
 }
 
-/** Two digits of a small figure, and the whole of a large one. */
+/** A figure below 10 with two significant digits, and a larger figure as a whole number. */
 export function roughly(value: number): string {
   return Math.abs(value) < 10 ? String(Number(value.toPrecision(2))) : count(value);
 }
@@ -29,21 +30,21 @@ export function areaText(squareKm: number | null): string {
   return measure(squareKm && squareKm * (1_000 / size) ** 2, `${symbol}²`);
 }
 
-/** A part that is there never reads as 0%. */
+/** A percentage. A part that is above zero is never shown as 0.0%. */
 export function shareText(part: number, whole: number): string {
   if (whole === 0) return UNKNOWN;
   const percent = 100 * part / whole;
   return part > 0 && percent < 0.1 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 
-/** Flights are counted by the hour. */
+/** "12 frames/s". Flights are too few to be given by the second, and are given by the hour. */
 export function rate(perSecond: number | undefined, unit: string): string {
   if (perSecond === undefined) return UNKNOWN;
   if (unit === "flights") return `${count(perSecond * 3_600)} flights/h`;
   return `${perSecond > 0 && perSecond < 10 ? perSecond.toFixed(1) : count(perSecond)} ${unit}/s`;
 }
 
-/** `now` is the server's, so that a browser's wrong clock changes nothing. */
+/** "5 min ago". `now` is the server's time, so that a browser's wrong clock changes nothing. */
 export function ago(time: string | null, now: string): string {
   return time === null ? "never" : `${duration(secondsBetween(time, now))} ago`;
 }

@@ -24,7 +24,7 @@ import type { Theming } from "./theme.ts";
 const PULSE_POLL_MS = 2_000;
 const PULSE_TIMEOUT_MS = 6_000;
 
-/** What the frame keeps asking the server. A viewer is given the time alone. */
+/** What the frame polls the server for. A viewer is given only the time. */
 interface Pulse {
   now: string;
   status: Status | null;
@@ -44,11 +44,11 @@ function firstPageOf({ is_viewer, role }: Site): string {
 interface FrameProps extends ShownSession {
   site: Site;
   theming: Theming;
-  /** The user has logged in or out. */
+  /** Called when the user has logged in or out. */
   onSession(): void;
 }
 
-/** The bar, the warning of stale data, the page, and the login over the page. */
+/** What surrounds every page: the top bar, the warning that data are stale, and the login dialog. */
 export function Frame({ site, access, hasEnded, theming, onSession }: FrameProps): VNode {
   const isViewer = site.is_viewer;
   const route = useRoute(firstPageOf(site), site.is_first_run ? "setup" : null);

@@ -1,17 +1,17 @@
 /** How the pages are grouped in the bar, what they are called, and which of them a viewer may open. Pure. */
 
 export interface GroupedPage {
-  /** As the URL has it. */
+  /** The page's name in the URL. */
   page: string;
   title: string;
-  /** In the group's row, where that is not the title. Null for a page that only other pages lead to. */
+  /** The page's entry in the bar, if that differs from the title. Null leaves the page out of the bar. */
   label?: string | null;
 }
 
 export interface Group {
   name: string;
   isOpenToViewers: boolean;
-  /** The group's entry in the bar leads to the first. */
+  /** The group's entry in the bar leads to the first of these pages. */
   pages: GroupedPage[];
 }
 

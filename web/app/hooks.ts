@@ -1,8 +1,9 @@
+/** The hooks that load data and call the server, and the small hooks that many pages share. */
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api, errorText } from "./api.ts";
 
 export interface Polled<Data> {
-  /** The latest good answer. It stays while later calls fail. */
+  /** The latest good answer, which is kept while later calls fail. */
   data: Data | null;
   error: string | null;
   /** When `data` came, on the browser's clock. */
@@ -14,7 +15,10 @@ interface Answer<Data> extends Omit<Polled<Data>, "refresh"> {
   key: string | null;
 }
 
-/** Loads while `key` stays the same: once, or every `intervalMs` while the page can be seen. Null loads nothing. */
+/**
+ * Calls `load` once, or every `intervalMs` while the page is visible. A new `key` drops the answer and starts again,
+ * and a null key loads nothing.
+ */
 export function useLoad<Data>(key: string | null, load: () => Promise<Data>, intervalMs = 0): Polled<Data> {
   const blank: Answer<Data> = { key, data: null, error: null, atMs: 0 };
   const [answer, setAnswer] = useState(blank);
@@ -51,14 +55,14 @@ export function useApi<Data>(path: string | null, intervalMs = 0): Polled<Data> 
   return useLoad(path, () => api<Data>(path!), intervalMs);
 }
 
-/** Keeps the last answer while the next one loads, so that turning a list's page does not move what is around it. */
+/** Keeps the last answer while the next one loads, so that the layout does not jump when a list is paged. */
 export function useLingering<Data>(polled: Polled<Data>): Polled<Data> {
   const last = useRef(polled.data);
   if (polled.data !== null || polled.error !== null) last.current = polled.data;
   return { ...polled, data: last.current };
 }
 
-/** The value, once it has stayed the same for a while. */
+/** Debounces a value: the result changes only after the value has stayed the same for `afterMs`. */
 export function useSettled<Value>(value: Value, afterMs: number): Value {
   const [settled, setSettled] = useState(value);
   useEffect(() => {

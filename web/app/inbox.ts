@@ -10,7 +10,10 @@ export interface Inbox extends Polled<InboxReply> {
   markRead(ids: string[]): Promise<void>;
 }
 
-/** Unread messages. An ActiveOnly one is given once, so the page keeps it until it is dismissed. */
+/**
+ * Polls the unread messages. The server gives an ActiveOnly message only once, so the page keeps such a message until
+ * the user dismisses it.
+ */
 export function useInbox(isWanted: boolean): Inbox {
   const kept =
     useRef<{ cursor: string | null; passing: InboxMessage[] }>({ cursor: null, passing: [] }).current;

@@ -35,7 +35,10 @@ export function useKeptScroll(contentKey: string | null): void {
   }, [contentKey]);
 }
 
-/** Scrolls to the element that is given the result whenever `choice` changes, as when a link far from a list turns its page. */
+/**
+ * Returns a ref, and scrolls its element into view whenever `choice` changes. A list needs this when a link far above
+ * the list changes what it shows.
+ */
 export function useShownOnChange(choice: string): RefObject<HTMLDivElement | null> {
   const holder = useRef<HTMLDivElement>(null);
   const shown = useRef(choice);

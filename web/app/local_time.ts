@@ -31,7 +31,10 @@ export function browserZone(): string {
   return new Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
-/** The station's zone. Many machines are left on UTC, and the browser then knows better. */
+/**
+ * The station's zone, unless that is UTC. Many machines are simply left on UTC, so the browser's zone is then the
+ * better guess.
+ */
 export function localZoneOf({ timezone }: Pick<Site, "timezone">): string {
   const isUtc = /^(Etc\/)?(UTC|GMT)$/.test(timezone);
   return !isUtc && isZone(timezone) ? timezone : [browserZone()].find(isZone) ?? "UTC";
@@ -43,7 +46,7 @@ export function zoneOf(site: Pick<Site, "timezone">, asked?: string | null): str
   return clockChoice() === "utc" ? "UTC" : localZoneOf(site);
 }
 
-/** The zone of the chosen clock, where no `Site` is at hand. */
+/** The zone of the chosen clock, for code that has no `Site`. */
 export function chosenZone(): string {
   return zoneOf({ timezone: stationZone() });
 }
@@ -67,7 +70,7 @@ export function localDay(time: string | number, zone: string): string {
   return localTime(time, zone).slice(0, 10);
 }
 
-/** The day that lies so many days before that of a time. */
+/** The date that is `days` days before the date of `timeMs`. */
 export function daysBefore(timeMs: number, days: number, zone: string): string {
   return localDay(Date.parse(localDay(timeMs, zone)) - days * MS_PER_DAY, "UTC");
 }
@@ -80,7 +83,10 @@ export function hasOffset(typed: string): boolean {
   return /:\d\d[\d.,]* ?(Z|UTC|[+-][\d:]+)$/i.test(typed);
 }
 
-/** The start of a day or time that is typed, or NaN. Of a time that comes twice in autumn, this is the first. */
+/**
+ * The time of a typed date or date and time, or NaN. A time that occurs twice when the clocks go back is read as the
+ * earlier of the two.
+ */
 export function timeMsOf(typed: string, zone: string): number {
   const asUtcMs = Math.floor(parseTime(typed.includes(":") ? typed : `${typed}T00:00`) / US_PER_MS);
   if (Number.isNaN(asUtcMs) || hasOffset(typed)) return asUtcMs;
@@ -93,7 +99,7 @@ export function wallClockOf(typed: string, zone: string): string {
   return hasOffset(typed) ? localMinute(timeMsOf(typed, zone), zone) : typed.replace(/T/i, " ");
 }
 
-/** A time of day alone, such as "14:05", is the latest such time up to `latestMs`. NaN when the text is no time. */
+/** As `timeMsOf`, and also reads a time of day such as "14:05", as the latest such time up to `latestMs`. */
 export function momentMsOf(typed: string, zone: string, latestMs: number): number {
   const [, hours, rest] = /^(\d\d?)[:.](\d\d(?::\d\d)?)$/.exec(typed.trim()) ?? [];
   if (!hours) return timeMsOf(typed.trim(), zone);

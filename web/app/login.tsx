@@ -15,7 +15,8 @@ function LoginForm({ onLogin }: LoginProps): VNode {
   const [token, setToken] = useState("");
   const action = useAction();
   const input = useRef<HTMLInputElement>(null);
-  // A browser honours `autofocus` once, not after a logout. A refused token is selected, to be typed over.
+  // A browser honours `autofocus` only once, and not after a logout. A refused token is selected, so that typing
+  // replaces it.
   useEffect(() => {
     input.current!.focus();
     if (action.error) input.current!.select();
@@ -59,7 +60,7 @@ export function Login({ onLogin }: LoginProps): VNode {
   );
 }
 
-/** The login over a page, which stays as it is. */
+/** The login as a dialog, so that the page underneath keeps its state. */
 export function LoginDialog(
   { hasEnded, onLogin, onClose }: LoginProps & { hasEnded: boolean; onClose(): void },
 ): VNode {

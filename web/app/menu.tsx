@@ -15,7 +15,7 @@ interface MenuProps {
   theming: Theming;
   /** The `timezone` in the URL. */
   askedZone: string | null;
-  /** Each is null where it cannot be done. */
+  /** Each callback is null when the user cannot log in, or out, just now. */
   onLogin: (() => void) | null;
   onLogout: (() => void) | null;
 }
@@ -65,7 +65,7 @@ function Choices({ site, theming, askedZone }: MenuProps): VNode {
   );
 }
 
-/** The browser's own popover, which follows its button in the order of tabs, and closes on Escape or a click outside. */
+/** The menu is a native popover, which follows its button in the tab order, and closes on Escape or a click outside. */
 export function Menu(props: MenuProps): VNode {
   const { site, onLogin, onLogout } = props;
   const popover = useRef<HTMLDivElement>(null);

@@ -5,11 +5,11 @@ import { href } from "./router.ts";
 interface NavigationProps {
   page: string;
   isViewer: boolean;
-  /** The fleet's unread messages. */
+  /** The number of unread messages on the fleet's bus. */
   unread: number;
 }
 
-/** The groups, and beside or under them the pages of the open group. */
+/** The links in the bar: every group of pages, and the pages of the group that is open. */
 export function Navigation({ page, isViewer, unread }: NavigationProps): VNode {
   const groups = GROUPS.filter(({ isOpenToViewers }) => isOpenToViewers || !isViewer);
   const open = groups.find((group) => group === groupOf(page));

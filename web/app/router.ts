@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 
-/** A place in the console. It lives in the URL's fragment, which no proxy has to know about. */
+/** A place in the console. The route is kept in the URL's fragment, so a proxy needs no rule for it. */
 export interface Route {
   page: string;
   /** The flight, rule or area that the page shows. */
@@ -20,7 +20,7 @@ export function go(target: string, how: "push" | "replace" = "push"): void {
 
 function currentRoute(firstPage: string): Route {
   const [, page, item, search] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash)!;
-  // Unlike decodeURIComponent, this takes a mistyped escape without throwing.
+  // URLSearchParams decodes a mistyped escape without throwing, unlike decodeURIComponent.
   const decoded = new URLSearchParams(`item=${item}`).get("item");
   return { page: page || firstPage, item: decoded || null, query: new URLSearchParams(search) };
 }

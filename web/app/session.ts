@@ -1,4 +1,4 @@
-/** Who is using the console. A login that ends by itself leaves the page as it is, so that nothing typed is lost. */
+/** Who is using the console. When a login expires, the page stays in place, so that nothing typed is lost. */
 import { useEffect, useRef } from "preact/hooks";
 import type { Session } from "../../lib/protocol/console.ts";
 import { api, LOGGED_OUT, SITE_CHANGED } from "./api.ts";
@@ -14,7 +14,7 @@ const RANKS: Record<Session["access"], number> = {
 };
 
 export interface ShownSession extends Session {
-  /** The server now allows less than this session did. */
+  /** True when the server now allows less than it did at the start of this session. */
   hasEnded: boolean;
 }
 

@@ -11,7 +11,7 @@ function withStorage<Result>(use: (storage: Storage) => Result): Result | undefi
 }
 
 export class UnsavedWork<Work> {
-  /** Serves through Back where the browser blocks site data, or has no room for the work. */
+  /** A copy that still survives Back when the browser blocks site data, or has no room for the work. */
   readonly #inMemory = new Map<string, Work | null>();
 
   /** Raise the number in `name` when the shape of the work changes, since a tab can outlive an upgrade. */

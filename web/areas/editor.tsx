@@ -1,3 +1,4 @@
+/** The form that edits one area, beside the map on which its outline is drawn. */
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Area, checkArea, type ListedArea, type LonLat } from "../../lib/rules/area.ts";
@@ -15,7 +16,7 @@ import { Notice } from "../ui/basics.tsx";
 import { Checkbox, ErrorText, Field, Form } from "../ui/form.tsx";
 import { type AreaWork, unsavedAreas } from "./unsaved.ts";
 
-/** An imported border may have thousands, and a handle for each would bury the map. */
+/** An imported border may have thousands of corners, and a handle for each would hide the map. */
 const MAX_EDITED_CORNERS = 300;
 /** The map opens on an area no closer than this. */
 const MAX_FITTED_ZOOM = 16;
@@ -37,7 +38,7 @@ function readCorners(text: string): { corners: LonLat[]; error: string | null } 
   return { corners, error: null };
 }
 
-/** The rings of an area whose outline can be edited here; null for any other. */
+/** The rings of an area whose outline can be edited here, or null for any other area. */
 function ringsOf(area: ListedArea | undefined): LonLat[][] | null {
   if (!area || !isDrawable(area)) return [[]];
   const { geometry } = area;

@@ -1,3 +1,4 @@
+/** The areas on a map, beside their list or the editor of one area. */
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Sky } from "../../lib/protocol/console.ts";
@@ -90,7 +91,7 @@ export function AreasPage({ route: { item, query } }: { route: Route }): VNode {
   ]);
   useAreaShapes(map, others, editing ? undefined : (area) => go(href("areas", area.identifier)));
 
-  // The map opens on the areas; with none, on the station; with no station, on the aircraft.
+  // The map opens on the areas. Without areas it opens on the station, and without a station on the aircraft.
   const sky = useApi<Sky>(!station && list.data?.length === 0 ? "console/aircraft?limit=200" : null).data;
   const fitted = useRef(editing);
   useEffect(() => {

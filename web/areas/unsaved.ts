@@ -5,9 +5,9 @@ export interface AreaWork {
   draft: Omit<Area, "geometry">;
   /** The corners, as they were typed. */
   text: string;
-  /** That of the stored area when the work began. */
+  /** The ETag that the stored area had when the editing began. */
   etag: string | null;
 }
 
-/** By identifier, which is blank for a new area. */
+/** The unsaved areas by their identifiers. A new area's identifier is blank. */
 export const unsavedAreas: UnsavedWork<AreaWork> = new UnsavedWork("area-draft-1");

@@ -1,3 +1,4 @@
+/** The order that adds an instance to a node, with the form for each role. */
 import type { Fleet } from "../../lib/bus/types.ts";
 import type { Order, OrderField, OrderForm } from "./orders.ts";
 
@@ -19,7 +20,7 @@ const RELAY_HINTS: Record<string, string> = {
   bridge: "The relays to read. Blank for those that this node knows.",
 };
 
-/** The node's name, or the first numbered one that no instance of the role has. */
+/** The node's name, with a number after it if an instance of the role already has that name. */
 function freeName({ instances }: Fleet, role: string, node: string): string {
   const stem = node.replace(/[^\w-]+/g, "-").slice(0, 36);
   const taken = new Set(instances.map(({ instance }) => instance.toLowerCase()));
@@ -29,7 +30,7 @@ function freeName({ instances }: Fleet, role: string, node: string): string {
   }
 }
 
-/** The fleet's relays that a node can reach, for a node that is in no pool yet. */
+/** The URLs of the fleet's relays that the node can reach. Blank for a node that already belongs to a relay pool. */
 function relaysFor({ instances }: Fleet, node: string): string {
   if (instances.some((one) => one.node === node && one.supervised && POOL.includes(one.role ?? ""))) {
     return "";

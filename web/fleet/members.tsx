@@ -52,7 +52,7 @@ function isHeard({ state }: FleetInstance): boolean {
   return isUp(state);
 }
 
-/** Flights are averaged over minutes, so their rate would outlast the flow. */
+/** The instance's main rate. An archiver's rate is a mean over minutes, so a halted archiver is shown as 0 at once. */
 function workOf({ role, load }: FleetInstance, isHalted: boolean): string {
   const [counter] = Object.keys(role ? ROLE_WORDS[role].flow : {});
   return counter
@@ -60,7 +60,10 @@ function workOf({ role, load }: FleetInstance, isHalted: boolean): string {
     : UNKNOWN;
 }
 
-/** `start` has three spools, and its load counts only the first. */
+/**
+ * The depth of the backlog. `start` has three spools and reports only the first as its load, so the others are looked
+ * up in its status.
+ */
 function backlogOf({ load, status }: FleetInstance): string {
   return count(load!.backlog_depth || (status ? waitingSpools(status)[0]?.depth ?? 0 : load!.backlog_depth));
 }
@@ -73,7 +76,7 @@ function nodeSummary({ agent }: FleetNode): string {
   }`;
 }
 
-/** `node` is null for the programs on the bus that name none. */
+/** A node with its instances. A null `node` lists the programs on the bus that name no node. */
 export function NodeCard({ fleet, node, onOrder }: Props & { node: FleetNode | null }): VNode {
   const status = useStatus();
   const remarkOn = (one: FleetInstance): string | null =>

@@ -1,3 +1,4 @@
+/** The card with the messages that people send each other over the bus. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ALL, type MessageType } from "../../lib/bus/key.ts";

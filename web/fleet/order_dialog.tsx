@@ -21,7 +21,7 @@ function Input(
   );
 }
 
-/** Asks first, then sends the command and shows what came of it. */
+/** Asks the user to confirm an order, sends its command, and then shows the command's progress. */
 export function OrderDialog(
   { order, fleet, onClose }: { order: Order; fleet: Fleet; onClose(): void },
 ): VNode {

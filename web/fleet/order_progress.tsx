@@ -5,7 +5,10 @@ import { clock, sentence, shortInstance } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { Badge, ConsoleLink, type Tone } from "../ui/basics.tsx";
 
-/** Longer than an agent lets an instance take to stop, so that a restart of this console is not taken for its end. */
+/**
+ * How long the console may be silent before the outcome is called unknown. This is longer than an agent lets an
+ * instance take to stop, so that a restart of the console's own instance is waited out.
+ */
 const PATIENCE_MS = 45_000;
 
 const OUTCOMES: Record<CommandProgress["outcome"], [Tone, string]> = {
@@ -31,7 +34,7 @@ interface Props {
   onClose(): void;
 }
 
-/** Follows a command to its outcome, through a restart or the end of this console's own instance too. */
+/** Follows a command to its outcome, even when the command restarts or deletes this console's own instance. */
 export function Progress({ sent, endsThisConsole, otherConsole, onBack, onClose }: Props): VNode {
   const [{ latest, heardAtMs }, setHeard] = useState({ latest: sent, heardAtMs: Date.now() });
   const { outcome, text, steps } = latest;

@@ -1,3 +1,4 @@
+/** The commands that the Fleet page offers for an instance, a node or a task. */
 import {
   type CommandRequest,
   type Fleet,
@@ -23,16 +24,16 @@ export interface OrderForm {
   fields?: OrderField[];
 }
 
-/** A command as it is offered: what it is called, what it will do, and what it asks first. */
+/** A bus command together with its dialog: its title, its effect, and the fields that the user fills in. */
 export interface Order extends CommandRequest, OrderForm {
   verb: string;
-  /** Its button's text, where the verb alone could be taken for another order. */
+  /** The text of the order's button, where the verb alone could be mistaken for another order. */
   label?: string;
   title: string;
   dangerous?: boolean;
-  /** Not even this node's agent can carry it out while RabbitMQ is away. */
+  /** True if the order cannot be carried out while RabbitMQ is unreachable, even by this node's own agent. */
   needsBroker?: boolean;
-  /** The fields are folded away, under this note. */
+  /** If this note is given, the fields are folded away, and the note is shown above them. */
   folded?: string;
   /** The label of a checkbox that sets `args.force`. */
   forcing?: string;
@@ -106,7 +107,8 @@ export function instanceOrders(
       ),
     );
   }
-  // The list of processors offers the last-bound one. Any other that cannot run needs a way out too.
+  // The card "Processors" offers to retire the processor that was bound last. Any other processor is offered here,
+  // but only while it is down, so that a broken one can still be removed.
   const isOnlyProcessor = fleet.processors.length === 1 && fleet.processors[0].id === id;
   if (supervised && role === "processor" && !isUp(state) && id !== fleet.retirable_id && !isOnlyProcessor) {
     orders.push(retireOrder(instance));
@@ -124,7 +126,7 @@ export function instanceOrders(
 export function nodeOrders({ name, state, agent }: FleetNode, fleet: Fleet): Order[] {
   if (!agent) return [];
   const command = (type: string): CommandRequest => ({ domain: "HW", type, target: name });
-  // The machine that has fallen asleep may be the broker's, and then no report of that has come.
+  // If the machine that fell asleep runs the broker, no report of its sleep can have arrived.
   const isUnheard = !fleet.bus.available && !fleet.instances.some((one) => one.self && one.node === name);
   if (!isUp(state) || state === "Suspended" || isUnheard) {
     return [order("Wake", command("Wake"), "Another node's agent sends it a Wake-on-LAN packet.")];
@@ -161,7 +163,7 @@ export function taskOrder(instance: string, task: string, isActive: boolean): Or
       fields: movesFleet
         ? []
         : [{ name: "every", label: "Repeat every (seconds; blank for once)", value: "" }],
-      // What is not a number goes as typed, so that the refusal can quote it.
+      // Text that is not a number is sent unchanged, so that the server's refusal can quote it.
       argsOf: ({ every }) => ({ instance, ...(every && { every_seconds: Number(every) || every }) }),
     },
   );

@@ -1,3 +1,4 @@
+/** The fleet's nodes, instances, processors, tasks and messages, and the audit of its commands. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Fleet } from "../../lib/bus/types.ts";

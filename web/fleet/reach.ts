@@ -1,3 +1,4 @@
+/** What this console can still reach when the broker, or its own instance, is gone. */
 import type { Fleet, FleetInstance } from "../../lib/bus/types.ts";
 import type { Order } from "./orders.ts";
 import { isUp } from "./state_badge.tsx";
@@ -23,7 +24,7 @@ export function canSend(
   return instances.some((one) => one.instance === addressee && one.node === self.node && isPiped(one));
 }
 
-/** Where to go on when this console ends: the console of its node's agent, else of any instance that is up. */
+/** The console to use once this one ends: that of this node's agent, or else that of any instance that is up. */
 export function otherConsole({ instances }: Fleet): FleetInstance | undefined {
   const node = instances.find((one) => one.self)?.node;
   const others = instances.filter((one) => !one.self && one.console_url && isUp(one.state));

@@ -17,7 +17,7 @@ const LOOKS: Record<StatusType, [Tone, string]> = {
   "Stopped": ["idle", "Stopped"],
 };
 
-/** It reports on the bus, and takes commands. */
+/** Whether an instance or a node in this state reports on the bus and takes commands. */
 export function isUp(state: StatusType): boolean {
   return state === "Running" || state === "Restart-Success" || state === "Suspended";
 }
@@ -34,7 +34,10 @@ export function healthOf(
   return health.instances.find((one) => one.instance === instance && one.node === node);
 }
 
-/** An instance that has said it runs may since have stalled, hung or gone out of hearing. */
+/**
+ * An instance's state. Its health overrides a reported "Running", since the instance may have stalled, hung or lost
+ * contact since that report.
+ */
 export function InstanceBadge(
   { state, health }: { state: StatusType; health: InstanceHealth | undefined },
 ): VNode {

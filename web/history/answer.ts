@@ -1,9 +1,9 @@
-/** Asks the archive, and tells a question that the user must mend from a failure of the server. */
+/** Queries the archive, and keeps a refused query, which the user can correct, apart from a failure of the server. */
 import { api, ApiError } from "../app/api.ts";
 import { type Polled, useLoad } from "../app/hooks.ts";
 
 export interface Refusal {
-  /** Null when the question as a whole is at fault. */
+  /** The parameter that was refused, or null when the query as a whole is at fault. */
   field: string | null;
   problem: string;
 }
@@ -12,7 +12,7 @@ export interface Answer<Data> extends Polled<Data> {
   refusal: Refusal | null;
 }
 
-/** Throws any other error on. */
+/** The refusal in an answer with status 422. Any other error is thrown again. */
 export function refusalOf(error: unknown): Refusal {
   if (!(error instanceof ApiError) || error.status !== 422) throw error;
   const [, field = null, problem = error.message] = /^(\w+): (.*)$/s.exec(error.message) ?? [];

@@ -14,7 +14,7 @@ import { apiPath, type Filters, hasPlace } from "./search.ts";
 
 /** Null where the flight has no position, or there is no place to measure from. */
 export function useClosest(flight: FlightRecord, search: Filters): Answer<ClosestApproach> | null {
-  // An instance that has no position of its own goes by that of the station which heard the flight.
+  // An instance without a position of its own uses the position of the station that heard the flight.
   const station = useShared().site.station ?? flight.reception?.find((one) => one.station)?.station;
   const query = hasPlace(search) ? search : station && { near: coordinatesText(station) };
   const path = query && flight.positions.length > 0

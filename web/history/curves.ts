@@ -10,7 +10,7 @@ export interface Curve {
   at(timeUs: number): number | undefined;
 }
 
-/** Joins points that are at most a minute apart. A point whose value is null ends the line; undefined is passed over. */
+/** Joins points that are at most a minute apart. A null value ends the line, and an undefined value is skipped. */
 export function trackCurve<Point extends { timestamp: string }>(
   points: readonly Point[],
   valueOf: (point: Point) => number | null | undefined,
@@ -46,7 +46,10 @@ export function readingCurve(flight: FlightRecord, name: Exclude<QuantityName, "
   };
 }
 
-/** From the positions, and from the readings while there are no positions. The line stops on the ground. */
+/**
+ * The barometric altitude from the positions, or from the readings while there are no positions. The line stops on
+ * the ground.
+ */
 export function barometricCurve(flight: FlightRecord): Curve {
   const placed = trackCurve(
     flight.positions,

@@ -1,3 +1,4 @@
+/** The charts of one flight: altitude, speed, wind and temperature. */
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { FlightRecord } from "../../lib/protocol/flight.ts";
@@ -14,9 +15,9 @@ import { aligned, barometricCurve, type Curve, readingCurve, trackCurve } from "
 interface Plan {
   title: string;
   unit: string;
-  /** From the unit of the curves into `unit`, if the two differ. */
+  /** Converts from the unit of the curves into `unit`, if the two differ. */
   convert?(value: number): number;
-  /** Beside the title. Without it the unit stands there. */
+  /** The text beside the title. The default is the unit. */
   about?: string;
   lines: (Omit<Line, "values"> & { curve: Curve; readout?: Curve })[];
   ticks?: number[];
@@ -59,7 +60,7 @@ function plansOf(flight: FlightRecord): Plan[] {
     title: "Wind direction",
     unit: "°",
     about: "Degrees from true north",
-    // A line from 359° to 1° would cross the whole chart.
+    // The direction is drawn as dots, because a line from 359° to 1° would cross the whole chart.
     lines: [{
       label: "Blowing from",
       curve: trackCurve(flight.readings ?? [], (reading) => reading.wind_direction),

@@ -1,3 +1,4 @@
+/** One flight: its track, its details, its charts and its exports. */
 import type { VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { isEmergency } from "../../lib/protocol/console.ts";
@@ -32,7 +33,7 @@ import { RemarkEditor } from "./remark.tsx";
 import { type Filters, filtersOf, hasPlace, passFiltersOf } from "./search.ts";
 
 const FORMATS = { json: "JSON", geojson: "GeoJSON", kml: "KML", csv: "CSV" };
-/** The view of a searched place reaches at least so far from it. */
+/** The view of a searched place reaches at least this far from the place. */
 const LEAST_REACH_M = 4_000;
 const ENDINGS: Record<EndReason, string> = {
   silence: "No longer heard",
@@ -42,13 +43,13 @@ const ENDINGS: Record<EndReason, string> = {
   end_of_recording: "The recording ended",
 };
 
-/** `counts` is what `total_messages` counts in a flight of that kind of file. */
+/** For each imported format, `counts` names what a flight's `total_messages` counts. */
 const IMPORTS: Record<ImportFormat, { name: string; counts: string }> = {
   readsb: { name: "readsb's traces", counts: "Points in the trace" },
   basestation: { name: "A BaseStation log", counts: "Lines in the log" },
 };
 
-/** Where the aircraft was at a time; at its end without one. */
+/** The aircraft as it was at a time, or at the flight's end when the time is null. */
 function planeAt(flight: FlightRecord, atSeconds: number | null): Plane {
   const latest = <Point extends { timestamp: string }>(points: Point[]): Point | undefined =>
     atSeconds === null
@@ -308,7 +309,7 @@ export function FlightPage({ route }: { route: Route }): VNode {
   const { site } = useShared();
   const filters = filtersOf(route.query, site);
   const [search, zone] = [passFiltersOf(filters), zoneOf(site, filters.timezone)];
-  // A link to a flight is often far down a list.
+  // The link that led here was often far down a list, and the page would keep that scroll position.
   useLayoutEffect(() => document.querySelector("main")!.scrollTo(0, 0), [route.item]);
   return (
     <div class="page flight-page">

@@ -30,7 +30,7 @@ export function aircraftText({ operator, aircraft, ident }: BriefFlight): string
   );
 }
 
-/** `query` goes with the link to the flight's page. */
+/** A link to the flight's page, with the flight's signs and its note. `query` is added to the link. */
 export function FlightLink(
   { flight, query }: { flight: BriefFlight; query?: Record<string, string> },
 ): VNode {
@@ -49,12 +49,12 @@ export function FlightLink(
   );
 }
 
-/** The link shows the address, unless it has children. */
+/** A link to the airframe's page. Without children, the link shows the ICAO address. */
 export function AirframeLink({ hex, children }: Children & { hex: string }): VNode {
   return <a href={href("airframes", hex)} title="This airframe's page">{children ?? hex}</a>;
 }
 
-/** The link, and under it the aircraft. A phone has room for the type alone. */
+/** The flight's link, with a line about the aircraft below. A phone has room only for the aircraft's type. */
 export function FlightCell(props: Parameters<typeof FlightLink>[0]): VNode {
   return (
     <>
@@ -65,7 +65,10 @@ export function FlightCell(props: Parameters<typeof FlightLink>[0]): VNode {
   );
 }
 
-/** The columns marked `full` need the width of a page. Beside a map, the `minor` ones are the first to give way. */
+/**
+ * A column marked `full` is left out of a brief table. The class "minor" hides a column first when the table is
+ * narrow.
+ */
 const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
   {
     head: "For",
@@ -92,7 +95,7 @@ interface FlightTableProps {
   flights: ListedFlight[];
   zone?: string;
   empty?: VNode;
-  /** Fits half a page, and gives the time at which each flight ended. */
+  /** Makes the table fit half a page, and gives each flight's end in place of its start. */
   brief?: boolean;
   /** Leaves out what every flight of one airframe shares. */
   ofOneAirframe?: boolean;

@@ -1,4 +1,4 @@
-/** The tracks of a search's flights: loading them, drawing them, and finding the one under the pointer. */
+/** Loads the tracks of the flights that a search has found. */
 import { useEffect, useState } from "preact/hooks";
 import type { FlightPage, SkyFlight } from "../../lib/protocol/history.ts";
 import { errorText } from "../app/api.ts";
@@ -9,14 +9,14 @@ import { trackOf, type TrackPoint } from "../map/trails.ts";
 import type { Filters } from "./search.ts";
 import { skyPages } from "./sky_pages.ts";
 
-/** More than this would draw slowly, and show less than the heat map does. */
+/** More tracks or points than this would draw slowly, and show less than the heat map does. */
 const [MAX_TRACKS, MAX_POINTS] = [5_000, 200_000];
 const CROWD = 100;
 
 export interface FoundTrack {
   flight: SkyFlight;
   points: TrackPoint[];
-  /** Its closest point, in a search for a place. */
+  /** The flight's closest point, in a search for a place. */
   spot?: TrackPoint;
 }
 
@@ -46,7 +46,10 @@ async function* allTracks(query: Filters): AsyncGenerator<FoundTracks> {
   }
 }
 
-/** The sky comes in the list's order. It lacks flights without positions, and always has those in progress. */
+/**
+ * The tracks of one page of the list. /api/sky answers in the list's order, but leaves out flights without positions
+ * and always adds the flights in progress. So more are asked for than the page has.
+ */
 async function* listedTracks(query: Filters, page: FlightPage): AsyncGenerator<FoundTracks> {
   const lacking = new Set(page.flights.map(({ _id }) => _id));
   let [tracks, archivedCount]: [FoundTrack[], number] = [[], 0];
@@ -59,7 +62,7 @@ async function* listedTracks(query: Filters, page: FlightPage): AsyncGenerator<F
   }
 }
 
-/** Loads anew whenever `page` does. The tracks are given as they come. */
+/** Loads the tracks again whenever `page` changes. The result grows as the replies arrive. */
 export function useFoundTracks(
   query: Filters,
   page: FlightPage | null,
@@ -84,7 +87,7 @@ export function useFoundTracks(
   return loaded.page === page && loaded.which === which ? loaded.found : NONE;
 }
 
-/** The more tracks there are, the fainter each is, so that the busy ways stand out. */
+/** Draws many tracks more faintly than a few, so that the busy routes stand out. */
 export function drawTracks(
   pen: CanvasRenderingContext2D,
   view: View,
@@ -111,7 +114,10 @@ export function drawTracks(
   }
 }
 
-/** One track above the others, with a rim. It needs a canvas of its own. */
+/**
+ * Draws one track with a rim around it. The rim is made by filling the whole canvas, so no other track may be on that
+ * canvas.
+ */
 export function drawMarked(
   pen: CanvasRenderingContext2D,
   view: View,
@@ -135,7 +141,10 @@ function distanceToLeg({ x, y }: WorldPoint, from: WorldPoint, to: WorldPoint): 
   return Math.sqrt((awayX - share * east) ** 2 + (awayY - share * south) ** 2);
 }
 
-/** The nearest track within reach, by its closest point or else by its line. Both are in world coordinates. */
+/**
+ * The nearest track within `reach`, measured to the track's closest point or to its line. `at` and `reach` are in
+ * world coordinates.
+ */
 export function trackAt(
   tracks: FoundTrack[],
   at: WorldPoint,

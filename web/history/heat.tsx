@@ -38,10 +38,13 @@ function boundsText(map: L.Map): string {
     .map((degrees) => degrees.toFixed(4)).join(",");
 }
 
-/** Follows the view. The cells of the view before stay until the new ones come. Null filters load nothing. */
+/**
+ * Loads the heat map for the map's view. After a move, the old cells stay until the new ones arrive. Null filters
+ * load nothing.
+ */
 export function useHeatmap(map: L.Map | null, filters: Filters | null): Polled<Heatmap> {
   const [bounds, setBounds] = useState<string | null>(null);
-  // The listener goes at the same moment as the map, since a map that is removed has no bounds.
+  // This is a layout effect so that the listener is removed together with the map, since a removed map has no bounds.
   useLayoutEffect(() => {
     if (!map) return;
     const follow = (): void => setBounds(boundsText(map));
@@ -63,7 +66,10 @@ function busiestOf({ cells }: Heatmap): number {
   return extremesOf(cells, (cell) => cell.flights)?.highest ?? 1;
 }
 
-/** From 0 to 1. A runway has thousands of times the flights of a village, so the scale is logarithmic. */
+/**
+ * A cell's place on the colour scale, from 0 to 1. A runway has thousands of times the flights of a village, so the
+ * scale is logarithmic.
+ */
 function placeOnScale(flights: number, busiest: number): number {
   return busiest > 1 ? Math.log(flights) / Math.log(busiest) : 0.5;
 }

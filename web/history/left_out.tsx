@@ -3,7 +3,7 @@ import { useShared } from "../app/context.ts";
 import { Notice } from "../ui/basics.tsx";
 import { closedFiltersOf, FIELDS } from "./search.ts";
 
-/** Tells a viewer which filters of an owner's link the search goes without. */
+/** Tells a viewer who follows an owner's link which of the link's filters were left out of the search. */
 export function LeftOutFilters({ query }: { query: URLSearchParams }): VNode | null {
   const labels = closedFiltersOf(query, useShared().site).map((name) => `“${FIELDS[name].label}”`);
   if (labels.length === 0) return null;

@@ -5,7 +5,7 @@ import { useAction } from "../app/hooks.ts";
 import { ErrorText } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 
-/** The dialog does the work, and its code is loaded at the first tap. A viewer has no such button. */
+/** The button "That was loud", which a viewer does not get. The dialog's code is loaded at the first tap. */
 export function LoudButton(): VNode | null {
   const { is_viewer } = useShared().site;
   const [dialog, setDialog] = useState<VNode | null>(null);

@@ -51,7 +51,7 @@ function Named({ found, onDraft }: Drafting & { found: LoudFlight }): VNode {
   const action = useAction();
   const closest = flight.closest!;
   const undo = async (): Promise<void> => {
-    // The flight may have had a note before, and the note may have been edited since.
+    // Only the line that this dialog added is removed, since the note may hold earlier or later text too.
     const { note } = await saveRemark(flight._id, { starred: was_starred });
     await saveRemark(flight._id, { note: note.split("\n").filter((line) => line !== NOTE).join("\n") });
     setIsUndone(true);
@@ -115,7 +115,10 @@ export function LoudDialog({ onClose }: { onClose(): void }): VNode {
   const asked = useLoad("loud", ask);
   const draft = useRef<Draft | null>(null);
   const action = useAction();
-  /** A note is tried once, so that the dialog can still be left while the archive is away. */
+  /**
+   * Saves an unsaved note, and then leaves. The save is tried only once, so that a second click still leaves the
+   * dialog while the archive is unreachable.
+   */
   const saveAnd = (leave: () => void): Promise<void> =>
     action.run(async () => {
       const unsaved = draft.current;

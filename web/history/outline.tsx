@@ -4,7 +4,7 @@ import type { FlightRecord, FlightSummary } from "../../lib/protocol/flight.ts";
 import { units } from "../app/display.ts";
 import { Notice } from "../ui/basics.tsx";
 
-/** How far a thinned path may lie from a position, over the ground and in height. */
+/** How far a thinned path may lie from a recorded position, over the ground and in height. */
 export function pathErrorText(): string {
   return `${units().distance(50)} sideways and ${units().text("height", 50)} in height`;
 }

@@ -25,7 +25,7 @@ export function isPressureOnly({ on_ground, altitude, altitude_msl }: Closest): 
   return !on_ground && altitude_msl === null && altitude !== null;
 }
 
-/** The height above a level. One that rests on a pressure altitude is always marked. */
+/** The height above `levelFt`. A height that comes from a pressure altitude is always marked as such. */
 function heightAbove(closest: Closest, levelFt: number, pressureMark: string): ComponentChildren {
   const feet = closest.altitude_msl ?? closest.altitude;
   if (closest.on_ground) return "On the ground";
@@ -61,7 +61,7 @@ export function passFacts(
   };
 }
 
-/** The flights must come from a search for a place. */
+/** The columns that describe each flight's pass. The flights must come from a search for a place. */
 export function passColumns(elevationFt: number | null, zone: string): Column<ListedFlight>[] {
   const columns: Column<ListedFlight>[] = [
     {

@@ -18,14 +18,14 @@ export interface Draft {
 
 interface RemarkEditorProps {
   flight: FlightExtras & { _id: string };
-  /** Is given null once the note is saved, or the editor is gone. */
+  /** Called with the note as it is typed, and with null once the note is saved or the editor is gone. */
   onDraft?(draft: Draft | null): void;
 }
 
 /** A flight's star and note. */
 export function RemarkEditor({ flight, onDraft }: RemarkEditorProps): VNode {
   const [stored, setStored] = useState<Remark>({ starred: flight.starred ?? false, note: flight.note ?? "" });
-  /** Null while the note is as it is stored. */
+  /** The unsaved text, or null while the field shows the stored note. */
   const [typed, setTyped] = useState<string | null>(null);
   const [isSaved, setIsSaved] = useState(false);
   const action = useAction();

@@ -28,7 +28,7 @@ interface ResultsProps {
   sort: string;
   zone: string;
   pointing: Pointing;
-  /** The first page of this search with a change, unless the change names a cursor. */
+  /** The link to this search with a change. The link leads to the first page, unless the change names a cursor. */
   hrefWith(change: Filters): string;
   onSort(sort: string): void;
 }

@@ -11,11 +11,14 @@ export type Filters = Readonly<Record<string, string>>;
 
 export interface FilterField {
   label: string;
-  /** Absent for a choice, and for the radius, whose example follows the units. */
+  /**
+   * The field's placeholder. A field with fixed choices has none, and the radius takes its placeholder from the
+   * units.
+   */
   example?: string;
-  /** Whether the form shows the field while it is blank, before "More filters": always, or unless on a phone. */
+  /** When the form shows the blank field without "More filters": always, or only on a screen wider than a phone. */
   shown?: "always" | "wide";
-  /** For a figure that is typed in the chosen units. Its limits are in the API's unit. */
+  /** Marks a figure that is typed in the chosen units. The limits are in the API's unit. */
   figure?: { measure: Measure; least: number; greatest: number };
   isClosedToViewers?: true;
 }
@@ -23,7 +26,7 @@ export interface FilterField {
 const HEIGHT = { measure: "height", least: LEAST_FT, greatest: GREATEST_FT } as const;
 const RADIUS = { measure: "distance", least: 1, greatest: MAX_RADIUS_M } as const;
 
-/** In the order of the form. */
+/** Every filter, in the order in which the form shows them. */
 export const FIELDS: Record<string, FilterField> = {
   near: { label: "Near", example: "Click map, or 51.5,-0.4", shown: "always" },
   radius_m: { label: "Radius", shown: "always", figure: RADIUS },
@@ -70,7 +73,7 @@ function only(filters: Iterable<[string, string]>, isKept: (name: string) => boo
   );
 }
 
-/** The names of the filters in a URL that the server would refuse a viewer. A viewer's place must be in figures. */
+/** The filters in a URL that a viewer may not use. A viewer may give a place only as a latitude and a longitude. */
 export function closedFiltersOf(query: URLSearchParams, site: Site): string[] {
   if (!site.is_viewer) return [];
   return Object.entries(only(query, (name) => Object.hasOwn(FIELDS, name)))
@@ -78,7 +81,10 @@ export function closedFiltersOf(query: URLSearchParams, site: Site): string[] {
     .map(([name]) => name);
 }
 
-/** The zone is always among the result. A link that gives a period and no zone is in UTC, as the API reads it. */
+/**
+ * The filters of a URL, always with a `timezone`. A link that gives a period but no zone is read in UTC, as the API
+ * reads it.
+ */
 export function filtersOf(query: URLSearchParams, site: Site): Filters {
   const closed = closedFiltersOf(query, site);
   if (closed.includes("near")) closed.push("radius_m");
@@ -90,7 +96,10 @@ function namesTime({ from, to, time_of_day }: Filters): boolean {
   return Boolean(from || to || time_of_day);
 }
 
-/** A link names the chosen clock's zone only if that changes what is found, so that the page can follow the clock. */
+/**
+ * The filters to put into a link. The chosen clock's zone is left out unless the search depends on it, so that the
+ * page can follow a change of the clock.
+ */
 export function forLink(filters: Filters): Filters {
   return namesTime(filters) || filters.timezone !== chosenZone() ? filters : { ...filters, timezone: "" };
 }
@@ -120,12 +129,15 @@ export function isUnfiltered(filters: Filters): boolean {
   return Object.keys(filters).every((name) => name === "timezone");
 }
 
-/** Nothing, unless the search is for a place. */
+/** The filters that choose a flight's closest approach. There are none unless the search is for a place. */
 export function passFiltersOf(filters: Filters): Filters {
   return only(Object.entries(forLink(filters)), (name) => hasPlace(filters) && OF_A_PASS.test(name));
 }
 
-/** The search that lists the flights behind a figure of the logbook, which counts a flight when it was first heard. */
+/**
+ * The link to the flights behind a count. Statistics count a flight at the time when it began, so the search does
+ * too.
+ */
 export function countedHref(filters: Filters): string {
   return href("history", null, { ...forLink(filters), began: namesTime(filters) ? "true" : "" });
 }

@@ -1,3 +1,4 @@
+/** The form of the history's search. */
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { DEFAULT_RADIUS_M } from "../../lib/protocol/history.ts";
@@ -97,7 +98,7 @@ interface SearchFormProps {
 export function SearchForm({ typed, areas, refusal, onType, onSearch, onClear }: SearchFormProps): VNode {
   const { site } = useShared();
   const [allShown, setAllShown] = useState(false);
-  /** A field does not vanish when the user empties it. */
+  /** The fields that have had a value. They stay shown, so that a field does not vanish when the user empties it. */
   const [used] = useState(() => new Set<string>());
   const zone = zoneOf(site, typed.timezone);
   const zones = useMemo((): Options => zoneNames(site).map((name) => [name, name]), []);

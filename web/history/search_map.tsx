@@ -1,4 +1,4 @@
-/** The map beside a search. It shows the flights that were found, and a click on it chooses the place. */
+/** The map beside a search. The map shows the flights that were found, and a click chooses the place to search for. */
 import type { VNode } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FlightPage, Heatmap, SearchedPlace } from "../../lib/protocol/history.ts";
@@ -29,7 +29,7 @@ import { type Filters, passFiltersOf } from "./search.ts";
 
 const SHOWS = { "": "This page", tracks: "All tracks", heat: "Heat map" };
 const REACH_PX = 6;
-/** The view of a place is so many of its radii wide. */
+/** The width of the view of a searched place, in radii of the search. */
 const RADII_IN_VIEW = 4;
 const [PLACE_ZOOM, TRACKS_ZOOM] = [15, 11];
 
@@ -45,7 +45,7 @@ interface SearchMapProps {
   onPick(near: string): void;
 }
 
-/** The view stays as the user has set it, while the circle is in it and large enough to be seen. */
+/** Moves the map to the search's circle, unless the circle is already in view and large enough to be seen. */
 function showCircle(map: L.Map, { latitude, longitude, radius_m }: SearchedPlace): void {
   const centre = L.latLng(latitude, longitude);
   const wanted = centre.toBounds(RADII_IN_VIEW * radius_m!);
@@ -142,7 +142,7 @@ export function SearchMap(props: SearchMapProps): VNode {
       if (spot) go(href("history", spot.flight._id, passFiltersOf(latest.current.filters)));
       else latest.current.onPick(clickedPlace(event));
     });
-    // A double click would choose a place twice before it zoomed.
+    // A double click would search for a place twice before it zoomed.
     map.doubleClickZoom.disable();
     setView({ map, all: new SceneLayer(map, "overlayPane"), marked: new SceneLayer(map) });
   };

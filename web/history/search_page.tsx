@@ -1,3 +1,4 @@
+/** The history: a search form, its map and its list. The URL holds the search. */
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { FlightPage } from "../../lib/protocol/history.ts";
@@ -37,7 +38,7 @@ export function SearchPage({ route: { query } }: { route: Route }): VNode {
   const [changes, setChanges] = useState<Filters>({});
   const [pointed, setPointed] = useState<string | null>(null);
   const root = useRef<HTMLDivElement>(null);
-  // Choosing another clock makes no new search, and must leave what is typed.
+  // The key has the URL's zone, because choosing another clock is not a new search and must not clear the form.
   const searchKey = JSON.stringify({ ...filters, timezone: query.get("timezone") });
   const typed = { ...filters, ...changes };
   const pointing = { key: pointed, onPoint: setPointed };
@@ -48,7 +49,7 @@ export function SearchPage({ route: { query } }: { route: Route }): VNode {
     root.current!.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
   }, [answer.refusal]);
 
-  // Where the map lies under the form, the answer to a new search would be out of sight.
+  // On a narrow screen the map lies below the form, so the page scrolls to the answer of a new search.
   const shownSearch = useRef("");
   useEffect(() => {
     if (!answer.data || shownSearch.current === searchKey) return;

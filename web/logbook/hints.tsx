@@ -1,4 +1,7 @@
-/** What an empty part of the logbook is waiting for. */
+/**
+ * Hints that say why a part of the logbook is empty. The logbook is Today, Statistics, Airframe, Reception and
+ * Airfields.
+ */
 import type { VNode } from "preact";
 import { useShared } from "../app/context.ts";
 import { SettingsLink } from "../settings/link.tsx";
@@ -7,12 +10,12 @@ import type { Children } from "../ui/basics.tsx";
 export const ARCHIVED_LATER =
   "A flight is counted once it is archived, some minutes after it was last heard.";
 
-/** Advice that a viewer could not follow, and so is not shown. */
+/** Shows its children only to the owner, for advice that a viewer could not follow. */
 export function ForOwner({ children }: Children): VNode | null {
   return useShared().site.is_viewer ? null : <>{children}</>;
 }
 
-/** `kind` is that of `skyfollower load`, and `what` a plural. */
+/** Says how to load reference data. `kind` is the argument of `skyfollower load`, and `what` is a plural noun. */
 export function NeedsReference({ what, kind }: { what: string; kind: string }): VNode {
   if (useShared().site.is_viewer) {
     return <p>{what} come from reference data, which the station's owner can load.</p>;

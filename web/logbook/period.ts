@@ -16,7 +16,9 @@ function days(first: number, last: number): (nowMs: number, zone: string) => End
   return (nowMs, zone) => ({ from: daysBefore(nowMs, first, zone), to: daysBefore(nowMs, last, zone) });
 }
 
-/** The URL names one as `period`, so that a bookmark moves on with the days. */
+/**
+ * The ready-made periods. A URL names one as `period` and holds no dates, so that a bookmark moves on with the days.
+ */
 export const PRESETS: Record<string, { label: string; endsAt(nowMs: number, zone: string): Ends }> = {
   "today": { label: "Today", endsAt: days(0, 0) },
   "yesterday": { label: "Yesterday", endsAt: days(1, 1) },
@@ -33,7 +35,7 @@ export const PRESETS: Record<string, { label: string; endsAt(nowMs: number, zone
 export interface Period {
   /** Null for dates that the user gave. */
   preset: string | null;
-  /** As the API and the history take them. An open end is blank. */
+  /** The period as filters of the API and of the history. An open end is blank. */
   filters: Ends & { timezone: string };
   /** What a link to another page needs in order to keep the period. */
   query: Filters;
@@ -45,7 +47,7 @@ export function usePeriod(query: URLSearchParams, usualPreset: string): Period {
   const [named, from, to, askedZone] = ["period", "from", "to", "timezone"].map((name) =>
     query.get(name)?.trim() ?? ""
   );
-  // A zone that the browser does not know goes to the server as it is, which then refuses it.
+  // An unknown zone in the URL is still sent to the server, whose refusal is then shown.
   const zone = zoneOf(site, askedZone);
   const preset = from || to ? null : Object.hasOwn(PRESETS, named) ? named : usualPreset;
   const ends = preset ? PRESETS[preset].endsAt(Date.parse(now), zone) : { from, to };
@@ -57,7 +59,7 @@ export function usePeriod(query: URLSearchParams, usualPreset: string): Period {
   };
 }
 
-/** The period's ends on the wall clock. Like all below, this is only for a period that the server has accepted. */
+/** The period's ends in local time. This and the functions below need a period that the server has accepted. */
 export function wallClocksOf({ filters: { from, to, timezone } }: Period): [from: string, to: string] {
   return [from && wallClockOf(from, timezone), to && wallClockOf(to, timezone)];
 }
@@ -74,7 +76,7 @@ export function periodText(period: Period): string {
   return `${text} · ${period.filters.timezone}`;
 }
 
-/** The filters of a part of the period, which is given on the wall clock. The part does not reach beyond the period. */
+/** The filters for a part of the period, from `first` to `last` in local time, cut off at the period's own ends. */
 export function partOf(period: Period, first: string, last: string): Filters {
   const [from, to] = wallClocksOf(period);
   const { filters } = period;

@@ -1,4 +1,4 @@
-/** Choosing a page's period, and showing the archive's answer for it. */
+/** The buttons and the form that choose a page's period. */
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Answered } from "../../lib/protocol/statistics.ts";
@@ -16,7 +16,7 @@ import { type Period, PRESETS } from "./period.ts";
 
 export interface PeriodProps {
   period: Period;
-  /** This page for another period. */
+  /** The link to this page for another period. */
   hrefFor(periodQuery: Filters): string;
 }
 
@@ -85,7 +85,7 @@ export function PeriodPicker(props: PickerProps): VNode {
   );
 }
 
-/** Shows an answer of the logbook under its warning; else what the user must mend, or why there is no answer. */
+/** Shows an answer below its warning. Without an answer, shows what the user must correct, or why loading failed. */
 export function Answering<Data extends Answered>(
   { from, children }: { from: Answer<Data>; children(data: Data): ComponentChildren },
 ): VNode {
@@ -110,7 +110,9 @@ export function Answering<Data extends Answered>(
   );
 }
 
-/** In place of a page whose period has nothing. `what` is a plural, and the children say what the page waits for. */
+/**
+ * Stands in for a page whose period is empty. `what` is a plural noun, and the children say what the page waits for.
+ */
 export function EmptyPeriod(
   { period, hrefFor, what, children }: PeriodProps & Children & { what: string },
 ): VNode {

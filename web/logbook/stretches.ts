@@ -16,7 +16,7 @@ export interface Stretch<Day> {
   lastDate: string;
   name: string;
   tick: string;
-  /** Those of the given days that lie within. */
+  /** The given days that lie within this stretch. */
   days: Day[];
 }
 
@@ -24,7 +24,7 @@ interface Unit {
   name: "day" | "week" | "month" | "year";
   /** The longest run that is cut into this unit. */
   maxDays: number;
-  /** The same for all dates of one stretch. */
+  /** A key that all dates of one stretch share. */
   keyOf(date: string): string;
   nameOf(firstDate: string, lastDate: string): string;
   tickOf(firstDate: string): string;

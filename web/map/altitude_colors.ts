@@ -4,7 +4,10 @@ import type { Altitude } from "./plane.ts";
 export const TOP_OF_SCALE_FT = 40_000;
 const BANDS = 24;
 
-/** Most of the hues go to the low altitudes, where a few thousand feet matter. From 0 to 1. */
+/**
+ * An altitude's place on the colour scale, from 0 to 1. Most hues go to low altitudes, where a few thousand feet
+ * matter.
+ */
 export function placeOnScale(altitudeFt: number): number {
   return Math.sqrt(Math.min(1, Math.max(0, altitudeFt) / TOP_OF_SCALE_FT));
 }

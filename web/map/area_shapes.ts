@@ -21,7 +21,7 @@ export function shapeOf(area: Area, interactive = false): L.GeoJSON {
   });
 }
 
-/** One that was found invalid in storage may have no shape to draw. */
+/** An area that was found invalid in storage may have no shape to draw. */
 export function isDrawable(area: ListedArea): boolean {
   return !area.problem || checkArea(area).ok;
 }
@@ -31,7 +31,7 @@ export function isSearchable(area: ListedArea): boolean {
   return !area.problem && area.geometry.type.endsWith("Polygon");
 }
 
-/** Keeps `areas` on the map. With `onPick` they can be clicked, and show their names. */
+/** Keeps `areas` on the map. With `onPick`, each area can be clicked and shows its name. */
 export function useAreaShapes(
   map: L.Map | null,
   areas: ListedArea[] | null,

@@ -69,7 +69,7 @@ function atlasOf(text: string): Atlas {
   };
 }
 
-/** Natural Earth's coasts and borders at 1:50 million and 1:10 million. Each is fetched when first needed. */
+/** Natural Earth's coasts and borders at 1:50 million and 1:10 million. Each file is fetched when first needed. */
 const SOURCES = {
   coarse: () => import("world-atlas/countries-50m.json", { with: { type: "text" } }),
   fine: () => import("world-atlas/countries-10m.json", { with: { type: "text" } }),

@@ -8,10 +8,10 @@ import { L } from "./leaflet.ts";
 const FINE_FROM_ZOOM = 6;
 const GRID_STEPS_DEGREES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30];
 const MIN_GRID_PX = 110;
-/** Line ends just beyond a tile still reach into it. */
+/** A line that ends this close outside a tile may still be wide enough to reach into the tile. */
 const MARGIN_PX = 10;
 
-/** The copies of the world, east and west, in which a shape touches the tile. */
+/** The map repeats the world to the east and west. These are the copies in which the shape touches the tile. */
 function shiftsOf(shape: Shape, { scale, left, top }: Tile): number[] {
   if (shape.bottom * scale < top - MARGIN_PX || shape.top * scale > top + TILE_PX + MARGIN_PX) return [];
   return [-1, 0, 1].filter((shift) =>
@@ -33,7 +33,8 @@ function pathOf(shapes: Shape[], tile: Tile): Path2D {
       let [before, here] = [regionAt(0), regionAt(2)];
       for (let index = 2; index < points.length; index += 2) {
         const after = index + 2 < points.length ? regionAt(index + 2) : -1;
-        // A continent has many thousands of points; of a run on one side of the tile, only the ends matter.
+        // A continent has many thousands of points. Of the points in a row that lie outside the tile on the same
+        // side, only the first and the last are drawn.
         if (here === 0 || here !== before || here !== after) path.lineTo(xAt(index), yAt(index));
         [before, here] = [here, after];
       }
@@ -71,7 +72,7 @@ function drawTile(atlas: Atlas, tile: Tile): void {
 export class BaseLayer extends L.GridLayer {
   readonly #places: PlacePainter | null;
 
-  /** Under a street map that covers the world, places would be fetched for nothing. */
+  /** `hasPlaces` is false under a street map, which would hide the towns and airfields anyway. */
   constructor(hasPlaces: boolean, private readonly onProblem: (problem: string) => void) {
     super({ tileSize: TILE_PX, updateWhenZooming: false });
     this.#places = hasPlaces ? new PlacePainter(onProblem) : null;
@@ -84,7 +85,7 @@ export class BaseLayer extends L.GridLayer {
     pen.scale(canvas.width / TILE_PX, canvas.width / TILE_PX);
     const tile = { pen, zoom: at.z, scale: 256 * 2 ** at.z, left: at.x * TILE_PX, top: at.y * TILE_PX };
     loadAtlas(at.z < FINE_FROM_ZOOM ? "coarse" : "fine").then(async (atlas) => {
-      // The user may have zoomed on while the atlas came.
+      // The user may have zoomed again while the atlas was loading.
       if (!canvas.isConnected) return;
       drawTile(atlas, tile);
       done(undefined, canvas);

@@ -1,4 +1,7 @@
-/** Moves the map for the user: to the first aircraft, to the one that is selected, and along with one that is followed. */
+/**
+ * Moves the map for the user: to the first aircraft that appear, to a selected aircraft, and along with a followed
+ * one.
+ */
 import { unwrapped } from "./geometry.ts";
 import type { L } from "./leaflet.ts";
 import { fitTo, STATION_ZOOM } from "./map_view.tsx";
@@ -11,10 +14,10 @@ const CLEAR_PX = 60;
 export class Camera {
   #followed: Plane | undefined;
   #isZooming = false;
-  /** The user has not moved the map since the aircraft was selected. */
+  /** True while the user has not moved the map since the aircraft was selected. */
   #isWatching = true;
 
-  /** `isPlaced` says that a link has placed the map. `onTaken` is called when the user takes the map elsewhere. */
+  /** `isPlaced` says that a link has already set the view. `onTaken` is called when the user moves the map. */
   constructor(private readonly map: L.Map, private isPlaced: boolean, onTaken: () => void) {
     const take = (): void => {
       this.isPlaced = true;
@@ -26,7 +29,7 @@ export class Camera {
     map.on("keydown", ({ originalEvent }) => originalEvent.key.startsWith("Arrow") && take());
     map.on("zoomstart", () => this.#isZooming = true);
     map.on("zoomend", () => this.#isZooming = false);
-    // Only a jump, as to a place that was searched for, leaves the followed aircraft out of view.
+    // A followed aircraft can only be out of view after a jump, as to a place that was searched for.
     map.on("moveend", () => {
       const place = this.#placeOf(this.#followed);
       if (place && !map.getBounds().contains(place)) take();
@@ -37,7 +40,7 @@ export class Camera {
     fitTo(this.map, placesOf(planes), FIT_ZOOM);
   }
 
-  /** Places the map once, when the first aircraft with a position comes. Returns whether it did so now. */
+  /** Sets the view once, when the first aircraft with a position appears. Returns whether this call did so. */
   open(planes: Plane[], followed: Plane | undefined): boolean {
     if (this.isPlaced) return false;
     const places = placesOf(planes);
@@ -61,7 +64,7 @@ export class Camera {
     this.map.panInside(place, clear as L.PanInsideOptions);
   }
 
-  /** Moves the map when the aircraft is about to leave it, unless the user has taken the map elsewhere. */
+  /** Moves the map when the aircraft is about to leave the view, unless the user has moved the map. */
   keepInView(plane: Plane | undefined): void {
     const place = this.#placeOf(plane);
     if (place && this.#isWatching && !this.map.getBounds().pad(-0.1).contains(place)) {
@@ -82,7 +85,7 @@ export class Camera {
     this.#followed = plane;
   }
 
-  /** In the copy of the world that is in view. */
+  /** The aircraft's position, in the copy of the world that is in view. */
   #placeOf(plane: Plane | undefined): [number, number] | undefined {
     const [place] = placesOf(plane ? [plane] : []);
     return place && [place[0], unwrapped(place[1], this.map.getCenter().lng)];

@@ -8,7 +8,7 @@ import { L, textElement } from "./leaflet.ts";
 const MAX_BAR_PX = 100;
 const INNER_RINGS = [1, 2, 5, 10, 25];
 const OUTER_RINGS = { aviation: [50, 100, 150], metric: [50, 100, 200, 300], imperial: [50, 100, 150, 200] };
-/** A smaller ring has no room for its label, and an inner one is then left out. */
+/** The least radius at which a ring has room for its label, and the least radius at which an inner ring is drawn. */
 const [MIN_LABELLED_PX, MIN_INNER_PX] = [36, 70];
 /** A browser takes seconds to dash a circle that is far larger than the screen. */
 const MAX_RING_PX = 5_000;
@@ -34,7 +34,7 @@ export function addScaleBar(map: L.Map): void {
   update();
 }
 
-/** Shows the station, with the rings that suit the zoom. Returns the function that takes them away. */
+/** Shows the station, with the rings that suit the zoom. Returns the function that removes them. */
 export function addStation(map: L.Map, { latitude, longitude }: Coordinates): () => void {
   const group = L.layerGroup().addTo(map);
   const draw = (): void => {

@@ -1,4 +1,4 @@
-/** Draws the instance's PMTiles file. This module and its libraries are fetched only when there is one to draw. */
+/** Draws the instance's PMTiles file. This module and its libraries are fetched only when there is such a file. */
 import { namedFlavor } from "@protomaps/basemaps";
 import { PMTiles, type RangeResponse } from "pmtiles";
 import { labelRules, leafletLayer, paintRules } from "protomaps-leaflet";
@@ -7,7 +7,7 @@ import { errorText } from "../app/api.ts";
 import { type Theme, themeColor } from "../app/theme.ts";
 import { L } from "./leaflet.ts";
 
-/** Tells of a tile that cannot be read, which the vector layer would only leave blank. */
+/** Reports a tile that cannot be read. The vector layer would silently leave that tile blank. */
 class WatchedTiles extends PMTiles {
   constructor(private readonly onProblem: (problem: string) => void) {
     super("api/map-file/content");

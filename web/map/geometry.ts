@@ -7,7 +7,7 @@ const MERCATOR_LIMIT_DEGREES = 85.0511;
 export const MAX_ZOOM = 19;
 export const TILE_PX = 512;
 
-/** One tile of the built-in map: the world's width in pixels, and the tile's corner in the same pixels. */
+/** One tile of the built-in map. `left` and `top` are its corner, in pixels from the corner of the world. */
 export interface Tile {
   pen: CanvasRenderingContext2D;
   zoom: number;
@@ -16,7 +16,7 @@ export interface Tile {
   top: number;
 }
 
-/** Web Mercator, in which the world runs from 0 to 1. */
+/** World coordinates are Web Mercator, scaled so that x and y each run from 0 to 1. */
 export function worldX(longitude: number): number {
   return longitude / 360 + 0.5;
 }
@@ -39,7 +39,7 @@ export function coordinatesText({ latitude, longitude }: Coordinates): string {
   return [latitude, longitude].map((degrees) => Number(degrees.toFixed(5))).join(",");
 }
 
-/** The same meridian, numbered so that a line from `near` does not go the long way round. */
+/** The longitude plus or minus whole turns, so that a line from the longitude `near` does not go the long way round. */
 export function unwrapped(longitude: number, near: number): number {
   return longitude + 360 * Math.round((near - longitude) / 360);
 }

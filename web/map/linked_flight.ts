@@ -5,10 +5,10 @@ import { useLoad } from "../app/hooks.ts";
 import { go, href } from "../app/router.ts";
 
 const RETRY_MS = 2_000;
-/** A flight that has just ended takes a moment to reach the archive. */
+/** How often the archive is asked, since a flight that has just ended takes a moment to get there. */
 const TRIES = 5;
 
-/** The flight's own page meets any other error again, and shows it. */
+/** Any error but 404 counts as archived, because the flight's page will meet the same error and show it. */
 function isNotArchived(flightId: string): Promise<boolean> {
   return api(`flights/${encodeURIComponent(flightId)}`)
     .then(() => false, (error) => error instanceof ApiError && error.status === 404);

@@ -19,7 +19,7 @@ const SOURCES: [PlaneFilters["source"], string][] = [
 ];
 
 interface FilterProps {
-  /** Before any filter. */
+  /** All aircraft, unfiltered. */
   planes: Plane[];
   filters: PlaneFilters;
   onChange(filters: PlaneFilters): void;
@@ -39,7 +39,7 @@ function AltitudeField({ label, feet, fault, onChange }: AltitudeProps): VNode {
     return Number.isFinite(read) ? read : null;
   };
   const [typed, setTyped] = useState("");
-  // The text stays as it was typed for as long as it means the filter's value.
+  // The typed text is shown for as long as it reads as the filter's value.
   const text = feetOf(typed) === feet ? typed : feet === null ? "" : units().figure("height", feet);
   const change = (next: string): void => {
     setTyped(next);
@@ -56,7 +56,7 @@ function AltitudeField({ label, feet, fault, onChange }: AltitudeProps): VNode {
   );
 }
 
-/** The names that the aircraft have, and the one that is chosen although no aircraft has it just now. */
+/** The options for a list of names: every name that an aircraft has, and the chosen name even if no aircraft has it. */
 function namesOf(lists: string[][], chosen: string): [string, string][] {
   const names = new Set([...lists.flat(), chosen]);
   return [...names].filter((name) => name !== "" && name !== ANY_WATCHLIST).sort().map((

@@ -53,7 +53,7 @@ function LayerMenu({ choice, onFile }: { choice: StreetChoice; onFile(): void })
 
 /** Moves the map to the place, and points the place out for a while. */
 function show(map: L.Map, { name, latitude, longitude, zoom }: Found): void {
-  // A map that follows an aircraft lets go of it when the user drags, and a search means the same.
+  // The events of a drag are fired so that the map stops following an aircraft, as it does when the user drags.
   map.fire("dragstart").setView([latitude, longitude], zoom, { animate: false }).fire("dragend");
   const mark = L.circleMarker([latitude, longitude], { className: "found", radius: 7, interactive: false })
     .bindTooltip(textElement(name), { permanent: true, direction: "bottom", offset: [0, 6] }).addTo(map);

@@ -1,3 +1,4 @@
+/** Uploading and removing the offline street map, in the settings and in a map's menu. */
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { MapFile, MapFileState } from "../../lib/protocol/base_map.ts";
@@ -10,7 +11,7 @@ import { ErrorText, Field } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { chooseStreets, MAP_FILE_CHANGED, useMapFile } from "./street_choice.ts";
 
-/** A wrong file is refused before it is sent, since sending may take minutes. */
+/** Refuses a wrong file before the upload, which may take minutes. */
 async function check(file: File, maxBytes: number): Promise<void> {
   const start = new Uint8Array(await file.slice(0, HEADER_BYTES).arrayBuffer());
   const header = readPmtilesHeader(start, file.size);

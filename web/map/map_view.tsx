@@ -16,7 +16,7 @@ import { chooseStreets, useStreetChoice } from "./street_choice.ts";
 import { useStreetLayer } from "./street_layer.ts";
 
 export const STATION_ZOOM = 7;
-/** From here on, the built-in map has little to show. */
+/** From this zoom on, the built-in map has little to show. */
 const STREET_ZOOM = 13;
 const LEGEND_MARKS_FT = [0, 2_000, 10_000, 20_000, TOP_OF_SCALE_FT];
 const LEGEND_MARKS_M = [0, 500, 3_000, 6_000, 12_000];
@@ -28,7 +28,7 @@ export function fitTo(map: L.Map, points: L.LatLngExpression[], maxZoom: number)
   }
 }
 
-/** As the filter `near` takes it. */
+/** A clicked place as "latitude,longitude", the form that the filter `near` takes. */
 export function clickedPlace({ latlng }: Pick<L.LeafletMouseEvent, "latlng">): string {
   return coordinatesText({ latitude: latlng.lat, longitude: latlng.wrap().lng });
 }
@@ -42,7 +42,7 @@ interface MapProps extends Children {
   onFound?(place: Found): void;
 }
 
-/** A base map with the station on it. Its children lie over it. */
+/** A base map that shows the station. The children are laid over the map. */
 export function MapView({ label, onReady, keepsSearchOpen = false, onFound, children }: MapProps): VNode {
   const { station } = useShared().site;
   const theme = useContext(ThemeContext);
@@ -80,7 +80,7 @@ export function MapView({ label, onReady, keepsSearchOpen = false, onFound, chil
     setMap(map);
     return () => {
       resizing.disconnect();
-      // A zoom that is under way would end on a map that is gone.
+      // Leaflet would otherwise finish a zoom animation on the removed map, and throw.
       map.once("unload", () => Object.assign(map, { _animatingZoom: false })).remove();
     };
   }, []);
@@ -127,10 +127,10 @@ export function MapView({ label, onReady, keepsSearchOpen = false, onFound, chil
 
 interface LegendProps {
   title?: string;
-  /** What the legend says, for those who cannot see it. */
+  /** The legend in words, for a screen reader. */
   label: string;
   colors: string[];
-  /** Each has its place on the scale, from 0 to 1. */
+  /** Each mark has its place on the scale, from 0 to 1. */
   marks: [place: number, text: string][];
 }
 

@@ -31,12 +31,13 @@ export function useOutlineEditor(
       marker.on("drag", () => outline.setLatLngs(places.toSpliced(index, replaced, marker.getLatLng())));
       marker.on("dragend", () => onChange(corners.toSpliced(index, replaced, cornerAt(marker.getLatLng()))));
       let clicks = 0;
-      // A marker that nobody listens to passes its clicks on to the map, which would add a corner.
+      // Leaflet passes a click on a marker without a listener on to the map, which would add a corner.
       marker.on("click", (event) => {
         clicks++;
         L.DomEvent.stop(event);
       });
-      // A double-click on the bare map makes a corner with its first click, and only its second lands on that corner.
+      // The first click of a double-click on the bare map adds a corner, and the second lands on that new corner.
+      // Counting the clicks keeps that corner from being removed again.
       return marker.on("dblclick", () => clicks >= 2 && onChange(corners.toSpliced(index, replaced)));
     };
     const middles = places.length < 3

@@ -1,3 +1,4 @@
+/** The live map. */
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Missing, Sky, SkyTrails } from "../../lib/protocol/console.ts";
@@ -20,17 +21,17 @@ import { type Moment, SkyView } from "./sky_view.tsx";
 import { extended, trackOf, Trails } from "./trails.ts";
 
 const BUSY_SKY = 1_000;
-/** "What flew over here?" and the range outline look at today and at so many days before. */
+/** "What flew over here?" and the range outline cover today and this many days before. */
 const DAYS_ASKED = 29;
 
-/** They outlast a look at another page. */
+/** The trails are kept outside the component, so that they survive a visit to another page. */
 const trails = new Trails();
 
 interface LiveSky extends Pick<Sky, "missing"> {
   planes: Plane[];
 }
 
-/** Polls the sky, half as often once it is busy. */
+/** Polls the aircraft every second, or every two seconds when there are many. */
 function useSky(): Polled<LiveSky> {
   const total = useRef(0);
   return useLoad("sky", async () => {
@@ -42,7 +43,10 @@ function useSky(): Polled<LiveSky> {
   }, total.current > BUSY_SKY ? 2_000 : 1_000);
 }
 
-/** Fetches the trails when the map opens, and when its tab is shown again. The data are the processors that gave none. */
+/**
+ * Fetches the trails when the map opens, and when its tab is shown again. The result lists the processors that did
+ * not answer.
+ */
 function useEarlierTrails(): Polled<Missing[]> {
   const loaded = useLoad("trails", async () => {
     const reply = await api<SkyTrails>("console/trails");

@@ -12,7 +12,7 @@ import { altitudeText, FRESH_SECONDS, type Plane, secondsOf } from "./plane.ts";
 import { sightOf } from "./plane_columns.ts";
 import { EMITTER_NAMES, MODE_NAMES, signalText, SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
 
-/** A flight of the past has its summary, and none of the latest values. */
+/** A replayed flight has only its summary, without the latest values that a live flight has. */
 export type PanelFlight = Omit<FlightSummary, "segments"> & Partial<LiveRecord>;
 type Group = Record<string, ComponentChildren>;
 
@@ -84,7 +84,7 @@ export function positionFacts(
   if (latitude === null || longitude === null) return { "Place": "Not known yet" };
   // The aircraft's claims of accuracy say nothing of a position that others have worked out.
   const { nic, nac_p, nac_v, sil }: Partial<LiveFlight> = source === "mlat" ? {} : flight ?? {};
-  // The flight is fetched less often than the aircraft, which may have gone past its lowest or highest since.
+  // The flight is polled less often than the aircraft, which may have passed its lowest or highest altitude since.
   const extreme = (pick: typeof Math.min, feet: number | undefined): string | false | null =>
     feet !== undefined &&
     known("height", typeof plane.altitude === "number" ? pick(feet, plane.altitude) : feet);

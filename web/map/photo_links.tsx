@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { Icon } from "../ui/icon.tsx";
 
-/** Plain links, so no site learns of the aircraft or of the station until one is clicked. */
+/**
+ * Links to photo sites. They are plain links, so no site learns of the aircraft or the station until the user clicks.
+ */
 export function PhotoLinks(
   { hex, registration }: { hex: string; registration: string | null },
 ): VNode | null {

@@ -7,7 +7,7 @@ type Place = Coordinates & { radius_m?: number | null };
 
 /** Keeps a place on the map, with its circle, and with a line to where an aircraft was closest. */
 export function usePlaceMark(map: L.Map | null, place?: Place | null, closest?: Coordinates | null): void {
-  // The world repeats sideways, and the mark is drawn again when the view moves on to another copy of it.
+  // The world repeats sideways, so the mark is drawn again when the view moves to another copy of the world.
   const [longitudeInView, setLongitudeInView] = useState<number | null>(null);
   useEffect(() => {
     if (!map || !place) return;

@@ -1,3 +1,4 @@
+/** An aircraft as the map and its lists use it. */
 import type { AircraftRow } from "../../lib/protocol/console.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
 import type { PositionSource } from "../../lib/protocol/radio.ts";
@@ -10,7 +11,7 @@ export const FRESH_SECONDS = 60;
 export type Altitude = AircraftRow[3];
 export type Mark = AircraftRow[11];
 
-/** What an aircraft is, and where it is bound. A row from an older processor has only the first two. */
+/** What an aircraft is, and where it is bound. A row from an older processor has only the registration and the type. */
 export interface Traits {
   registration: string | null;
   type: string | null;
@@ -23,10 +24,10 @@ export interface Traits {
   destination: string | null;
 }
 
-/** An `AircraftRow`, by name. */
+/** An `AircraftRow` with names for its fields. Times are in seconds since 1970. */
 export interface Plane extends Traits {
   hex: string;
-  /** Its callsign, else its registration, else its address. */
+  /** The callsign, or else the registration, or else the address. */
   name: string;
   latitude: number | null;
   longitude: number | null;
@@ -93,7 +94,10 @@ export function secondsOf(time: string): number {
   return Date.parse(time) / 1000;
 }
 
-/** A replayed recording keeps its own time, which is then the only "now" that makes sense. */
+/**
+ * The time against which the aircraft's ages are measured. That is the server's time, unless the aircraft are over an
+ * hour off, as those of a replayed recording are. The newest aircraft's time is then used.
+ */
 export function nowOf(planes: Plane[], serverNow: string): number {
   const nowSeconds = secondsOf(serverNow);
   const newest = planes.reduce((latest, plane) => Math.max(latest, plane.heardAt), 0);
@@ -104,12 +108,12 @@ export function hasOldPosition({ positionAt }: Plane, nowSeconds: number): boole
   return positionAt !== null && nowSeconds - positionAt > FRESH_SECONDS;
 }
 
-/** The aircraft has fallen silent, or its positions have stopped while its other frames go on. */
+/** Whether the aircraft has fallen silent, or its positions have stopped while its other frames go on. */
 export function isFaded(plane: Plane, nowSeconds: number): boolean {
   return nowSeconds - plane.heardAt > FRESH_SECONDS || hasOldPosition(plane, nowSeconds);
 }
 
-/** The position did not come straight from the aircraft. */
+/** Whether the position came from another source than the aircraft itself. */
 export function isRelayed({ source }: Plane): boolean {
   return source !== null && source !== "adsb";
 }
@@ -118,7 +122,7 @@ export function altitudeText(altitude: Altitude): string {
   return altitude === "ground" ? "Ground" : units().text("height", altitude);
 }
 
-/** Latitude and longitude of those that have a position. */
+/** The latitude and longitude of each aircraft that has a position. */
 export function placesOf(planes: Plane[]): [number, number][] {
   const placed = planes.filter((plane) => plane.latitude !== null && plane.longitude !== null);
   return placed.map((plane) => [plane.latitude!, unwrapped(plane.longitude!, placed[0].longitude!)]);

@@ -20,14 +20,14 @@ const NAME_PX = 118;
 
 export interface Column {
   id: string;
-  /** In the list of columns to choose from. */
+  /** The column's name in the list of columns to choose from. */
   label: string;
   head: string;
   widthPx: number;
   isNumber?: boolean;
-  /** What the column is sorted by. Null is unknown. */
+  /** The value that the column is sorted by, or null when that is not known. */
   valueOf(plane: Plane): string | number | null;
-  /** For a plane whose value is known. Without it, the value is shown as it is. */
+  /** The cell's text, for an aircraft whose value is known. The default is the value itself. */
   textOf?(plane: Plane, nowSeconds: number): string;
 }
 

@@ -1,3 +1,4 @@
+/** The filters of the map's aircraft, and their form in a URL. */
 import { POSITION_SOURCES, type PositionSource } from "../../lib/protocol/radio.ts";
 import type { Plane } from "./plane.ts";
 import { shapeOf } from "./shape_of.ts";
@@ -19,7 +20,7 @@ export interface PlaneFilters {
   station: string;
 }
 
-/** A value that makes no sense filters nothing, and the form shows as much. */
+/** Reads the filters from a URL. A value that cannot be read is dropped, so the form shows that filter as not set. */
 export function planeFiltersOf(query: URLSearchParams): PlaneFilters {
   const feetOf = (name: string): number | null => {
     const feet = Number(query.get(name)?.trim() || NaN);
@@ -40,7 +41,7 @@ export function planeFiltersOf(query: URLSearchParams): PlaneFilters {
 
 export const NO_FILTERS: PlaneFilters = planeFiltersOf(new URLSearchParams());
 
-/** A filter that is not set is blank. */
+/** The filters as parameters of a URL. A filter that is not set is blank. */
 export function queryOfFilters(filters: PlaneFilters): Record<string, string> {
   return {
     find: filters.text,
@@ -68,7 +69,10 @@ function fitsParts(text: string, [first, ...others]: string[]): boolean {
   return at <= text.length - others.at(-1)!.length && text.endsWith(others.at(-1)!);
 }
 
-/** Case and hyphens do not count. Plain text may be any part of a value; with `*`, the whole value must fit. */
+/**
+ * The test for the typed text, which ignores case and hyphens. Plain text may match any part of a value, and text
+ * with a `*` must match the whole value.
+ */
 export function planeFilter(typed: string): (plane: Plane) => boolean {
   const wanted = comparable(typed);
   const parts = wanted.includes("*") ? wanted.split("*") : ["", wanted, ""];
@@ -84,7 +88,7 @@ export function sourceOf({ latitude, source }: Plane): PositionSource | "none" {
   return latitude === null ? "none" : source ?? "adsb";
 }
 
-/** The ground is at zero. An aircraft of unknown altitude passes no limit. */
+/** An aircraft on the ground counts as being at 0 ft. An aircraft of unknown altitude fails any limit. */
 function isBetween(
   { altitude, altitudeMslFt }: Plane,
   { minAltitudeFt, maxAltitudeFt }: PlaneFilters,
@@ -94,7 +98,7 @@ function isBetween(
     (maxAltitudeFt === null || feet <= maxAltitudeFt);
 }
 
-/** An aircraft must pass every filter. */
+/** The test for all filters together: an aircraft must pass every one. */
 export function passing(filters: PlaneFilters): (plane: Plane) => boolean {
   const { categories, source, isMilitary, watchlist, station } = filters;
   const fitsText = planeFilter(filters.text);

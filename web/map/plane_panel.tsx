@@ -1,3 +1,4 @@
+/** The panel with the details of the selected aircraft. */
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Airport } from "../../lib/protocol/airport.ts";
@@ -25,9 +26,12 @@ import { shapeOf } from "./shape_of.ts";
 import { ShapeIcon } from "./shape_icon.tsx";
 import { replacing, type SkyUrl } from "./sky_url.ts";
 
-/** An advisory that was heard this lately may still apply: the flight is fetched only every few seconds. */
+/** An advisory that was heard this recently is shown as current, since the flight is polled only every few seconds. */
 const ADVISORY_CURRENT_SECONDS = 15;
-/** A replay leaves out the advisories that are still to come. Live, the flight can be a little ahead of the map. */
+/**
+ * An advisory is shown up to this long before its time, because the live flight can be a little ahead of the map. A
+ * replay leaves out later advisories.
+ */
 const ADVISORY_LEAD_SECONDS = 3;
 
 interface PanelProps {

@@ -1,3 +1,4 @@
+/** The table of aircraft beside the map. */
 import type { VNode } from "preact";
 import { useContext, useMemo, useState } from "preact/hooks";
 import { ThemeContext } from "../app/context.ts";
@@ -10,7 +11,10 @@ import { ShapeIcon } from "./shape_icon.tsx";
 import { shapeOf } from "./shape_of.ts";
 import { replacing, type SkyUrl } from "./sky_url.ts";
 
-/** Equal to the row height in the styles: only the rows in view exist, so that thousands cost nothing. */
+/**
+ * This must equal the row height in map.css. Only the rows in view are rendered, so thousands of aircraft cost
+ * nothing.
+ */
 const ROW_PX = 28;
 const WINDOW_ROWS = 70;
 const LEAD_ROWS = 10;
@@ -23,7 +27,7 @@ const NAME: Column = {
   valueOf: (plane) => plane.name,
 };
 
-/** Emergencies stay on top, and what is unknown at the bottom, whichever way it is sorted. */
+/** Emergencies come first, and aircraft with an unknown value last, in either direction. */
 function sorted(planes: Plane[], { valueOf }: Column, direction: number): Plane[] {
   return planes.map((plane) => ({ plane, value: valueOf(plane) }))
     .sort(({ plane: one, value: first }, { plane: other, value: second }) =>
@@ -33,7 +37,7 @@ function sorted(planes: Plane[], { valueOf }: Column, direction: number): Plane[
     ).map(({ plane }) => plane);
 }
 
-/** The most important come first, since a narrow column cuts off the last. */
+/** The signs after a name. The most important sign comes first, since a narrow column cuts off the last. */
 function Signs({ plane, nowSeconds }: { plane: Plane; nowSeconds: number }): VNode {
   const sign = (glyph: string, words: string): VNode => (
     <span class="muted" role="img" aria-label={words} title={words}>{glyph}</span>

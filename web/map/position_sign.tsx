@@ -3,7 +3,7 @@ import { duration } from "../app/format.ts";
 import { hasOldPosition, isRelayed, type Plane } from "./plane.ts";
 import { SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
 
-/** Beside a name in a list: the age of a position that is old, else the source of one that is not the aircraft's own. */
+/** A tag beside an aircraft's name: the age of an old position, or else the source of a relayed position. */
 export function PositionSign(
   { plane, nowSeconds, brief }: { plane: Plane; nowSeconds: number; brief?: boolean },
 ): VNode | null {

@@ -1,4 +1,4 @@
-/** What the radio says, in the words that the map's panel and the flight page use. */
+/** The words for decoded values, which the map's panel and the flight's page share. */
 import type { Advisory, NavMode, PositionSource } from "../../lib/protocol/radio.ts";
 import { capital, UNKNOWN, words } from "../app/format.ts";
 

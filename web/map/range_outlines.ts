@@ -1,3 +1,4 @@
+/** Draws each station's range on a map. */
 import { useEffect } from "preact/hooks";
 import { METRES_PER_NM, travel } from "../../lib/protocol/sphere.ts";
 import type { StationCoverage } from "../../lib/protocol/statistics.ts";
@@ -5,7 +6,7 @@ import { outlineOf } from "../ui/polar.tsx";
 import { unwrapped } from "./geometry.ts";
 import { L, textElement } from "./leaflet.ts";
 
-/** The style sheet has so many strokes, which differ in colour and dash. */
+/** The number of `.stroke-N` classes in statistics.css, which differ in colour and dash. */
 const STROKES = 4;
 
 /** Moves each label down until it is clear of the labels before it, at the map's present zoom. */
@@ -25,7 +26,7 @@ function stackLabels(map: L.Map, sites: L.CircleMarker[]): void {
   }
 }
 
-/** The corners of a station's range. There are none while its position or its range is not known. */
+/** The corners of a station's range outline. There are none while the station's position or range is not known. */
 export function outlinePlaces({ position, outline_m }: StationCoverage): [number, number][] {
   if (!position || outline_m.every((rangeM) => rangeM === 0)) return [];
   return outlineOf(outline_m).map(([bearingDeg, rangeM]) => {

@@ -1,3 +1,4 @@
+/** Draws the aircraft on a canvas, with their trails and labels. */
 import { RADIANS } from "../../lib/protocol/sphere.ts";
 import { type Theme, themeColor } from "../app/theme.ts";
 import { altitudeColor } from "./altitude_colors.ts";
@@ -9,9 +10,9 @@ import { DOT, SHAPES } from "./shapes.ts";
 import type { TrackPoint, Trails } from "./trails.ts";
 
 const MAX_LABELS = 200;
-/** With no more aircraft in view, a label has a second line. */
+/** With at most this many aircraft in view, each label has a second line. */
 const MAX_LONG_LABELS = 30;
-/** With more aircraft in view, the marks are small and plain. */
+/** With more aircraft than this in view, the marks are small and have no rim. */
 export const CROWD = 600;
 const CROWDED_SIZE = 0.55;
 const GROUND_SIZE = 0.75;
@@ -19,7 +20,7 @@ const GROUND_SIZE = 0.75;
 const FAR = { scale: 256 * 2 ** 6, size: 0.75 };
 const RING_PX = 19;
 const LINE_PX = 12;
-/** Trail points in all, shared among the aircraft in view. */
+/** The most trail points that are drawn, shared among the aircraft in view. */
 const TRAIL_BUDGET = 15_000;
 const LABEL_CELL_PX = 12;
 const EDGE_PX = 40;
@@ -36,7 +37,7 @@ export interface Scene {
   theme: Theme;
   planes: Plane[];
   selected?: string | null;
-  /** The time that is shown. An aircraft or a position that was last heard long before it is drawn faint. */
+  /** The time that is shown. An aircraft or a position that was last heard long before this time is drawn faintly. */
   nowSeconds: number;
   trails?: Pick<Trails, "of"> | null;
   labels?: boolean;
@@ -44,14 +45,17 @@ export interface Scene {
   track?: TrackPoint[];
 }
 
-/** The canvas's place: the world's width in pixels, its corner in the same pixels, and its size. */
+/**
+ * The part of the world that the canvas shows. `left` and `top` are its corner, in pixels from the corner of the
+ * world.
+ */
 export interface View {
   scale: number;
   left: number;
   top: number;
   width: number;
   height: number;
-  /** So much along each edge lies outside the map, ready to be dragged into view. */
+  /** The width of the strip along each edge that lies outside the visible map, ready to be dragged into view. */
   marginPx?: number;
 }
 
@@ -62,7 +66,10 @@ export interface Placed {
   y: number;
 }
 
-/** Lines are gathered by colour, so that thousands of them cost a few dozen strokes. Only legs of one kind are drawn. */
+/**
+ * Draws those legs of the lines that are of the kind `leg`. The legs are gathered by colour, so that thousands of
+ * lines cost a few dozen strokes.
+ */
 export function drawLines(
   pen: CanvasRenderingContext2D,
   lines: TrackPoint[][],
@@ -122,7 +129,7 @@ export function pixelOf({ x, y }: { x: number; y: number }, view: View): [x: num
   return [(x + Math.round(middle - x)) * view.scale - view.left, y * view.scale - view.top];
 }
 
-/** From the lowest up, with the selected aircraft on top. */
+/** The aircraft that lie on the canvas, in the order of drawing: the lowest first, and the selected aircraft last. */
 function place({ planes, selected }: Scene, view: View): Placed[] {
   const { width, height, marginPx = 0 } = view;
   const placed: Placed[] = [];
@@ -182,7 +189,7 @@ function drawRings(pen: CanvasRenderingContext2D, placed: Placed[], { selected }
   }
 }
 
-/** The name, and below it the type and the altitude. */
+/** The lines of a label: the name, and in a long label the type and the altitude. */
 export function labelOf(plane: Plane, isLong: boolean): string[] {
   const { name, mark, source, type, altitude } = plane;
   return [
@@ -191,7 +198,10 @@ export function labelOf(plane: Plane, isLong: boolean): string[] {
   ].map((words) => words.filter(Boolean).join(" ")).filter(Boolean);
 }
 
-/** A label that would cover another, or an aircraft, is left out. The selected and the urgent always get theirs. */
+/**
+ * A label that would cover another label or an aircraft is left out. The selected aircraft and any emergency always
+ * get a label.
+ */
 function drawLabels(pen: CanvasRenderingContext2D, placed: Placed[], scene: Scene): void {
   const cellOf = (x: number, y: number): number =>
     Math.floor(y / LABEL_CELL_PX) * 4_096 + Math.floor(x / LABEL_CELL_PX);

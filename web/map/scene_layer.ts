@@ -4,12 +4,15 @@ import { CROWD, drawScene, type Placed, type Scene, type View } from "./scene.ts
 
 const REACH_PX = 18;
 const DRAG_REDRAW_MS = 300;
-/** A crowd takes several frames to draw, so it is drawn this far beyond each edge, and a drag only moves the picture. */
+/**
+ * Drawing a crowded sky takes several frames. Such a sky is drawn this far beyond each edge, so that a drag only has
+ * to move the picture.
+ */
 const CROWD_MARGIN_PX = 200;
 
 export type Painter = (pen: CanvasRenderingContext2D, view: View) => unknown;
 
-/** Every aircraft on one canvas: an element each would not stay smooth with thousands. */
+/** A canvas over the map for all aircraft. With an element for each aircraft, thousands would not move smoothly. */
 export class SceneLayer {
   readonly #canvas = L.DomUtil.create("canvas", "scene leaflet-zoom-animated");
   #painter: Painter | null = null;
@@ -46,7 +49,7 @@ export class SceneLayer {
     this.#redraw();
   }
 
-  /** Shows a picture other than aircraft. `label` says what it is, for those who cannot see it. */
+  /** Shows another picture than aircraft. `label` describes the picture for a screen reader. */
   paint(label: string, painter: Painter): void {
     this.#painter = (pen, view) => {
       painter(pen, view);
@@ -106,7 +109,7 @@ export class SceneLayer {
     canvas.role = "img";
   }
 
-  /** The old picture is stretched along with the tiles, and drawn anew when they stop. */
+  /** During a zoom the old picture is stretched along with the tiles. The picture is drawn again when the zoom ends. */
   #followZoom({ center, zoom }: L.ZoomAnimEvent): void {
     const { map } = this;
     this.#zooming = true;

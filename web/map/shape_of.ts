@@ -55,7 +55,7 @@ const KINDS: Record<string, ShapeName> = {
   C5: "obstacle",
 };
 
-/** These give only its weight. */
+/** These emitter categories give only an aircraft's weight. */
 const WEIGHTS: Record<string, ShapeName> = {
   A1: "light",
   A2: "business_jet",

@@ -1,6 +1,6 @@
 /** The outlines of aircraft as seen from above, nose up, in pixels of the map around the aircraft's position. */
 
-/** What the map's filter offers. Each has the shape that stands for it there. */
+/** The categories that the map's filter offers. Each category is also the name of the shape on its button. */
 export const CATEGORIES = {
   airliner: "Airliner",
   heavy: "Heavy",
@@ -33,7 +33,10 @@ export interface Shape {
   category: Category;
   /** SVG path data. */
   path: string;
-  /** "always": a dot stands in while the track is unknown. "if_known": the shape is upright meanwhile. */
+  /**
+   * Whether the shape turns with the track. While the track is unknown, "always" draws a dot in place of the shape,
+   * and "if_known" draws the shape upright.
+   */
   turning: "always" | "if_known" | "never";
 }
 
@@ -76,7 +79,9 @@ function propeller(x: number, y: number, span: number, length: number): Part[] {
   return [box(x, y, 1.7, length), box(x, y + 0.3, span, 0.8)];
 }
 
-/** Every part runs clockwise, because parts that run against each other would leave a hole where they overlap. */
+/**
+ * Every part is made to run clockwise, because parts that run in opposite directions leave a hole where they overlap.
+ */
 function pathOf(parts: Part[]): string {
   return parts.map((part) => {
     const area = part.reduce((sum, [x, y], at) => sum + part.at(at - 1)![0] * y - x * part.at(at - 1)![1], 0);

@@ -31,7 +31,7 @@ interface Choices {
 }
 
 export interface SkyUrl extends Choices {
-  /** As the latest link had it. */
+  /** The parameters of the link that was last followed. */
   query: URLSearchParams;
   selected: string | null;
   /** The flight of the selected aircraft that the link named. */
@@ -76,7 +76,7 @@ export function useSkyUrl(
   const { is_viewer: isViewer } = useShared().site;
   const selected = route.item?.toUpperCase() ?? null;
   const linked = useMemo(() => {
-    // `route` does not know what has been written since, which matters when the page is drawn anew in other units.
+    // The URL is read directly, because `route` lacks what this hook has written into the URL since.
     const query = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
     const flightId = selected && (query.get("flight") || null);
     const choices: Choices = {
@@ -112,7 +112,8 @@ export function useSkyUrl(
   useLayoutEffect(() => void (map && showStart(map, linked.start)), [linked]);
   useLayoutEffect(() => {
     const note = (): void => {
-      // Following would give a new URL every second, and some browsers list each among the pages that were visited.
+      // While an aircraft is followed, only a zoom is written to the URL. The centre would give a new URL every
+      // second, and some browsers list each URL among the pages visited.
       const isSameZoom = view.current.endsWith(`,${map!.getZoom()}`);
       if (!(latest.current.choices.isFollowing && isSameZoom)) view.current = viewNow();
     };
@@ -124,7 +125,7 @@ export function useSkyUrl(
     let written = location.hash;
     const timer = setInterval(() => {
       const wanted = latest.current.hrefOf(selected, view.current);
-      // Another hash is that of a link which was just followed.
+      // If the hash is not the one last written, a link was just followed, and must not be overwritten.
       if (location.hash !== written || wanted === written) return;
       history.replaceState(null, "", wanted);
       written = location.hash;

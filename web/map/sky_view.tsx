@@ -32,24 +32,27 @@ const OUTLINE_POLL_MS = 60_000;
 /** The sky at one time. `track` is that of the selected aircraft. */
 export type Moment = Required<Pick<Scene, "planes" | "nowSeconds" | "trails" | "track">>;
 
-/** Its children lie over the map. */
+/** The children are laid over the map. */
 interface SkyViewProps extends Children {
   title: string;
-  /** Null while it loads. */
+  /** Null while the sky is loading. */
   moment: Moment | null;
-  /** While this is given, the map draws what it returns at every frame. The table and the panel keep to `moment`. */
+  /**
+   * If this is given, the map calls it at every animation frame and draws the result. The table and the panel still
+   * show `moment`.
+   */
   moving?(): Moment;
   url: SkyUrl;
   flight: PanelFlight | null;
-  /** Above the panel and the table. */
+  /** Shown above the panel and the table. */
   head: ComponentChildren;
-  /** In place of the table, while there are no aircraft. */
+  /** Shown in place of the table while there are no aircraft. */
   empty: ComponentChildren;
-  /** With one, the map has a layer of the stations' ranges in that period. */
+  /** If this is given, the map has a layer with the stations' ranges in that period. */
   outlinePeriod?: Filters;
-  /** For a URL that has no view. Without either, the view is fitted to the first aircraft. */
+  /** The first view, for a URL that has none. Without either, the view is fitted to the first aircraft. */
   start?: MapStart | null;
-  /** While this is given, it takes the clicks on the map. */
+  /** If this is given, a click on the map calls it and selects no aircraft. */
   onPlace?(event: L.LeafletMouseEvent): void;
 }
 

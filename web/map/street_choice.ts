@@ -30,7 +30,7 @@ function useWindowEvent(name: string, listener: () => void): void {
   }, []);
 }
 
-/** Never has data for a viewer, to whom the file is closed. */
+/** The state of the map file. A viewer may not use the file, and so never gets data. */
 export function useMapFile(): Polled<MapFileState> {
   const state = useApi<MapFileState>(useShared().site.is_viewer ? null : "map-file");
   useWindowEvent(MAP_FILE_CHANGED, state.refresh);
@@ -57,7 +57,7 @@ export function useStreetChoice(): StreetChoice {
     { kind: ownUrl ? "server" : "osm", url, host: url.split("/")[2].replace("{s}.", ""), credit },
     ...file ? [{ kind: "file", file } as const] : [],
   ];
-  // OpenStreetMap is never a default: only the user's own choice may lead to a contact with it.
+  // OpenStreetMap is never a default, because the browser may contact that server only by the user's own choice.
   const usual = options.find(({ kind }) => kind === "server" || kind === "file") ?? options[0];
   const picked = options.find((option) => option.kind === kind);
   return { options, current: picked ?? usual, isChosen: picked !== undefined, fileProblem: problem ?? null };

@@ -27,7 +27,7 @@ async function layerOf(
     return fileLayer(streets.file, theme, OVER_BUILT_IN, onProblem);
   }
   const layer = L.tileLayer(streets.url, { ...OVER_BUILT_IN, ...streets.kind === "osm" && OSM_OPTIONS });
-  // A server may lack single tiles, so only a view for which none came is a problem.
+  // A server may lack single tiles, so a problem is reported only when no tile of a view arrived.
   let tiles = 0;
   return layer.on("loading", () => tiles = 0).on("tileload", () => tiles++)
     .on("load", () => onProblem(tiles > 0 ? null : `No streets came from ${streets.host}`));

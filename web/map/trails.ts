@@ -1,3 +1,4 @@
+/** The lines behind aircraft: the whole track of one flight, and the short trail of every aircraft. */
 import {
   type Trail,
   TRAIL_GAP_SECONDS,
@@ -8,12 +9,15 @@ import type { Position } from "../../lib/protocol/flight.ts";
 import { unwrapped, worldX, worldY } from "./geometry.ts";
 import { type Altitude, isRelayed, type Plane, secondsOf } from "./plane.ts";
 
-/** In world coordinates. */
+/** A point of a line, in world coordinates. */
 export interface TrackPoint {
   x: number;
   y: number;
   altitude: Altitude;
-  /** The way to this point, unless the aircraft itself reported it: others did, or nobody did. */
+  /**
+   * How the leg that leads to this point is known: "relayed" by others, or "unheard" across a gap. Absent when the
+   * aircraft itself reported the point.
+   */
   leg?: "relayed" | "unheard";
 }
 
@@ -29,14 +33,14 @@ export function trackOf(positions: Position[]): TrackPoint[] {
   });
 }
 
-/** A track has fewer points than an aircraft has places, so it is drawn on to where the aircraft is now. */
+/** The track, continued to where the aircraft is now. A track is loaded less often than the aircraft's position. */
 export function extended(track: TrackPoint[], plane: Plane | undefined): TrackPoint[] {
   if (!plane || plane.latitude === null || plane.longitude === null) return track;
   const [x, y] = [worldX(plane.longitude), worldY(plane.latitude)];
   return [...track, { x, y, altitude: plane.altitude, leg: isRelayed(plane) ? "relayed" : undefined }];
 }
 
-/** `at` is in seconds since 1970. */
+/** `atSeconds` is in seconds since 1970. */
 type TrailPoint = TrackPoint & { at: number };
 
 function extend(trail: TrailPoint[], point: TrailPoint): void {

@@ -1,3 +1,4 @@
+/** The overview's card of the instances that an agent supervises. */
 import type { VNode } from "preact";
 import type { NodeReport } from "../../lib/bus/types.ts";
 import type { Status } from "../../lib/protocol/status.ts";

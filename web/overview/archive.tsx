@@ -109,7 +109,7 @@ function whyUnknown(archiver: Readings | undefined): string {
   return "The archive is measured once the archiver is running, can reach it, and has a whole index.";
 }
 
-/** Of this instance where it keeps the archive, else of the fleet's active archiver. */
+/** The archive of this instance, if this instance keeps one, or else that of the fleet's active archiver. */
 export function ArchiveCard(): VNode {
   const { fleet: { data: fleet } } = useShared();
   const status = useStatus();

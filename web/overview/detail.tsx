@@ -1,3 +1,4 @@
+/** The overview's cards about this instance: its feeds, spools, dependencies and resources. */
 import type { VNode } from "preact";
 import { diskForecasts } from "../../lib/health/disk_forecast.ts";
 import { secondsOfRoom, secondsToDrain } from "../../lib/health/outlook.ts";
@@ -30,7 +31,7 @@ interface Props {
   history: StatusHistory | null;
 }
 
-/** `series` maps names in the history to labels. */
+/** A card with a chart of the last hour. `series` pairs each name in the status history with its label. */
 export function HourChart(
   { title, series, history }: { title: string; series: [string, string][]; history: StatusHistory | null },
 ): VNode {
@@ -146,7 +147,8 @@ export function Availability({ available }: { available: boolean }): VNode {
 export function Resources({ status }: Props): VNode {
   const { process, disk, counters } = status;
   const forecast = diskForecasts(status).data;
-  // A relay gives `references_dropped` as `messages_delivered` too, which is what it means.
+  // A relay counts the same events as `references_dropped` and as `messages_delivered`. Only the clearer name is
+  // shown.
   const totals = Object.entries(counters).filter(([name, total]) =>
     total > 0 && name !== "references_dropped"
   );

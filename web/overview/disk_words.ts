@@ -4,11 +4,14 @@ import type { Readings } from "../../lib/protocol/status.ts";
 import { type ArchiveStorage, LONGEST_OUTLOOK_DAYS } from "../../lib/protocol/storage.ts";
 import { bytes, capital, secondsBetween } from "../app/format.ts";
 
-/** Free space is noted once a minute, and a fall takes two notes. */
+/** Free space is sampled once a minute, and it takes two samples to see a fall. */
 const MEASURING_SECONDS = 75;
 const DAYS_PER_YEAR = 365;
 
-/** Health takes only a steady fall for a forecast, so any other is marked. */
+/**
+ * How long the disk will last. A forecast from a recent fall is qualified, since the health check trusts only a
+ * steady fall.
+ */
 export function lastsText({ daysLeft, basis }: DiskForecast, { started_at, now }: Readings): string {
   if (daysLeft === null) {
     if (basis === "archive") return "Not known yet";

@@ -1,3 +1,4 @@
+/** The overview of this instance, and of the pipeline that it is a part of. */
 import type { VNode } from "preact";
 import type { NodeReport } from "../../lib/bus/types.ts";
 import type { StatusHistory } from "../../lib/protocol/console.ts";

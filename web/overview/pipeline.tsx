@@ -1,3 +1,4 @@
+/** The diagram of the pipeline's stages, with what each stage holds and what flows between them. */
 import type { VNode } from "preact";
 import type { Holding, Hop } from "../../lib/protocol/health.ts";
 import type { RoleName } from "../../lib/protocol/status.ts";

@@ -4,7 +4,7 @@ import { amount } from "../app/format.ts";
 import { Notice } from "../ui/basics.tsx";
 import { TONES } from "./tones.ts";
 
-/** The worst first. Those beyond `most` are folded away. */
+/** The health's problems, with the worst first. Only the first `most` are shown unfolded. */
 export function Problems(
   { health: { problems, blind_spot: blindSpot }, most }: Pick<Status, "health"> & { most: number },
 ): VNode | null {

@@ -1,3 +1,4 @@
+/** The card of the unusable messages that were set aside, from which they can be retried or discarded. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SetAsideMessage } from "../../lib/protocol/status.ts";

@@ -1,3 +1,4 @@
+/** The overview's short lists of the aircraft in view and of the latest flights. */
 import type { VNode } from "preact";
 import type { Sky } from "../../lib/protocol/console.ts";
 import type { FlightPage } from "../../lib/protocol/history.ts";

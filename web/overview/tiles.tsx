@@ -127,7 +127,7 @@ function ProcessorsTile({ status, history }: Props): VNode {
   );
 }
 
-/** The four things that every role shows at a glance. */
+/** The four tiles at the top of every role's overview. */
 export function Tiles(props: Props): VNode {
   return (
     <div class="tiles">

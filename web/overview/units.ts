@@ -1,3 +1,4 @@
+/** The words in which the overview and the Fleet page describe each role. */
 import type { RoleName } from "../../lib/protocol/status.ts";
 
 interface RoleWords {

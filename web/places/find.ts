@@ -1,3 +1,4 @@
+/** The map's search for a town, an airport or a position. */
 import type { MappedAirfields } from "../../lib/protocol/base_map.ts";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { api } from "../app/api.ts";
@@ -41,7 +42,7 @@ async function loadedAirfields(code: string): Promise<Found[]> {
   ));
 }
 
-/** The cities that the words call by another name than the list does, each under that other name. */
+/** The cities for which the words are another name, such as "Wien". Each city is returned under that other name. */
 async function citiesOtherwiseNamed(words: string[]): Promise<Place[]> {
   const cities = await Promise.all(
     otherNamesFrom(words[0]).map(async ({ country, name, listedName }) => {
@@ -53,7 +54,10 @@ async function citiesOtherwiseNamed(words: string[]): Promise<Place[]> {
   return cities.flat().filter((city) => isMeant(city, words));
 }
 
-/** What a name, a code or a position stands for. Of two like places, the one closer to `near` comes first. */
+/**
+ * The places that a name, a code or a position stands for. Of two equally good matches, the one closer to `near`
+ * comes first.
+ */
 export async function findPlaces(typed: string, near: Coordinates | null): Promise<Found[]> {
   const position = readPosition(typed);
   if (position) {
@@ -70,12 +74,12 @@ export async function findPlaces(typed: string, near: Coordinates | null): Promi
     citiesOtherwiseNamed(words),
   ]);
   const matches = bestFirst(meant.flat(), typed, near).slice(0, MAX_MATCHES);
-  // Small letters that begin a known name are most likely a name that is still being typed.
+  // Lower-case text that begins a known name is most likely a name that is still being typed, and not a code.
   const isCode = AIRPORT_CODE.test(typed) && (matches.length === 0 || typed === typed.toUpperCase());
   const isUnknownCode = isCode && !matches.some((place) => hasCode(place, typed));
   if (!isUnknownCode) return matches.map(foundOf);
   const airfields = await loadedAirfields(typed).catch((error) => {
-    // In a fleet whose processors are away, the towns that were found are still an answer.
+    // If the fleet's processors cannot be reached, the towns that were found are still an answer.
     if (matches.length === 0) throw error;
     return [];
   });

@@ -8,7 +8,7 @@ import { piecesFor, termKeyOf, termsIn } from "./terms.ts";
 const MAX_REMEMBERED = 60;
 const [PIECES_AT_ONCE, MAX_SEARCHED_PIECES] = [6, 48];
 
-/** The answers to the latest keys. A load that has failed is forgotten, so that it is tried again. */
+/** Caches what `load` gives for the latest keys. A load that has failed is forgotten, so that it is tried again. */
 export function remembering<Value>(load: (key: string) => Promise<Value>): (key: string) => Promise<Value> {
   const known = new Map<string, Promise<Value>>();
   return (key) => {

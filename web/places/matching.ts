@@ -42,7 +42,7 @@ export function isMeant(place: Place, asked: string[]): boolean {
   return asked.every((start) => begins(all, start));
 }
 
-/** A code counts most, then a whole name, then the start of a name, then size and nearness. */
+/** Sorts the matches. A code counts most, then a whole name, then the start of a name, and then size and nearness. */
 export function bestFirst(places: Place[], typed: string, near: Coordinates | null): Place[] {
   const asked = wordsOf(typed).map(abbreviated);
   return places.map((place) => {

@@ -13,12 +13,12 @@ export interface Place extends Coordinates {
   country: string;
 }
 
-/** The one file whose name does not follow its content. */
+/** The index is the only file whose name has no hash of its content. */
 export const INDEX_FILE = "places.json";
 
 export interface PlaceIndex {
   version: string;
-  /** The pieces of the map, and then those of the search. One that would be empty is left out. */
+  /** The keys of the map's pieces, followed by those of the search's pieces. An empty piece has no key and no file. */
   keys: string[];
 }
 
@@ -26,7 +26,9 @@ export function fileOf(version: string, key: string): string {
   return `places-${version}-${key}.json`;
 }
 
-/** A place is in the first tier whose rank it reaches. The less a place matters, the smaller is its piece's square. */
+/**
+ * A place belongs to the first tier whose `minRank` it reaches. A tier of less important places has smaller squares.
+ */
 export const TIERS = [
   { minRank: 55, squareDeg: 360 },
   { minRank: 42, squareDeg: 20 },
@@ -84,7 +86,10 @@ export function squareOf(key: string): Coordinates & { tier: number } {
   return { tier, latitude: (row + 0.5) * squareDeg - 90, longitude: (column + 0.5) * squareDeg - 180 };
 }
 
-/** A piece has one list for each field, and each place is counted from the one before, since gzip packs that best. */
+/**
+ * A piece as it is stored. Each field has its own list, and each position is the difference from the place before,
+ * because gzip packs that form best.
+ */
 export type Columns = [
   names: string[],
   stepsNorth: number[],
@@ -95,7 +100,7 @@ export type Columns = [
   countries: string[],
 ];
 
-/** A position is right to about 200 m. */
+/** With this step, a position is accurate to about 200 m. */
 const STEPS_PER_DEGREE = 250;
 
 export function columnsOf(unsorted: Place[]): Columns {

@@ -10,17 +10,20 @@ import { loadPiece, remembering } from "./gazetteer.ts";
 import { type Label, MAX_GAP_PX, MAX_LABEL_WIDTH_PX, RIVAL_REACH_PX, shownIn } from "./labels.ts";
 import { type Box, mapKeysIn, type Place, squaresIn } from "./pieces.ts";
 
-/** The least rank that is shown at each zoom. From the next zoom on, every place is. */
+/** The least rank of the places that are shown, by zoom. At any higher zoom, every place is shown. */
 const MIN_RANKS = [99, 99, 99, 68, 63, 57, 52, 47, 42, 37];
 const RUNWAYS_FROM_ZOOM = 10;
 const AIRPORT_NAMES_FROM_ZOOM = 12;
 const RUNWAY_NUMBERS_FROM_ZOOM = 13;
 const COUNTRIES_FIRST_TO_ZOOM = 5;
 const RUNWAY_SQUARE_DEG = 2;
-/** The reference data keeps no width. This is that of a runway for airliners, and a short one is drawn narrower. */
+/**
+ * The reference data has no runway widths. This is the width of a runway for airliners, and a short runway is drawn
+ * narrower.
+ */
 const RUNWAY_WIDTH_M = 45;
 const MAX_LETTERS = 32;
-/** Above that of any town. */
+/** A rank above that of any town. */
 const TOP_RANK = 100;
 
 const STYLES = {
@@ -31,7 +34,7 @@ const STYLES = {
   runway: { font: "600 10px", color: "map-airport", gapPx: 0 },
 };
 
-/** What could be labelled. Its place is in the world that runs from 0 to 1. */
+/** A candidate for a label. Its `x` and `y` are in world coordinates. */
 interface Named extends Pick<Label, "text" | "x" | "y" | "rank"> {
   style: keyof typeof STYLES;
 }
@@ -77,7 +80,7 @@ function namedPlace(place: Place, zoom: number): Named {
   return { ...pointOf(place), text: name, rank, style: rank >= 54 ? "city" : "town" };
 }
 
-/** Each number stands a little before its threshold, where an aircraft that lands on the runway comes from. */
+/** Each runway number is placed a little before its threshold, on the side from which aircraft land. */
 function runwayNumbers({ runways }: MappedAirfield, { scale }: Tile): Named[] {
   return runways.flatMap((ends) =>
     ends.map((end, at): Named => {
@@ -137,7 +140,9 @@ function drawNames(all: Named[], { pen, scale, left, top }: Tile): void {
   }
 }
 
-/** One for each map, so that a map which is opened after `load runways` has them. */
+/**
+ * Each map has its own painter and so its own cache, so that a map opened after `load runways` shows the new runways.
+ */
 export class PlacePainter {
   readonly #airfieldsIn = remembering(async (bounds) =>
     (await api<MappedAirfields>(`runways?bounds=${bounds}`)).airfields
@@ -170,7 +175,7 @@ export class PlacePainter {
   }
 
   async #airfieldsAround({ south, west, north, east }: Box): Promise<MappedAirfield[]> {
-    // Close in, a runway crosses a tile that is far from both of its ends.
+    // At a high zoom, a runway can cross a tile that is far from both of its ends.
     const reachDeg = 0.1;
     const box = {
       south: south - reachDeg,
@@ -186,7 +191,7 @@ export class PlacePainter {
     return [...new Map(airfields.map((airfield) => [airfield.ident, airfield])).values()];
   }
 
-  /** The map is drawn without what cannot be had, and says so. */
+  /** Joins the results of the loads. If one fails, the failure is reported and the map is drawn without them. */
   async #gather<Item>(what: string, loads: Promise<Item[]>[]): Promise<Item[]> {
     try {
       return (await Promise.all(loads)).flat();

@@ -9,7 +9,7 @@ import { findPlaces, type Found } from "./find.ts";
 
 const MIN_LETTERS = 2;
 const TYPING_MS = 120;
-/** Further out, the middle of the map says nothing of where the user is looking. */
+/** Below this zoom, the map's centre does not say which region the user means. */
 const NEAR_FROM_ZOOM = 5;
 
 interface SearchProps {

@@ -4,7 +4,7 @@
  */
 import { type Place, TIERS } from "./pieces.ts";
 
-/** Enough to leave few pieces, even for "San Pedro". */
+/** A term keeps this many letters of a name, which narrows even "San Pedro" down to a few pieces. */
 const TERM_LETTERS = 8;
 
 /** The letters that Unicode does not take apart into a plain letter and an accent. */

@@ -28,7 +28,7 @@ const USUAL_DAYS = "7";
 const DAYS = ["1", "3", USUAL_DAYS, "14", "30", "90", "365"];
 const POLL_MS = 60_000;
 
-/** Each has a sign at the rim, so that colour is not the only way to tell. */
+/** Each verdict has a sign at the plot's rim, so that colour is not the only way to tell the verdicts apart. */
 const VERDICT_WORDS: Record<ComparedSector["verdict"], { name: string; sign: string }> = {
   better: { name: "Better", sign: "+" },
   worse: { name: "Worse", sign: "−" },
@@ -120,7 +120,7 @@ function Finding({ comparison }: { comparison: Comparison }): VNode {
 interface BeforeAndAfterProps {
   report: ReceptionReport;
   change: StationChange;
-  /** Blank for the usual. */
+  /** The number of days on each side of the change. Blank stands for `USUAL_DAYS`. */
   days: string;
   hrefWith(choice: Filters): string;
 }

@@ -16,7 +16,7 @@ interface Props {
   stations: StationCoverage[];
 }
 
-/** The map's code is loaded only here, since the page of one station has no map. */
+/** The map's code is imported only when needed, since the page of a single station has no map. */
 function Ranges({ stations }: Props): VNode {
   const hasRange = stations.some(({ area_km2 }) => area_km2);
   const code = useLoad(hasRange ? "map" : null, () => import("./coverage_map.tsx"));

@@ -48,7 +48,10 @@ function hasValues(values: (number | null)[] = []): boolean {
   return values.some((value) => value !== null);
 }
 
-/** The charts that have data. Flights without frames were imported from decoded tracks, so their frames are not known. */
+/**
+ * The charts that have data. A frame count of 0 is drawn as unknown, since flights from decoded tracks have no
+ * frames.
+ */
 function plansOf({ rates, traffic }: ReceptionReport): Plan[] {
   const distance = units().of("distance");
   const perSecond = (value: number): string => `${roughly(value)}/s`;

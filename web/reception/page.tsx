@@ -55,7 +55,7 @@ function Heard({ report, period }: StationProps): VNode {
 function Station(props: StationProps): VNode {
   const { report, period, query, onChanged } = props;
   const { role, station } = useShared().site;
-  // Another role cannot tell whether the station's receiver has a position.
+  // Only `start` knows whether the station's receiver has a position.
   const lacksPosition = role === "standalone" && !station;
   const days = query.get("days") ?? "";
   const change = report.changes.find(({ timestamp }) => timestamp === query.get("compare")) ??

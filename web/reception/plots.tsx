@@ -45,7 +45,10 @@ function NoRange({ report: { position }, what }: Props & { what: string }): VNod
   );
 }
 
-/** The highest first. A sector in which nothing was heard has the range 0. */
+/**
+ * The ranges in each band of altitude, with the highest band first. A sector in which nothing was heard has the range
+ * 0.
+ */
 function bandsOf(
   { range_by_bearing: cells }: ReceptionReport,
 ): { name: string; middleFt: number; rangesM: number[] }[] {

@@ -1,3 +1,4 @@
+/** The replay's buttons, its slider and its field for a moment. */
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { MS_PER_HOUR, MS_PER_MINUTE } from "../../lib/protocol/time.ts";
@@ -10,7 +11,7 @@ import { TimeInput } from "../ui/time_input.tsx";
 import type { Player } from "./player.ts";
 
 export const SPEEDS = [1, 2, 5, 10, 30, 60, 120];
-/** The slider covers an hour, which begins at a whole number of these. */
+/** The slider covers an hour, whose start is rounded to a multiple of this. */
 const SLIDER_GRAIN_MS = 10 * MS_PER_MINUTE;
 
 interface ControlProps {

@@ -10,9 +10,11 @@ import { localMinute } from "../app/local_time.ts";
 import { apiPath, type Filters } from "../history/search.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 
-/** Several, because the first flight may have been heard in the span without a position in it. */
+/** Several flights are asked for, because the first may have been heard in the span without giving a position there. */
 const FLIGHTS_ASKED = "10";
-/** The offer of an earlier time leaves so much to be played. */
+/**
+ * The earlier time that is offered lies up to this long before the last position, so that there is something to play.
+ */
 const LEAD_MS = 2 * MS_PER_MINUTE;
 const SETTLE_MS = 300;
 
@@ -46,7 +48,7 @@ async function lastBefore(timeMs: number): Promise<number | undefined> {
 export function EmptySky(
   { timeMs, zone, onSeek }: { timeMs: number; zone: string; onSeek(timeMs: number): void },
 ): VNode {
-  // A sky that is empty only for an instant, as the replay passes, is not worth the questions.
+  // The archive is asked only after a pause, since a playing replay may pass an empty moment in an instant.
   const [askedMs, setAskedMs] = useState<number | null>(null);
   const settledMs = useSettled(askedMs, SETTLE_MS);
   const nearest = useLoad(
@@ -54,7 +56,7 @@ export function EmptySky(
     () => Promise.all([lastBefore(settledMs!), firstAfter(settledMs!)]),
   );
   const [beforeMs = -Infinity, afterMs = Infinity] = nearest.data ?? [];
-  // The answer holds for the whole of the empty time.
+  // The answer stays valid until the replay leaves the empty stretch of time.
   const isOutdated = askedMs === null || timeMs < beforeMs || timeMs > afterMs;
   useEffect(() => {
     if (isOutdated && askedMs === settledMs) setAskedMs(Math.round(timeMs));

@@ -1,3 +1,4 @@
+/** The replay of the past sky. */
 import type { VNode } from "preact";
 import { useCallback, useEffect, useLayoutEffect, useMemo, useReducer, useState } from "preact/hooks";
 import type { PastSky, SkyFlight } from "../../lib/protocol/history.ts";
@@ -27,7 +28,7 @@ const DEMO_AGO_MS = 120 * MS_PER_MINUTE;
 const BEHIND_PRESENT_MS = 5_000;
 const TABLE_STEP_MS = 250;
 
-/** The whole path of a flight, of which the player holds only the minutes around its time. */
+/** Loads a flight's whole path. The player holds only the minutes around the moment that is shown. */
 function useWholePath(flight: SkyFlight | null): { path?: SkyFlight["positions"]; error: string | null } {
   const query = flight &&
     { icao_hex: flight.aircraft.icao_hex, from: flight.first_message, to: flight.last_message };
@@ -57,7 +58,8 @@ export function ReplayPage({ route }: { route: Route }): VNode {
 
   useLayoutEffect(() => {
     player.speed = SPEEDS.find((speed) => speed === Number(query.get("speed"))) ?? USUAL_SPEED;
-    // A link that only selects an aircraft has the time at which the link was made, which playing has left behind.
+    // A link that only selects an aircraft holds the time at which it was rendered. A playing replay has moved on a
+    // little since, and must not jump back.
     const slackMs = player.isPlaying ? 2_000 * player.speed : 500;
     if (Number.isNaN(linkedMs)) {
       player.seek(player.timeMs || player.endMs - (site.is_demo ? DEMO_AGO_MS : USUAL_AGO_MS));

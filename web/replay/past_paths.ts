@@ -9,9 +9,9 @@ import { type Altitude, type Mark, type Plane, traitsOf } from "../map/plane.ts"
 import type { TrackPoint } from "../map/trails.ts";
 
 const TRAIL_MS = TRAIL_SECONDS * 1000;
-/** Where its path stops, an aircraft stays for so long, so that a lone position is seen too. */
+/** An aircraft stays on the map for this long after its path stops, so that a lone position can be seen too. */
 const LINGER_MS = 10_000;
-/** A shorter leg, as of a parked aircraft, does not show which way it points. */
+/** A shorter leg, such as a parked aircraft's, does not show which way the aircraft points. */
 const LEAST_LEG_M = 10;
 /** Aircraft report altitudes in these steps, so a finer figure between two reports would be made up. */
 const ALTITUDE_STEP_FT = 25;
@@ -33,7 +33,7 @@ function waypointsOf(positions: Pick<Waypoint, "timeMs" | "position" | "flight">
   for (const point of positions) {
     const { timeMs, position } = point;
     const last = points.at(-1);
-    // Where two spans meet, both have the point.
+    // A point on the border of two loaded spans of time comes with both spans.
     if (last?.timeMs === timeMs) continue;
     const isJoined = last !== undefined && timeMs - last.timeMs <= LONGEST_LEG_MS;
     const hasMoved = isJoined && distanceNm(last.position, position) * METRES_PER_NM >= LEAST_LEG_M;
@@ -105,7 +105,7 @@ function planeAt(points: Waypoint[], timeMs: number): Plane | null {
 }
 
 export class PastPaths {
-  /** By address, because a flight in progress gets another identifier when it is archived. */
+  /** The paths by ICAO address, because a flight in progress gets another identifier when it is archived. */
   readonly #paths = new Map<string, Waypoint[]>();
 
   /** A flight may come several times, with a part of its path each time. */
@@ -141,7 +141,7 @@ export class PastPaths {
       y,
       altitude,
     }));
-    // The trail's end moves as smoothly as the aircraft does.
+    // The trail's oldest point is interpolated, so that the trail's end moves as smoothly as the aircraft does.
     if (first < last && points[first].timeMs < startMs) {
       const share = (startMs - points[first].timeMs) / (points[first + 1].timeMs - points[first].timeMs);
       for (const axis of ["x", "y"] as const) trail[0][axis] += (trail[1][axis] - trail[0][axis]) * share;

@@ -8,12 +8,15 @@ import { PastPaths } from "./past_paths.ts";
 const SPAN_MS = 10 * MS_PER_MINUTE;
 /** From this speed on, a span plays in a few seconds, and two are fetched ahead. */
 const FAST_SPEED = 60;
-/** The clock stands still while the tab is hidden, and so gets no frames. */
+/**
+ * The longest step of the clock. A hidden tab gets no animation frames, and the replay must not jump when the tab is
+ * shown again.
+ */
 const LONGEST_STEP_MS = 1_000;
 
 interface Span {
   flights: SkyFlight[];
-  /** Before the span's end, if that was still to come when the span was fetched. */
+  /** How far the span is known. This is before the span's end if the span was fetched while it was still under way. */
   untilMs: number;
   warning?: string;
 }
@@ -28,11 +31,11 @@ export class Player {
   speed = 1;
   /** The latest moment that can be shown. */
   endMs = 0;
-  /** Nothing more is fetched until `retry` or `seek`. */
+  /** Why a fetch failed. After a failure, nothing more is fetched until `retry` or `seek`. */
   error: string | null = null;
   readonly #spans = new Map<number, Span>();
   #isFetching = false;
-  /** On the page's clock. Null while paused. */
+  /** When `step` last ran, by `performance.now()`. Null while the replay is paused. */
   #steppedAtMs: number | null = null;
 
   /** `onChange` is called for every change but the passing of time. */
@@ -67,7 +70,7 @@ export class Player {
     this.onChange();
   }
 
-  /** Moves the clock on. It waits for a span that has not come, and stops at the present. */
+  /** Moves the clock on. The clock waits for a span that has not arrived, and stops at the present. */
   step(): void {
     if (this.#steppedAtMs === null) return;
     const nowMs = performance.now();
@@ -83,14 +86,17 @@ export class Player {
     return timeMs <= (this.#spans.get(spanNumberOf(timeMs))?.untilMs ?? -Infinity);
   }
 
-  /** In the order of need. The span before the present one has the trails. */
+  /**
+   * The numbers of the spans to hold, with the most urgent first. The span before the current one is needed for the
+   * trails.
+   */
   #wanted(): number[] {
     const ahead = this.speed >= FAST_SPEED ? [1, 2] : [1];
     return [0, -1, ...ahead].map((away) => spanNumberOf(this.timeMs) + away)
       .filter((number) => number >= 0 && number * SPAN_MS <= this.endMs);
   }
 
-  /** One span at a time, so that dragging the slider does not queue up searches on the server. */
+  /** Fetches one span at a time, so that dragging the slider does not queue up searches on the server. */
   #fetchNext(neededMs: number): void {
     if (this.#isFetching || this.error) return;
     const isLacking = (number: number): boolean =>

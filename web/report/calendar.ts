@@ -2,12 +2,12 @@
 import type { OverflightReport, PassCount } from "../../lib/protocol/history.ts";
 import { dateOf, dayNumberOf, mondayOf } from "../app/days.ts";
 
-/** From so many weeks on, a stretch without passes takes one row. */
+/** This many weeks or more without a pass are shown as a single row. */
 const LONG_QUIET_WEEKS = 4;
 
 export type Day = { date: string } & PassCount;
 
-/** From Monday to Sunday, with null outside the period; or a long stretch without passes. */
+/** A week from Monday to Sunday, with null for a day outside the period, or else a long stretch without passes. */
 export type CalendarRow = { days: (Day | null)[] } | { quietFrom: string; quietTo: string };
 
 export function calendarOf(

@@ -1,4 +1,4 @@
-/** The tables of the overflight report, and the account of its method. */
+/** The tables of the overflight report. */
 import type { VNode } from "preact";
 import { type ListedFlight, LONGEST_LEG_MS, type OverflightReport } from "../../lib/protocol/history.ts";
 import { MS_PER_HOUR } from "../../lib/protocol/time.ts";
@@ -100,7 +100,7 @@ interface PassListProps {
   flights: ListedFlight[];
   elevationFt: number | null;
   zone: string;
-  /** Goes with the link to each flight. */
+  /** The parameters that are added to the link to each flight. */
   query: Filters;
 }
 

@@ -27,7 +27,7 @@ function activityOf({ rules }: Activities, wanted: string): RuleActivity | undef
   return rules.find(({ identifier }) => identifier === wanted);
 }
 
-/** For a row of the list. */
+/** A rule's counts, for its row in the list of rules. */
 export function Fired(
   { identifier, activities }: { identifier: string; activities: Activities | null },
 ): VNode {

@@ -14,10 +14,10 @@ interface ClashProps {
   onTakeTheirs(): void;
 }
 
-/** The choice for the second of two people who edit one rule. */
+/** Lets the user choose a version when someone else has changed or deleted the rule during the editing. */
 export function Clash({ theirs, around, busy, onKeepMine, onTakeTheirs }: ClashProps): VNode {
   const notice = useRef<HTMLDivElement>(null);
-  // Enter saves from the top of a form that may be longer than the screen.
+  // The user may have saved with Enter at the top of a form that is longer than the screen.
   useEffect(() => notice.current?.scrollIntoView({ block: "nearest" }), []);
   const valid = theirs && validRule(theirs);
   const state = valid && (!valid.enabled ? "Turned off" : valid.notify === false ? "Sends no alert" : "");

@@ -19,13 +19,13 @@ import { FigureInput, HeadingInput, HoursInput, Ticks, ZoneNote } from "./inputs
 import { operatorWords, TOPICS, TYPE_WORDS, valueWords } from "./vocabulary.ts";
 import { spanText } from "./wording.ts";
 
-/** More than these are typed as a list. */
+/** With more rules than this, the rules are typed as a list and not ticked. */
 const MAX_TICKS = 60;
 const LOOK_AHEAD_SECONDS = [15, 30, 45, 60, 90, 120, 180, 300];
 
 export interface Offers {
   problems: Problem[];
-  /** The names to choose from. Absent while they are not known. */
+  /** For each type of condition, the names to choose from. A type's names are absent until they are known. */
   names: Partial<Record<ConditionType, readonly string[]>>;
 }
 
@@ -37,7 +37,10 @@ export interface RowProps<Value> extends Offers {
 
 type Option = [value: string, words: string];
 
-/** The values to choose from, with those that the draft has and that do not exist. Null for a value that is typed. */
+/**
+ * The values to choose from, and any that the draft names although they do not exist. Null for a type whose value is
+ * typed.
+ */
 function optionsOf({ type, value }: DraftComparison, { names }: Offers): Option[] | null {
   const { input, choices = [] } = CONDITION_TYPES[type];
   const worded = Object.keys(TYPE_WORDS[type].values ?? {});

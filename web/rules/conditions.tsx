@@ -1,3 +1,4 @@
+/** The rule editor's list of conditions, with its nested groups. */
 import type { VNode } from "preact";
 import type { Group } from "../../lib/rules/rule.ts";
 import { ErrorText, Select } from "../ui/form.tsx";

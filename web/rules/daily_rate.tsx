@@ -9,7 +9,7 @@ import { ErrorText } from "../ui/form.tsx";
 
 const TIMEOUT_MS = 70_000;
 const TYPING_PAUSE_MS = 400;
-/** More than about two in each waking hour. */
+/** More alerts a day than this, about two in each waking hour, bring advice to narrow the rule. */
 const MANY_A_DAY = 30;
 
 export type RateReply = Pick<DryRunResult, "per_day">;
@@ -18,14 +18,16 @@ export function askDryRun(rule: Rule, more: { cursor?: string; limit?: number })
   return api("rules/dry-run", { method: "POST", body: { rule, ...more }, timeoutMs: TIMEOUT_MS });
 }
 
-/** All of a rule on which its rate depends. */
+/** A key made of every part of a rule on which its rate of alerts depends. */
 export function rateKeyOf(
   { conditions, notify, quiet_hours, quiet_emergencies, cooldown_seconds }: Rule,
 ): string {
   return JSON.stringify([conditions, notify, quiet_hours, quiet_emergencies, cooldown_seconds]);
 }
 
-/** Asks again once a change to the rule has settled, and has no figure meanwhile. Null asks nothing. */
+/**
+ * Estimates the rule's rate. After a change there is no figure until the typing has paused. A null rule asks nothing.
+ */
 export function useRate(rule: Rule | null): Pick<Polled<RateReply>, "data" | "error"> {
   const key = rule && rateKeyOf(rule);
   const isSettled = useSettled(key, TYPING_PAUSE_MS) === key;

@@ -20,7 +20,10 @@ interface DeliveryProps {
   onChange(change: Partial<DraftRule>): void;
 }
 
-/** The only destination of its kind is named by the kind, which outlasts a change of its address. */
+/**
+ * How a rule names a destination. The only destination of its kind is named by the kind, which survives a change of
+ * address.
+ */
 function itemFor({ name, kind, mark }: DestinationNames, all: DestinationNames[]): string {
   if (!kind || !mark) return name;
   return all.filter((other) => other.kind === kind).length === 1 ? kind : `${kind}:${mark}`;

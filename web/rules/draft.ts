@@ -1,4 +1,4 @@
-/** A rule while it is typed. A value stays as it was stored until someone changes that value. */
+/** A rule as the editor holds it. A value keeps its stored form until the user changes that value. */
 import {
   CONDITION_TYPES,
   type ConditionOperator,
@@ -32,9 +32,9 @@ export interface DraftRule {
   enabled: boolean;
   force_archive: boolean;
   notify: boolean;
-  /** Null for everywhere. */
+  /** Null sends the alerts to every destination. */
   destinations: string[] | null;
-  /** Blank for none, as is the cool-down. */
+  /** Blank means no quiet hours, and a blank `cooldown_seconds` means no cool-down. */
   quiet_hours: string;
   quiet_emergencies: boolean;
   cooldown_seconds: string;
@@ -56,7 +56,7 @@ export function newCondition(type: ConditionType = "altitude"): DraftComparison 
   };
 }
 
-/** Takes what storage holds, however broken, so that it can be mended in the form. */
+/** Accepts any stored conditions, however broken, so that the user can correct them in the form. */
 function draftsOf(conditions: Condition[] | undefined): Draft[] {
   return (Array.isArray(conditions) ? conditions : []).map((condition) => {
     if (Object.hasOwn(GROUP_WORDS, condition?.type) && isGroup(condition)) {
@@ -104,7 +104,10 @@ export function itemsOf(value: string | string[]): string[] {
   return Array.isArray(value) ? value : value.split(",").map((item) => item.trim()).filter(Boolean);
 }
 
-/** Of several values that were ticked, an operator for one value keeps the first. Typed ones stay, to be mended. */
+/**
+ * Changes the operator. If the new operator takes one value, only the first of several ticked values is kept. Typed
+ * values all stay, for the user to correct.
+ */
 export function withOperator(
   draft: DraftComparison,
   operator: ConditionOperator,

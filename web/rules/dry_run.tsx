@@ -1,3 +1,4 @@
+/** The card that tries a rule on the archived flights. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { heightWords, placeWords } from "../../lib/alerts/sight_words.ts";
@@ -18,13 +19,13 @@ import { type Column, Noted, Table } from "../ui/table.tsx";
 import { askDryRun, rateKeyOf, RateLine, useRate } from "./daily_rate.tsx";
 
 interface Run {
-  /** The conditions that were tried, and all on which `per_day` rests. */
+  /** The conditions that were tried, as JSON. `rateKey` holds all that `per_day` depends on. */
   tried: string;
   rateKey: string;
   result: DryRunResult;
 }
 
-/** In the words of the alert. */
+/** A coming pass, in the words that its alert would use. */
 function announcement(pass: ComingPass): VNode {
   const { distance_m, bearing, in_seconds } = pass;
   return (
@@ -63,7 +64,10 @@ function columnsFor(matches: DryRunMatch[]): Column<DryRunMatch>[] {
   ];
 }
 
-/** `rule` is null while it is wrong. The flights last until its conditions change, and the rate follows the rest too. */
+/**
+ * `rule` is null while the draft is invalid. The matched flights are shown until the conditions change. The rate is
+ * also estimated again when the quiet hours or the cool-down change.
+ */
 export function DryRun({ rule, onWrong }: { rule: Rule | null; onWrong(): void }): VNode {
   const tried = JSON.stringify(rule?.conditions);
   const [last, setLast] = useState<Run | null>(null);

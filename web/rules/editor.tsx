@@ -1,3 +1,4 @@
+/** The form that edits one rule. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type ListedArea, polygonsOf } from "../../lib/rules/area.ts";
@@ -23,7 +24,7 @@ import { POLL_MS, useSurroundings } from "./surroundings.ts";
 import { listText, titleOf, validRule } from "./wording.ts";
 
 interface EditorProps {
-  /** The editor's address, under which unsaved work is kept. */
+  /** The editor's URL, which is the key of its unsaved work. */
   place: string;
   /** Null for a new rule, and for one that was deleted under a kept draft. */
   stored: Stored<ListedRule> | null;
@@ -81,7 +82,7 @@ export function RuleEditor({ place, stored: opened, area = null }: EditorProps):
   const checked = checkRule(input, context);
   const tried = checkRule({ ...input, identifier: "dry-run", name: "", description: "" }, context);
   const trial = tried.ok ? { ...tried.value, identifier: checked.ok ? draft.identifier : "dry-run" } : null;
-  // What has been typed is checked at once; what is merely still blank waits for the first attempt.
+  // A wrong value is reported at once, and a blank value only after the first attempt to save.
   const problems = (checked.ok ? [] : checked.problems)
     .filter(({ message }) => submitted || !/^is required|not ""$/.test(message))
     .map((problem) => ({ ...problem, message: problem.message.replace(/, not ""$/, "") }));
@@ -93,7 +94,7 @@ export function RuleEditor({ place, stored: opened, area = null }: EditorProps):
     : [];
   const dependents = dependentsOf(draft.identifier, rules ?? []);
 
-  /** `etag` is of the version to replace, or null to add the rule. */
+  /** `etag` names the version to replace. Null adds the rule as a new one. */
   const submit = (etag: string | null): Promise<void> =>
     action.run(async () => {
       setSubmitted(true);

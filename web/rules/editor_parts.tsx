@@ -1,3 +1,4 @@
+/** The parts that the editors of rules and of areas share. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Problem } from "../../lib/rules/checked.ts";
@@ -11,7 +12,7 @@ interface Named {
   identifier: string;
 }
 
-/** The first problem at a field or below it. */
+/** The first problem with a field, or with anything nested in that field. */
 export function problemAt(problems: Problem[], field: string): string | undefined {
   return problems.find((problem) => problem.field === field || problem.field.startsWith(`${field}.`))
     ?.message;
@@ -25,7 +26,7 @@ interface NameProps {
   onChange(change: Partial<Named>): void;
 }
 
-/** A new identifier follows the name until it is typed over. */
+/** A new item's identifier follows its name until the user types another identifier. */
 export function NameFields({ draft, isNew, hint, problems, onChange }: NameProps): VNode {
   const follows = isNew && draft.identifier === identifierFrom(draft.name);
   return (

@@ -10,7 +10,7 @@ const AVIATION = new Units("aviation");
 /** Below this share of its unit, a distance is shown in metres or feet. */
 const NEARBY_BELOW = 0.25;
 
-/** "1,200", "0.54", or "300 m" for a short distance. Text that is no figure stays as it is. */
+/** "1,200", "0.54", or "300 m" for a short distance. Text that is not a figure is returned unchanged. */
 export function shownFigure(measure: Measure, kept: string): string {
   const value = AVIATION.read(measure, kept);
   if (Number.isNaN(value)) return kept;
@@ -38,7 +38,7 @@ export function keptFigure(measure: Measure, typed: string): string {
   return needsUnit ? `${typed.trim()} ${symbol}` : typed;
 }
 
-/** The validator gives a figure's limits in aviation's units. */
+/** Rewrites the limits in a message of the validator from aviation's units into the chosen units. */
 export function withChosenLimits(measure: Measure, message: string): string {
   const { decimals, symbol } = units().of(measure);
   const limit = (text: string): string => {

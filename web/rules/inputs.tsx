@@ -56,7 +56,7 @@ export function HoursInput({ name, value, onChange, ...rest }: InputProps & { na
   );
 }
 
-/** Rules go by the server's zone, whatever clock this browser shows. */
+/** Names the zone in which rules read the time of day. That is the server's zone, whatever clock this browser shows. */
 export function ZoneNote(): VNode {
   return (
     <>

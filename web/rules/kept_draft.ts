@@ -3,9 +3,12 @@ import type { DraftRule } from "./draft.ts";
 
 export interface KeptDraft {
   draft: DraftRule;
-  /** Of the version from which the work began, so that a change by someone else is noticed however late. Null for a new rule. */
+  /**
+   * The ETag of the version on which the work began, so that a change by someone else is noticed however late the
+   * save comes. Null for a new rule.
+   */
   etag: string | null;
 }
 
-/** By the editor's address. */
+/** The unsaved rules, by the URL of their editor. */
 export const unsavedRules: UnsavedWork<KeptDraft> = new UnsavedWork("rule-draft-1");

@@ -9,7 +9,7 @@ export interface Lack {
   /** A noun, for a short list. */
   what: string;
   message: string;
-  /** The part of the settings in which it is mended. */
+  /** The part of the settings page in which the user can supply what is lacking. */
   part?: "position" | "reference" | "alerts";
 }
 
@@ -33,7 +33,7 @@ function minutesOf(hours: string): boolean[] {
   });
 }
 
-/** The rule can match only at times at which its quiet hours hold its alerts back. */
+/** Whether the rule can match only at times at which its quiet hours hold its alerts back. */
 function isAlwaysQuiet(rule: Rule): boolean {
   const { quiet_hours, quiet_emergencies, notify, conditions } = rule;
   const passes = !quiet_emergencies && usesCondition(rule, "emergency", "squawk");
@@ -45,7 +45,7 @@ function isAlwaysQuiet(rule: Rule): boolean {
   });
 }
 
-/** The rule holds by a height or else by an altitude, as "Low over my house" does. */
+/** Whether the rule accepts either a height or an altitude, as the template "Low over my house" does. */
 function fallsBackOnAltitude({ conditions }: Rule): boolean {
   return conditions.some((group) =>
     group.type === "any" &&
@@ -53,7 +53,10 @@ function fallsBackOnAltitude({ conditions }: Rule): boolean {
   );
 }
 
-/** The lack of any destination at all is left to `hasNowhereToSend`, since a list of rules says that once. */
+/**
+ * What the rule lacks. Having no destination at all is left to `hasNowhereToSend`, so that a list of rules can say it
+ * once.
+ */
 export function lacksOf(rule: Rule, around: Surroundings): Lack[] {
   const { site, loaded, isInFirstWeek } = around;
   const comparisons = comparisonsIn(rule.conditions);

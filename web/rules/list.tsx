@@ -1,3 +1,4 @@
+/** The list of rules, above the templates. */
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { ListedRule } from "../../lib/rules/rule.ts";

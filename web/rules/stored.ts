@@ -1,3 +1,4 @@
+/** Reads, saves and deletes a rule or an area on the server. */
 import { api, ApiError, request } from "../app/api.ts";
 import { type Polled, useLoad } from "../app/hooks.ts";
 
@@ -18,7 +19,7 @@ export async function read<Item>(kind: Kind, identifier: string): Promise<Stored
   return { item: await response.json(), etag: response.headers.get("etag") };
 }
 
-/** Null when there is none. */
+/** As `read`, but gives null when the item does not exist. */
 export function readIfPresent<Item>(kind: Kind, identifier: string): Promise<Stored<Item> | null> {
   return read<Item>(kind, identifier).catch((error) => {
     if (error instanceof ApiError && error.status === 404) return null;
@@ -35,7 +36,7 @@ export function useStored<Item>(kind: Kind, identifier: string): Polled<Stored<I
   return useLoad(pathOf(kind, identifier), () => read<Item>(kind, identifier));
 }
 
-/** Creates it, or replaces what was read as `stored`. */
+/** Creates the item, or replaces the version that was read as `stored`. */
 export function save(
   kind: Kind,
   item: { identifier: string },

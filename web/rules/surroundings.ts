@@ -15,13 +15,15 @@ import { useShared } from "../app/context.ts";
 import { useApi, useLoad } from "../app/hooks.ts";
 
 export const POLL_MS = 10_000;
-/** The engine's module cannot be loaded in a browser, so the type checker keeps the two figures the same. */
+/**
+ * A copy of `LEARNING_DAYS`, whose module cannot be loaded in a browser. The type makes sure that the two stay equal.
+ */
 export const FIRST_WEEK_DAYS: typeof LEARNING_DAYS = 7;
 
 /** A part that is absent is not known. */
 export interface Surroundings extends Existing {
   site: Pick<Site, "role" | "station" | "elevation_ft">;
-  /** The destinations that can be chosen. They are known in part even while a peer is away. */
+  /** The destinations that can be chosen. Unlike `destinations`, these are given even while a peer does not answer. */
   offeredDestinations: DestinationNames[];
   /** The kinds of reference data that are loaded. */
   loaded?: ReadonlySet<string>;

@@ -1,3 +1,4 @@
+/** The card of templates, each of which adds a rule with one click. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { enabledByIdentifier } from "../../lib/rules/missing_names.ts";

@@ -7,7 +7,7 @@ import { identifierFrom } from "./stored.ts";
 
 const HOUR_SECONDS = 3_600;
 
-/** In each system of units. */
+/** The templates' distances and heights, as round figures in each system of units. */
 const SIZES = {
   overhead: { aviation: "0.5", metric: "1 km", imperial: "0.6 mi" },
   house: { aviation: "1", metric: "2 km", imperial: "1.2 mi" },
@@ -90,7 +90,8 @@ export function templatesFor(system: UnitSystem, elevationFt: number | null): Te
       is("watchlist", "*"),
       within("region"),
     ], byDay(6)),
-    // Far off, a station hears new airliners every few minutes for months.
+    // A new aircraft must be near, because a station hears distant airliners for the first time every few minutes for
+    // months.
     template(
       "Never seen before",
       `A new type anywhere in range, or a new aircraft low and within ${far("earshot")}.`,

@@ -13,11 +13,11 @@ interface TypeWords {
   help?: string;
   /** The values to choose from, in words. */
   values?: Readonly<Record<string, string>>;
-  /** Each value's words are a whole phrase, which needs no label before it. */
+  /** Marks a type whose values' words are whole phrases, which need no label before them. */
   speaksAlone?: true;
 }
 
-/** In the order in which they are offered. */
+/** Every type of condition, in the order in which the editor offers them. */
 export const TYPE_WORDS: Record<ConditionType, TypeWords> = {
   approaching: {
     topic: "Where",
@@ -140,7 +140,7 @@ export function operatorWords(type: ConditionType, operator: ConditionOperator):
   return type === "date" && operator === "maximum" ? "until" : OPERATOR_WORDS[operator];
 }
 
-/** A category's code may be stored in lower case. */
+/** The words for a value. An emitter category's code may be stored in lower case. */
 export function valueWords(type: ConditionType, value: string): string {
   const { values = {} } = TYPE_WORDS[type];
   const key = type === "emitter_category" ? value.toUpperCase() : value;

@@ -21,7 +21,7 @@ export function listText(items: readonly string[]): string {
   return items.slice(0, MAX_LISTED).join(", ") + more;
 }
 
-/** Exact, where `duration` rounds: "90 s", "30 min", "2 days". */
+/** A length of time such as "90 s", "30 min" or "2 days". Unlike `duration`, this does not round. */
 export function spanText(seconds: number): string {
   if (seconds % 86_400 === 0) return amount(seconds / 86_400, "days");
   if (seconds % 3_600 === 0) return `${seconds / 3_600} h`;

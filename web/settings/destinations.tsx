@@ -1,3 +1,4 @@
+/** The settings that say where alerts are sent. */
 import type { VNode } from "preact";
 import type { Draft, Part } from "./draft.ts";
 import { Folded, SecretSetting, SwitchSetting, TextSetting, UrlListSetting } from "./fields.tsx";

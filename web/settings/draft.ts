@@ -7,13 +7,13 @@ import type { Changes, Source } from "./source.ts";
 
 /** Settings that are saved together: a card of the settings page, or a step of the first run. */
 export interface Part {
-  /** Its name in a URL. */
+  /** The part's name in a URL. */
   id: string;
   title: string;
   about: string;
   names: readonly string[];
   Fields: FunctionComponent<{ draft: Draft }>;
-  /** Turns what was typed into what the server takes. It may throw a `Refusal`. */
+  /** Turns what was typed into what the server takes, or throws a `Refusal`. */
   prepare?(changes: Changes): Changes;
   /** What these changes would destroy, which the user must confirm. */
   losses?(changes: Changes, page: SettingsPage): string[];
@@ -30,17 +30,17 @@ export interface Draft {
   changes: Changes;
   isEdited: boolean;
   isSaving: boolean;
-  /** The latest edits have been saved. */
+  /** True when the latest edits have been saved. */
   isSaved: boolean;
-  /** As the field shows it: what was typed, else the value that is in use. */
+  /** The text of a setting's field: what was typed, or else the value that is in use. */
   text(name: string): string;
   isFixed(name: string): boolean;
-  /** Undefined takes an edit back. */
+  /** Records edits. The value undefined takes an edit back. */
   edit(changes: Partial<Changes>): void;
   discard(): void;
-  /** Why the setting was refused. The blank name gives a failure that is no one setting's. */
+  /** Why the setting was refused. The blank name gives a failure that belongs to no single setting. */
   errorOf(name: string): string | null;
-  /** Whether nothing is left to save. A failure is shown by `errorOf`. */
+  /** Saves the edits, and returns whether that succeeded. `errorOf` gives the reason for a failure. */
   save(): Promise<boolean>;
 }
 
@@ -51,7 +51,7 @@ function refusalOf(error: unknown, names: readonly string[]): Refusal {
   return new Refusal(names.find((name) => text.startsWith(`${name} `)) ?? "", text);
 }
 
-/** What an empty field stands for is shown as its placeholder. */
+/** The field of a setting that is not set is empty, and shows the default as its placeholder. */
 function textOf({ value, is_set }: ShownSetting): string {
   return is_set ? value ?? "" : "";
 }
@@ -102,7 +102,8 @@ export function useDraft(part: Part, page: SettingsPage, source: Source): Draft 
       } catch (error) {
         const refused = refusalOf(error, part.names);
         if (error instanceof ApiError && error.status === 409) {
-          // The edit can never be saved as it is, so the field shows what the server now holds.
+          // Someone else has changed the setting, so this edit can never be saved. The field shows the server's value
+          // again.
           setChanges((now) => edited(now, { [refused.setting]: undefined }));
           source.refresh();
         }

@@ -1,3 +1,4 @@
+/** The settings of a receiver's feeds, with the state of each connection. */
 import type { VNode } from "preact";
 import type { FeedStatus } from "../../lib/protocol/status.ts";
 import { useShared } from "../app/context.ts";
@@ -30,7 +31,10 @@ function bare(address: string): string {
   return address.trim().replace(/[[\]]/g, "");
 }
 
-/** The rows as the server takes them. Its own refusal would speak of a syntax that the user never sees here. */
+/**
+ * The feeds in the form that the server takes. They are checked here, because the server's refusal would speak of
+ * host:port:tag, which this form never shows.
+ */
 function checked(texts: string[]): string[] {
   const sources = texts.map(rowOf).map(({ host: typed, port, tag }, at) => {
     const host = bare(typed);
@@ -51,7 +55,10 @@ function checked(texts: string[]): string[] {
   return sources;
 }
 
-/** In a container, a loopback host is dialled under another name, so such a feed is found by its place in the list. */
+/**
+ * The status of a row's feed. In a container, a loopback host is dialled under another name, so such a feed is found
+ * by its place in the list.
+ */
 function feedOf(row: Row, feeds: FeedStatus[], saved: string[]): FeedStatus | undefined {
   const host = bare(row.host);
   const place = /^(localhost|127\.[\d.]+|::1)$/i.test(host) ? saved.indexOf(textOf(row)) : -1;

@@ -19,7 +19,7 @@ interface Labelled extends Named {
   placeholder?: string;
 }
 
-/** Says what fixes a setting, here or on other instances. */
+/** Says why a setting cannot be changed here, or on which other instances the saved value does not apply. */
 export function FixedNote({ draft, name }: Named): VNode | null {
   const { fixed_by: fixedBy, fixed_on: fixedOn } = draft.page.settings[name];
   if (!fixedBy && fixedOn.length === 0) return null;
@@ -32,7 +32,7 @@ export function FixedNote({ draft, name }: Named): VNode | null {
   );
 }
 
-/** A control with its label, its refusal and what fixes it. `children` is the control, and `extra` goes below. */
+/** A control with its label, its error and its `FixedNote`. `children` is the control, and `extra` goes below. */
 function SettingField(
   { draft, name, label, hint, children, extra }: Labelled & { children: VNode; extra?: VNode | false },
 ): VNode {
@@ -79,7 +79,7 @@ export function ChoiceSetting(
   );
 }
 
-/** `on` is what a tick saves. Any value but a "no" shows as a tick. */
+/** A checkbox. Ticking saves the value `on`, and any saved value but false, no, off, 0 or blank shows as ticked. */
 export function SwitchSetting(
   { draft, name, on = "true", children }: Named & Children & { on?: string },
 ): VNode {
@@ -141,7 +141,7 @@ export function RemoveButton({ what, onClick }: { what: string; onClick(): void 
   );
 }
 
-/** A secret list of URLs. Those that are saved are shown by their hosts. `noun` is what one item is called. */
+/** A secret list of URLs. A saved URL is shown only by its host. `noun` is what one item is called. */
 export function UrlListSetting(
   { draft, name, label, noun, hint, placeholder }: Labelled & { noun: string },
 ): VNode {
@@ -189,7 +189,7 @@ export function UrlListSetting(
   );
 }
 
-/** Settings that few people need. They are folded away unless one of them is set or refused. */
+/** Holds settings that few people need. They are folded away unless one of them is set or was refused. */
 export function Folded(
   { draft, names, summary, children }: Children & { draft: Draft; names: string[]; summary: string },
 ): VNode {
@@ -205,7 +205,7 @@ export function Folded(
   );
 }
 
-/** Saves in the middle of a part, so that the effect can be seen there. */
+/** A save button in the middle of a part, next to where the effect of the save is shown. */
 export function SaveNow({ draft, children }: Children & { draft: Draft }): VNode {
   return (
     <button type="button" class="primary" disabled={draft.isSaving} onClick={draft.save}>{children}</button>

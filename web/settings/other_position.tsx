@@ -11,7 +11,10 @@ function placeOf({ settings: { LATITUDE, LONGITUDE } }: SettingsPage): string | 
   return LATITUDE.value === null ? null : `${Number(LATITUDE.value)}, ${Number(LONGITUDE.value)}`;
 }
 
-/** A fleet with one receiver has one card for the position. This says so when the receiver's own position is another. */
+/**
+ * A fleet with one receiver has a single card for the position. This notice appears when the receiver's own position
+ * differs from that card's.
+ */
 export function OtherPosition({ home, receiver }: { home: SettingsPage; receiver: Source }): VNode | null {
   const giving = useAction();
   const place = placeOf(home);

@@ -1,3 +1,4 @@
+/** The settings, with a card for each part. */
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import type { SettingsPage as Shown } from "../../lib/protocol/settings.ts";
@@ -50,7 +51,7 @@ function buttons(draft: Draft): VNode {
   );
 }
 
-/** `whose` names the instance, where a fleet's instances each have their own. */
+/** `whose` names the instance, for settings of which each instance of a fleet has its own. */
 function PartCard({ part, source, whose }: { part: Part; source: Source; whose?: string }): VNode {
   return (
     <div id={`part-${part.id}`}>
@@ -106,7 +107,7 @@ export function SettingsPage({ route }: { route: Route }): VNode {
   const isLoaded = own.data !== null;
   useEffect(() => document.getElementById(`part-${route.item}`)?.scrollIntoView(), [route, isLoaded]);
   const isInFleet = isLoaded && own.data!.role !== "standalone";
-  // The page as a whole says when its settings are out of date.
+  // The page says once that its settings are out of date, so the cards are not given the error.
   const source = { ...own, error: null };
   return (
     <div class="page settings">

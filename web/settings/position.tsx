@@ -1,3 +1,4 @@
+/** The settings of the station's position, with a map to pick it on. */
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
@@ -13,11 +14,14 @@ import { TextSetting } from "./fields.tsx";
 import type { Changes } from "./source.ts";
 
 const PLACE_ZOOM = 10;
-/** A click on a map of the world is far off, so it also zooms in by this much for the next one. */
+/** A click on a map of the whole world is imprecise, so each click also zooms in by this much for the next. */
 const ZOOM_STEP = 3;
 const LOCATE_TIMEOUT_MS = 20_000;
 const ELEVATION_RANGE_FT = [-1_500, 30_000];
-/** Both halves, as map sites copy them. "51,5" is one number with a decimal comma. */
+/**
+ * A latitude and a longitude pasted together, as map sites copy them. Both need a decimal point, since "51,5" is one
+ * number.
+ */
 const PAIR = /^\s*([+-]?\d+\.\d+)\s*[,\s]\s*([+-]?\d+\.\d+)\s*$/;
 
 function placeIn(draft: Draft): Coordinates | null {

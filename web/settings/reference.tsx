@@ -1,3 +1,4 @@
+/** The settings of the reference data, and its downloads. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ReferenceKind } from "../../lib/reference/datasets.ts";
@@ -66,7 +67,8 @@ function Downloads({ draft }: { draft: Draft }): VNode {
   const list = useApi<DatasetList>("reference", POLL_MS);
   const starting = useAction();
   const [unwanted, setUnwanted] = useState<ReferenceKind[]>([]);
-  // The list names the hosts of the saved mirror, and a download must contact no others.
+  // The page names the hosts that the saved mirror leads to, so no download starts while another mirror is typed but
+  // unsaved.
   const hasNewMirror = "REFERENCE_MIRROR" in draft.changes;
   const start = (kinds: ReferenceKind[]): Promise<void> =>
     starting.run(async () => {

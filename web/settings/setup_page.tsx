@@ -18,7 +18,7 @@ import { RETENTION } from "./retention.tsx";
 import { type Source, useSettings } from "./source.ts";
 import { Unreached } from "./unreached.tsx";
 
-/** The units come before the position, whose elevation is typed in them. */
+/** The step for the units comes before the position, because the elevation is typed in those units. */
 const STEPS: [Part, label: string, question: string][] = [
   [FEEDS, "Feed", "Where is your receiver?"],
   [REGION, "Units", "Which time and units do you use?"],

@@ -17,7 +17,7 @@ function newToken(): string {
 
 function Fields({ draft }: { draft: Draft }): VNode {
   const session = useApi<Session>("session");
-  // The field empties when the token is saved, and the user has yet to pass the token on.
+  // The token is kept here because the field empties on saving, before the user has passed the token on.
   const [lastTyped, setLastTyped] = useState("");
   const typed = draft.text("VIEWER_TOKEN");
   if (!draft.isSaved && typed !== lastTyped) setLastTyped(typed);

@@ -1,3 +1,4 @@
+/** Loads and saves an instance's settings. */
 import { useState } from "preact/hooks";
 import type { SettingsPage } from "../../lib/protocol/settings.ts";
 import { api, SITE_CHANGED } from "../app/api.ts";
@@ -14,7 +15,10 @@ export type Value = string | Item[] | null;
 export type Changes = Record<string, Value>;
 
 export interface Source extends Polled<SettingsPage> {
-  /** `basedOn` has NAME:REVISION for each setting that nobody else may have saved meanwhile. */
+  /**
+   * `basedOn` lists NAME:REVISION pairs. The server refuses the save if someone else has changed one of those
+   * settings.
+   */
   save(changes: Changes, basedOn?: string[]): Promise<void>;
 }
 
@@ -34,7 +38,7 @@ export function useSettings(receiver: string | null = ""): Source {
         timeoutMs: SAVE_TIMEOUT_MS,
       });
       setSaved({ path, page, atMs: Date.now() });
-      // This drops a poll that began before the save.
+      // Refreshing drops any poll that began before the save, whose answer would be out of date.
       polled.refresh();
       dispatchEvent(new Event(SITE_CHANGED));
     },

@@ -27,14 +27,14 @@ import { emitterText } from "./emitter_categories.ts";
 
 const PAGE_SIZE = 25;
 const POLL_MS = 15_000;
-/** The visits are drawn over at least so many days, so that a single one is not a block that fills the chart. */
+/** The chart of visits covers at least this many days, so that a single visit does not fill the chart. */
 const LEAST_CHARTED_DAYS = 30;
 
 interface Props {
   airframe: Airframe;
 }
 
-/** The airframe is null when the archive has no flight of it. */
+/** The airframe is null when the archive has none of its flights. */
 function loadAirframe(path: string): Promise<{ airframe: Airframe | null }> {
   return api<Airframe>(path).then((airframe) => ({ airframe }), (error) => {
     if (error instanceof ApiError && error.status === 404) return { airframe: null };

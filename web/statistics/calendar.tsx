@@ -1,4 +1,4 @@
-/** Days as a calendar, shaded by their flights. It shows one year at a time once the days span more. */
+/** A calendar whose days are shaded by their number of flights. A longer period is shown one year at a time. */
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { datesFrom, dateText, dayCount, dayNumberOf, mondayOf, WEEKDAYS, weekdayText } from "../app/days.ts";
@@ -9,14 +9,14 @@ import { Select } from "../ui/form.tsx";
 import { usePicking } from "../ui/picking.ts";
 
 const SHADES = 5;
-/** This share of the days may lie beyond the top of the scale, so that a few odd days do not stretch it. */
+/** This share of the days may lie above the top of the scale, so that a few unusual days do not stretch the scale. */
 const ODD_SHARE = 0.05;
 const MAX_DAYS_AT_ONCE = 366;
-/** Up to so many months have room for a figure in each day. */
+/** With at most this many months, there is room for a figure in each day. */
 const MAX_ROOMY_MONTHS = 4;
 
 interface CalendarProps {
-  /** Those that had flights, oldest first. */
+  /** The days that had flights, oldest first. */
   days: { date: string; flights: number }[];
   dates: [first: string, last: string];
   hrefOf(date: string): string;
@@ -27,7 +27,7 @@ function topOf(counts: number[]): number {
   return counts.toSorted((one, other) => other - one)[Math.floor(ODD_SHARE * counts.length)] ?? 1;
 }
 
-/** From 1 to `SHADES`, each of which stands for an equal part of the scale. */
+/** A day's shade, from 1 to `SHADES`. Each shade stands for an equal part of the scale. */
 function shadeOf(flights: number, top: number): number {
   return Math.min(SHADES, Math.ceil(SHADES * flights / top));
 }

@@ -1,4 +1,4 @@
-/** The flights of a period, counted. Each count of flights leads to the search that lists them. */
+/** The statistics of a period. Each count of flights links to the search that lists those flights. */
 import type { VNode } from "preact";
 import {
   RECORD_NAMES,
@@ -118,7 +118,10 @@ function Records({ statistics: { records, timezone } }: Props): VNode {
   return <div class="tiles" role="group" aria-label="Records">{names.map(figure)}</div>;
 }
 
-/** An airframe can come on many days of a week, so a longer stretch is drawn as the mean of its days. */
+/**
+ * Daily counts of aircraft cannot be added up, since an airframe can come on many days. So a week, a month or a year
+ * is drawn as the mean of its days.
+ */
 function ByDay({ statistics, period, dates }: Props & { dates: [string, string] }): VNode {
   const { unit, stretches } = stretchesOf(statistics.by_day, dates);
   const bars = stretches.map(({ firstDate, lastDate, name, tick, days }): Bar => {

@@ -10,14 +10,14 @@ import { Card } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 
-/** How many of each list are asked for, and how many are shown at first. */
+/** How many entries of each list are asked for, and how many are shown at first. */
 export const RANKED = { asked: 100, shown: 10 };
 
 interface Entry {
   name: string;
   note?: string | null;
   flights: number;
-  /** What finds the entry's flights. */
+  /** The filters that find the entry's flights. */
   filters: Filters;
 }
 
@@ -25,7 +25,7 @@ interface RankingProps {
   title: string;
   head: string;
   entries: Entry[];
-  /** What the list waits for while it is empty. */
+  /** Shown while the list is empty, to say why. */
   waiting: ComponentChildren;
   total: number;
   period: Filters;

@@ -1,4 +1,4 @@
-/** What stands out today: new airframes, rare types, emergencies and alerts. */
+/** What stands out today: new airframes, rare types and emergencies. */
 import type { ComponentChildren, VNode } from "preact";
 import type { RecentAlert } from "../../lib/protocol/alert.ts";
 import type { MergedAlerts } from "../../lib/protocol/console.ts";
@@ -27,7 +27,10 @@ interface Props {
   today: Polled<Today>;
 }
 
-/** The card "Flights by hour" says why there is no answer, so that the reason is given once. */
+/**
+ * Shows the children once today's figures are loaded. The reason for a failure is left to the card "Flights by hour",
+ * so that it is given only once.
+ */
 function OfToday({ today, children }: Props & { children(today: Today): ComponentChildren }): VNode {
   if (today.data) return <>{children(today.data)}</>;
   return today.error ? <Empty title="Not known just now" /> : <Loading />;

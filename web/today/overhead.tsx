@@ -41,7 +41,7 @@ function nearestOf(planes: Plane[], station: Coordinates, elevationFt: number, n
       plane,
       distanceM,
       bearingDeg: (bearingDeg(station, { latitude, longitude }) + 360) % 360,
-      // An aircraft that is higher than it is far stands over 45° above the horizon.
+      // An aircraft whose height exceeds its distance stands more than 45° above the horizon.
       isOverhead: distanceM <= Math.max(DEFAULT_RADIUS_M, heightM),
     };
   }).sort((one, other) => one.distanceM - other.distanceM);

@@ -22,7 +22,7 @@ import { TodayByHour, TodayFigures } from "./traffic.tsx";
 
 const [SKY_POLL_MS, TODAY_POLL_MS] = [3_000, 15_000];
 
-/** The overview's four tiles in one row, which leads there. */
+/** The overview's four tiles in one row, which links to the overview. */
 function Vitals(): VNode {
   const status = useStatus();
   const vitals = {

@@ -16,7 +16,10 @@ import { Card } from "../ui/basics.tsx";
 import { Figure } from "../ui/figures.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
-/** A smaller difference from the usual is called none. So is one that chance explains, which matters while counts are low. */
+/**
+ * A count is "As usual" while it differs from the usual count by at most this share, or by at most
+ * `CHANCE_DEVIATIONS` standard deviations. The second limit matters while counts are low.
+ */
 const LEAST_DIFFERENCE = 0.05;
 const CHANCE_DEVIATIONS = 2;
 /** Before this hour, many of the flights in progress began yesterday, and the live sky does not say which. */
@@ -24,7 +27,7 @@ const FIRST_FAIR_HOUR = 1;
 const NO_USUAL = "The usual is known after three days with flights.";
 
 interface Live {
-  /** Null while that is not known. */
+  /** The number of flights in progress, or null while that is not known. */
   inProgress: number | null;
 }
 
@@ -45,7 +48,10 @@ function differenceText(flights: number, usual: number): string {
   return `${count(100 * Math.abs(difference) / usual)}% ${difference > 0 ? "more" : "fewer"}`;
 }
 
-/** The usual counts every flight that had begun by this time of day, so today's side needs those in progress too. */
+/**
+ * The usual count has every flight that had begun by this time of day, so today's count must include the flights in
+ * progress.
+ */
 function AgainstUsual({ today, inProgress }: Live & { today: Today | null }): VNode {
   const hour = useHour(today?.timezone);
   const title = "Against the usual";

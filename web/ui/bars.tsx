@@ -4,17 +4,17 @@ import { short } from "../app/format.ts";
 import { usePicking } from "./picking.ts";
 import { roundTicks } from "./scale.ts";
 
-/** A phone has room for so many ticks, as long as they have so many characters in all. */
+/** The most ticks that fit on a phone, and the most characters that their texts may have in all. */
 const [MAX_TICKS, MAX_TICK_CHARACTERS] = [6, 36];
-/** From so many bars on, there is no room between them. */
+/** With this many bars or more, the bars are drawn without gaps between them. */
 const CROWDED = 60;
 
 export interface Bar {
-  /** Under the axis, where there is room. */
+  /** The text under the axis, which is shown only where there is room. */
   tick: string;
   /** The bar's name and its figures, in words. */
   text: string;
-  /** One for each lane. */
+  /** One value for each lane. */
   values: number[];
   /** A second value, drawn as a line across the bar. */
   mark?: number;
@@ -24,12 +24,12 @@ export interface Bar {
 interface BarsProps {
   label: string;
   bars: Bar[];
-  /** What the bars measure, and what the marks do. */
+  /** What the bars measure. `markUnit` is what the marks measure. */
   unit: string;
   markUnit?: string;
-  /** The names of rows that share one scale. Without them there is one row, with an axis. */
+  /** The names of several rows of bars that share one scale. Without lanes there is one row, with a value axis. */
   lanes?: string[];
-  /** Only every so many bars can have a tick, such as the midnights among hours. */
+  /** Only every nth bar may have a tick, such as each midnight in a chart of hours. */
   tickEvery?: number;
 }
 

@@ -61,7 +61,7 @@ export function Notice({ tone, title, children }: Children & { tone: Tone; title
   );
 }
 
-/** The `warning` of one of the archive's replies. */
+/** Shows the `warning` of a reply from the archive, if the reply has one. */
 export function Incomplete({ warning }: { warning: string | undefined }): VNode | null {
   return warning ? <Notice tone="warn" title="These results may be incomplete">{warning}</Notice> : null;
 }
@@ -79,7 +79,7 @@ export function MissingPeers({ what, missing }: { what: string; missing: Missing
   );
 }
 
-/** Labelled values. One that is null, undefined, false or empty is left out. */
+/** A list of labelled values. A value that is null, undefined, false or empty is left out. */
 export function Facts({ of }: { of: Record<string, ComponentChildren> }): VNode {
   return (
     <dl class="facts">
@@ -106,7 +106,7 @@ export function Meter({ share }: { share: number }): VNode {
   );
 }
 
-/** A link to another console. Its address comes from the bus, so only http and https become links. */
+/** A link to another console. The address comes from the bus, so only an http or https URL becomes a link. */
 export function ConsoleLink({ url, children }: Children & { url: string | null }): VNode {
   if (!url || !/^https?:\/\//.test(url)) return <span>{children}</span>;
   return (

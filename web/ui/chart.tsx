@@ -1,3 +1,4 @@
+/** A line chart, drawn by uPlot, with a readout of the values under the pointer. */
 import type { VNode } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
@@ -25,7 +26,7 @@ export interface Line {
   values: (number | null)[];
   /** Without a shape, the values are joined by straight lines. */
   shape?: "steps" | "dots";
-  /** Its value at any time, for a chart that is given `cursorSeconds`. */
+  /** The line's value at any time. Only a chart that is given `cursorSeconds` needs this. */
   at?(timeSeconds: number): number | undefined;
 }
 
@@ -36,7 +37,7 @@ export interface Across {
   /** The least room for each tick. */
   spacePx: number;
   tickText(value: number, step: number): string;
-  /** For the readout. */
+  /** A position on the axis, as the readout shows it. */
   text(value: number): string;
 }
 
@@ -58,12 +59,12 @@ export interface ChartMark {
 
 interface ChartProps {
   label: string;
-  /** Seconds since 1970, unless `across` says otherwise. */
+  /** The horizontal positions of the values: seconds since 1970, unless `across` says otherwise. */
   times: number[];
   across?: Across;
-  /** From left to right. */
+  /** The marks must be in order, from left to right. */
   marks?: ChartMark[];
-  /** The value axis keeps to the data and need not reach zero, as suits decibels. */
+  /** Fits the value axis to the data, without reaching to zero, as suits decibels. */
   isFitted?: boolean;
   lines: Line[];
   format?(value: number): string;
@@ -71,11 +72,14 @@ interface ChartProps {
   span?: [number, number];
   /** The marks of the value axis, which then runs from the first to the last. */
   ticks?: number[];
-  /** A strip without axes. */
+  /** Draws a sparkline: a low strip without axes. */
   spark?: boolean;
   /** Charts with the same name share one cursor. */
   sync?: string;
-  /** The time that the readout is for, where several charts show the same. Else it is that of the nearest point. */
+  /**
+   * The time that the readout shows, when several charts show the same time. Without this, the readout shows the
+   * point that is nearest to the pointer.
+   */
   cursorSeconds?: number | null;
   /** Called only by the chart that the pointer is on. */
   onCursor?(timeSeconds: number | null): void;
@@ -141,7 +145,7 @@ function loneValues(plot: uPlot, series: number): number[] | null {
   return lone.length > 0 ? lone : null;
 }
 
-/** The time under the pointer. A point that is very near takes its place, so that a lone one can be read. */
+/** The time under the pointer. The time snaps to a point within `SNAP_PX`, so that a lone point can be read. */
 function pointedSeconds(plot: uPlot): number | null {
   const { idx: index, left = -1 } = plot.cursor;
   if (index === null || index === undefined || left < 0) return null;

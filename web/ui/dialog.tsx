@@ -9,7 +9,7 @@ interface DialogProps extends Children {
   onClose(): void;
 }
 
-/** The browser's own modal, which holds the focus, gives it back, and closes on Escape. */
+/** A native modal dialog, which traps the focus, returns the focus afterwards, and closes on Escape. */
 export function Dialog({ title, onClose, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -17,7 +17,7 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
     element.showModal();
     return () => element.close();
   }, []);
-  // The dialog goes when its owner takes it away, which may first have something to save.
+  // Escape does not close the dialog directly, because the parent component may first have something to save.
   const cancel = (event: Event): void => {
     event.preventDefault();
     onClose();
@@ -31,10 +31,10 @@ export function Dialog({ title, onClose, children }: DialogProps): VNode {
 }
 
 interface ConfirmProps extends DialogProps {
-  /** The label of the button that does it. */
+  /** The label of the button that confirms. */
   verb: string;
   dangerous?: boolean;
-  /** Its failure is shown in the dialog, which stays open. */
+  /** If this fails, the dialog stays open and shows the error. */
   onConfirm(): Promise<unknown>;
 }
 

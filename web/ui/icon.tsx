@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 
-/** Strokes on a 16 × 16 grid. Each tone has a shape of its own, so that colour is never the only sign. */
+/** SVG paths on a 16 × 16 grid. Each tone has a shape of its own, so that colour is never the only sign. */
 const PATHS = {
   good: "M3 8.5l3.2 3.2L13 4.8",
   warn: "M8 2L1.5 13.5h13zM8 6.5v3M8 11.5v.1",

@@ -1,4 +1,4 @@
-/** Adds a library's CSS with its code, in a layer, so that our own rules win whatever their order. */
+/** Adds a library's CSS to the page. The CSS goes into a cascade layer, so that the console's own rules always win. */
 export function adoptStyles(css: string): void {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`@layer library { ${css} }`);

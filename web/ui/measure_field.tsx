@@ -7,7 +7,7 @@ import { Field, TextInput } from "./form.tsx";
 interface MeasureFieldProps {
   label: string;
   measure: Measure;
-  /** A whole number in the API's unit; or what was typed, if that cannot be read. */
+  /** A whole number in the API's unit, or the typed text if that text is not a figure. */
   value: string;
   onChange(value: string): void;
   placeholder?: string;

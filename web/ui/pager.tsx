@@ -9,7 +9,7 @@ type Paging = Pick<FlightPage, "total" | "offset" | "next" | "previous">;
 
 interface PagerProps {
   page: Paging;
-  /** The list has the newest first. */
+  /** True for a list that has the newest first, whose buttons then say "Newer" and "Older". */
   isByTime?: boolean;
   hrefAt(cursor: string): string;
 }
@@ -37,7 +37,7 @@ export function PastTheEnd({ page, unit, hrefAt }: PagerProps & { unit: string }
   );
 }
 
-/** The body of a card: its children list `listed` rows, and the total and the pager follow. */
+/** The body of a card with a paged list. The children show the `listed` rows, and the total and the pager follow. */
 export function PagedList(props: PagerProps & Children & { listed: number; unit: string }): VNode {
   const { page, listed, unit, children } = props;
   if (listed === 0 && page.total > 0) return <PastTheEnd {...props} />;

@@ -7,7 +7,7 @@ const KEY_STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 export interface Picking {
   /** The `data-pick` of the element that is being read. */
   picked: string | null;
-  /** For the element that holds all that can be picked. */
+  /** These go on the element that contains all the elements that can be picked. */
   handlers: HTMLAttributes<HTMLDivElement>;
 }
 

@@ -4,7 +4,7 @@ import { RADIANS } from "../../lib/protocol/sphere.ts";
 import { units } from "../app/display.ts";
 import { roundTicks } from "./scale.ts";
 
-/** In the units of the picture, whose middle is the station. */
+/** The radius of the outer ring, in the SVG's own units. The station is at the origin. */
 export const RIM = 100;
 const COMPASS = ["N", "E", "S", "W"];
 const SPOKE_DEG = 30;
@@ -16,12 +16,12 @@ export function pointAt([bearingDeg, distance]: Corner): { x: number; y: number 
   return { x: distance * Math.sin(bearingDeg * RADIANS), y: -distance * Math.cos(bearingDeg * RADIANS) };
 }
 
-/** As the `points` of a polygon. */
+/** The corners as the `points` attribute of an SVG polygon. */
 export function pointsOf(corners: Corner[]): string {
   return corners.map(pointAt).map(({ x, y }) => `${x.toFixed(2)},${y.toFixed(2)}`).join(" ");
 }
 
-/** The outline of equal sectors from north, each of which reaches its own distance. */
+/** The outline of sectors of equal angle, clockwise from north, each of which reaches its own distance. */
 export function outlineOf(distances: readonly number[]): Corner[] {
   const sectorDeg = 360 / distances.length;
   return distances.flatMap((
@@ -30,7 +30,7 @@ export function outlineOf(distances: readonly number[]): Corner[] {
   ): Corner[] => [[at * sectorDeg, distance], [(at + 1) * sectorDeg, distance]]);
 }
 
-/** One of equal sectors from north, out to the rim. */
+/** Sector number `sector` among `of` sectors of equal angle, from the centre to the rim. */
 export function Wedge({ sector, of, ...rest }: { sector: number; of: number; class: string }): VNode {
   const corners = [0, 0.5, 1].map((part): Corner => [(sector + part) * 360 / of, RIM]);
   return <polygon {...rest} points={pointsOf([[0, 0], ...corners])} />;
@@ -40,9 +40,9 @@ interface PolarProps {
   label: string;
   /** The rim lies at least this far out. */
   reachM: number;
-  /** With this, one of so many sectors can be chosen, by the pointer or the arrow keys. */
+  /** Lets the user choose one of `count` sectors, with the pointer or the arrow keys. */
   sectors?: { count: number; chosen: number | null; onChoose(sector: number | null): void };
-  /** Draws the children over the grid and its labels, which would hide small signs. */
+  /** Draws the children over the grid, whose lines and labels would otherwise hide small signs. */
   isOverGrid?: boolean;
   children(scaled: (metres: number) => number): ComponentChildren;
 }

@@ -1,4 +1,4 @@
-/** The least step of 1, 2 or 5 times a power of ten that reaches `greatest` in at most so many steps. */
+/** The smallest step of 1, 2 or 5 times a power of ten that reaches `greatest` within `maxSteps` steps. */
 function roundStep(greatest: number, maxSteps: number): number {
   const least = Math.max(1, greatest / maxSteps);
   const power = 10 ** Math.floor(Math.log10(least));

@@ -1,3 +1,4 @@
+/** What a page shows while its data are loading, missing or out of date. */
 import type { ComponentChildren, VNode } from "preact";
 import { sentence, zonedClock } from "../app/format.ts";
 import type { Polled } from "../app/hooks.ts";
@@ -25,7 +26,7 @@ export function StaleNotice({ from }: { from: Polled<unknown> }): VNode | null {
   );
 }
 
-/** Shows what was loaded; else that it is on its way, or why it is not. */
+/** Shows the data once they are loaded. Until then, shows "Loading…" or the reason why loading failed. */
 export function Loaded<Data>(
   { from, children }: { from: Polled<Data>; children(data: Data): ComponentChildren },
 ): VNode {

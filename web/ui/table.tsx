@@ -7,7 +7,7 @@ export interface Column<Row> {
   class?: string;
 }
 
-/** Ties the rows to something else, such as a map, so that pointing at either marks both. */
+/** Links the rows to another view, such as a map, so that pointing at an item in either view marks it in both. */
 export interface Pointing {
   key: string | null;
   onPoint(key: string | null): void;
