@@ -146,6 +146,28 @@ testWith(
       assert.equal((await (await station()).json("/api/flights/charted")).note, "Half a thought");
     });
 
+    await t.step(
+      "a map that stands still takes other units for its scale, its rings and its labels",
+      async () => {
+        await goTo(tab, `replay/400F98?at=2026-03-01T12:05:00Z&view=${ROOF.latitude},${ROOF.longitude},7`);
+        await tab.sees("1,219 m");
+        await page.locator(".ring-label").getByText("50 km").waitFor();
+        await page.evaluate(() => {
+          const { fillText } = CanvasRenderingContext2D.prototype;
+          CanvasRenderingContext2D.prototype.fillText = function (text, ...place) {
+            if (this.canvas.matches(".scene")) this.canvas.dataset.texts += `|${text}`;
+            fillText.call(this, text, ...place);
+          };
+        });
+        await tab.choose({ Units: "aviation" });
+        await page.locator(".leaflet-control-scale-line").getByText(/^\d+ NM$/).waitFor();
+        // Leaflet fades a label out before it removes the label.
+        await page.locator(".ring-label").getByText("300 km").waitFor({ state: "detached" });
+        assert.deepEqual(await textsOf(page.locator(".ring-label")), ["50 NM", "100 NM", "150 NM"]);
+        await page.locator('.scene[data-texts*="|4,000 ft"]').waitFor();
+      },
+    );
+
     await t.step("the bar has five groups, whose pages the keyboard reaches", async () => {
       assert.deepEqual(await textsOf(page.locator(".page-groups a")), [
         "Today",

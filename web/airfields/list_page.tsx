@@ -1,14 +1,16 @@
 /** The airfields that had movements in a period. */
 import type { VNode } from "preact";
 import type { AirfieldCount, AirfieldList } from "../../lib/protocol/statistics.ts";
+import { apiPath } from "../app/api.ts";
 import { useKeptScroll } from "../app/kept_scroll.ts";
 import { href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { CsvLink } from "../history/csv_link.tsx";
-import { apiPath, type Filters } from "../history/search.ts";
+import type { Filters } from "../history/search.ts";
+import { Answering, EmptyPeriod } from "../logbook/answering.tsx";
 import { ForOwner, NeedsReference } from "../logbook/hints.tsx";
 import { PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
-import { Answering, EmptyPeriod, PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
+import { PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
 import { SettingsLink } from "../settings/link.tsx";
 import { Card, Notice, PageHead } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";

@@ -5,13 +5,13 @@ import type { MovementCounts } from "../../lib/protocol/statistics.ts";
 import { count } from "../app/format.ts";
 import { localDay, localTime } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
-import { sumOf } from "../logbook/stretches.ts";
+import { sumOf } from "../app/sum.ts";
 import { Card } from "../ui/basics.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 
 export type Kind = Movement["kind"];
 
-export const KIND_NAMES: Record<Kind, string> = {
+const KIND_NAMES: Record<Kind, string> = {
   takeoff: "Take-off",
   landing: "Landing",
   touch_and_go: "Touch-and-go",

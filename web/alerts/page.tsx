@@ -1,20 +1,16 @@
 /** The latest alerts of every instance, and what became of each alert. */
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Delivery, RecentAlert } from "../../lib/protocol/alert.ts";
 import type { MergedAlerts } from "../../lib/protocol/console.ts";
 import { alertText } from "../app/alert_text.ts";
-import { api } from "../app/api.ts";
-import { count, dateTime, shortInstance } from "../app/format.ts";
-import { useAction, useApi } from "../app/hooks.ts";
+import { dateTime } from "../app/format.ts";
+import { useApi } from "../app/hooks.ts";
 import { chosenZone } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
-import { Availability } from "../overview/detail.tsx";
-import { SettingsLink } from "../settings/link.tsx";
 import { Badge, Card, MissingPeers, PageHead, type Tone } from "../ui/basics.tsx";
-import { ErrorText } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
+import { Destinations } from "./destinations.tsx";
 
 function Links({ alert }: RecentAlert): VNode | null {
   if (alert.kind !== "rule") return null;
@@ -67,60 +63,6 @@ function AlertText(recent: RecentAlert): VNode {
         {fates.length === 0 && <span class="note">{whyUndelivered(alert)}</span>}
       </div>
     </>
-  );
-}
-
-function Destinations({ destinations }: Pick<MergedAlerts, "destinations">): VNode {
-  const action = useAction();
-  const [sentTo, setSentTo] = useState<string[] | null>(null);
-  const test = (): Promise<void> =>
-    action.run(async () =>
-      setSentTo((await api<{ destinations: string[] }>("alerts/test", { method: "POST" })).destinations)
-    );
-  const button = destinations.length > 0 && (
-    <button type="button" disabled={action.busy} onClick={test}>Send a test</button>
-  );
-  return (
-    <Card title="Destinations" aside={button}>
-      <Table
-        rows={destinations}
-        keyOf={(one) => one.instance + one.name}
-        empty={
-          <Empty title="Alerts are shown only here">
-            <p>
-              To have them sent by ntfy, Discord, a webhook or MQTT, add a destination in{" "}
-              <SettingsLink part="alerts" />.
-            </p>
-          </Empty>
-        }
-        columns={[
-          { head: "To", class: "text", cell: (one) => <Noted note={one.detail}>{one.name}</Noted> },
-          { head: "From", class: "extra", cell: (one) => shortInstance(one.instance) },
-          {
-            head: "State",
-            cell: (one) =>
-              one.tried === false
-                ? (
-                  <Badge tone="idle">
-                    {one.sent_total ? "Not tried since the restart" : "Not tried yet"}
-                  </Badge>
-                )
-                : <Availability available={one.available} />,
-          },
-          { head: "Sent", class: "number", cell: (one) => count(one.sent_total ?? one.sent) },
-          { head: "Waiting", class: "number", cell: (one) => count(one.waiting) },
-          { head: "Dropped", class: "number extra", cell: (one) => count(one.dropped_total ?? one.dropped) },
-        ]}
-      />
-      {action.error && (
-        <footer>
-          <ErrorText error={action.error} />
-        </footer>
-      )}
-      {sentTo && !action.error && (
-        <footer aria-live="polite">A test is on its way to {sentTo.join(", ")}.</footer>
-      )}
-    </Card>
   );
 }
 

@@ -10,7 +10,7 @@ export const LOGGED_OUT = "skyfollower:logged-out";
 /** Fired when settings have been saved, so that every page gets the new `Site`. */
 export const SITE_CHANGED = "skyfollower:site-changed";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when nothing answered. */
   constructor(readonly status: number, message: string) {
     super(message);
@@ -58,6 +58,23 @@ export async function request(path: string, call: Call = {}): Promise<Response> 
 export async function api<Reply = void>(path: string, call: Call = {}): Promise<Reply> {
   const response = await request(path, call);
   return response.status === 204 ? undefined as Reply : await response.json();
+}
+
+/** A route with its query. Values are trimmed, and blank ones are left out. */
+export function apiPath(route: string, query: Readonly<Record<string, string>>): string {
+  const given = Object.entries(query).map(([name, value]) => [name, value.trim()]).filter(([, value]) =>
+    value
+  );
+  return `${route}?${new URLSearchParams(given)}`;
+}
+
+export function flightPath(id: string): string {
+  return `flights/${encodeURIComponent(id)}`;
+}
+
+/** Whether the server answered with one of the statuses. */
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
 }
 
 export function errorText(error: unknown): string {

@@ -1,5 +1,6 @@
 /** Dates of the calendar, such as "2026-03-01": counting with them, and putting them into words. Pure. */
 import { MS_PER_DAY } from "../../lib/protocol/time.ts";
+import type { DailyHours } from "../../lib/protocol/zone.ts";
 
 export const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
@@ -42,6 +43,11 @@ export function shortDateText(date: string): string {
   return dateText(date, { day: "numeric", month: "short" });
 }
 
+/** "Mar 2026". */
+export function shortMonthText(date: string): string {
+  return dateText(date, { month: "short", year: "numeric" });
+}
+
 /** "Sun, 1 Mar 2026". */
 export function weekdayText(date: string): string {
   return dateText(date, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
@@ -55,4 +61,10 @@ export function timeText(wallClock: string): string {
 /** "07:00". */
 export function hourText(hour: number): string {
   return `${String(hour).padStart(2, "0")}:00`;
+}
+
+/** Whether a time of day, in milliseconds after midnight, lies within hours that may run over midnight. */
+export function isWithinHours({ startMs, endMs }: DailyHours, timeOfDayMs: number): boolean {
+  const [hasBegun, hasEnded] = [timeOfDayMs >= startMs, timeOfDayMs >= endMs];
+  return startMs < endMs ? hasBegun && !hasEnded : hasBegun || !hasEnded;
 }

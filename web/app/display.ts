@@ -2,9 +2,11 @@
  * The units and the clock in which this browser shows every page. A change renders the page again without resetting
  * its state, so an effect or a memo that uses the units must list `units().system` among its dependencies.
  */
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Site } from "../../lib/protocol/console.ts";
+import { capital } from "../../lib/protocol/phrases.ts";
 import { UNIT_SYSTEMS, Units, type UnitSystem } from "../../lib/protocol/units.ts";
+import { useWindowEvent } from "./hooks.ts";
 import { storage } from "./storage.ts";
 
 /** Fired when the units or the clock have changed. */
@@ -13,6 +15,13 @@ const DISPLAY_CHANGED = "skyfollower:display-changed";
 const KEYS = { units: "skyfollower-units", clock: "skyfollower-clock" };
 
 export type Clock = "local" | "utc";
+
+/** The systems of units as the options of a list, with labels such as "Metric: m, km/h, km". */
+export const UNIT_CHOICES: (readonly [UnitSystem, string])[] = UNIT_SYSTEMS.map((system) => {
+  const measures = ["height", "speed", "distance"] as const;
+  const symbols = measures.map((measure) => new Units(system).of(measure).symbol);
+  return [system, `${capital(system)}: ${symbols.join(", ")}`];
+});
 
 let station: Pick<Site, "units" | "timezone"> = { units: "aviation", timezone: "UTC" };
 let chosenUnits = UNIT_SYSTEMS.find((system) => system === storage()?.getItem(KEYS.units));
@@ -30,11 +39,7 @@ export function stationZone(): string {
 /** Renders the calling component and its children again whenever the units or the clock change. */
 export function useDisplay(): void {
   const [, setChanges] = useState(0);
-  useEffect(() => {
-    const redraw = (): void => setChanges((changes) => changes + 1);
-    addEventListener(DISPLAY_CHANGED, redraw);
-    return () => removeEventListener(DISPLAY_CHANGED, redraw);
-  }, []);
+  useWindowEvent(DISPLAY_CHANGED, () => setChanges((changes) => changes + 1));
 }
 
 /** The units that this browser has chosen, or null while the station's units apply. */

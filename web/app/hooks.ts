@@ -23,8 +23,7 @@ export function useLoad<Data>(key: string | null, load: () => Promise<Data>, int
   const blank: Answer<Data> = { key, data: null, error: null, atMs: 0 };
   const [answer, setAnswer] = useState(blank);
   const [round, setRound] = useState(0);
-  const latest = useRef({ load, intervalMs });
-  latest.current = { load, intervalMs };
+  const latest = useLatest({ load, intervalMs });
   useEffect(() => {
     if (key === null) return;
     const ended = new AbortController();
@@ -86,4 +85,21 @@ export function useAction(): Action {
     setState({ busy: false, error: await work().then(() => null, errorText) });
   };
   return { ...state, run };
+}
+
+/** A ref that always holds the value of the latest render, for a listener or a timer that outlives a render. */
+export function useLatest<Value>(value: Value): { readonly current: Value } {
+  const latest = useRef(value);
+  latest.current = value;
+  return latest;
+}
+
+/** Listens to an event of the window for as long as the component is mounted. */
+export function useWindowEvent<Fired extends Event>(name: string, listener: (event: Fired) => void): void {
+  const latest = useLatest(listener);
+  useEffect(() => {
+    const listen = (event: Event): void => latest.current(event as Fired);
+    addEventListener(name, listen);
+    return () => removeEventListener(name, listen);
+  }, [name]);
 }

@@ -79,7 +79,7 @@ export function localMinute(time: string | number, zone: string): string {
   return localTime(time, zone).slice(0, 16);
 }
 
-export function hasOffset(typed: string): boolean {
+function hasOffset(typed: string): boolean {
   return /:\d\d[\d.,]* ?(Z|UTC|[+-][\d:]+)$/i.test(typed);
 }
 
@@ -106,4 +106,9 @@ export function momentMsOf(typed: string, zone: string, latestMs: number): numbe
   return [0, 1]
     .map((days) => timeMsOf(`${daysBefore(latestMs, days, zone)} ${hours.padStart(2, "0")}:${rest}`, zone))
     .find((timeMs) => timeMs <= latestMs) ?? NaN;
+}
+
+/** An ISO 8601 time in seconds since 1970. */
+export function secondsOf(time: string): number {
+  return Date.parse(time) / 1000;
 }

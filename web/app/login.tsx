@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Children } from "../ui/basics.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText, Field, Form } from "../ui/form.tsx";
 import { Brand } from "../ui/icon.tsx";
@@ -47,16 +48,25 @@ function LoginForm({ onLogin }: LoginProps): VNode {
   );
 }
 
-export function Login({ onLogin }: LoginProps): VNode {
+/** The whole page of someone who cannot enter the console. */
+function Gate({ children }: Children): VNode {
   return (
     <main class="gate">
       <div class="card stack padded">
         <h1>
           <Brand />
         </h1>
-        <LoginForm onLogin={onLogin} />
+        {children}
       </div>
     </main>
+  );
+}
+
+export function Login({ onLogin }: LoginProps): VNode {
+  return (
+    <Gate>
+      <LoginForm onLogin={onLogin} />
+    </Gate>
   );
 }
 
@@ -89,14 +99,9 @@ export function OwnersPage({ onLogin }: LoginProps): VNode {
 
 export function Closed(): VNode {
   return (
-    <main class="gate">
-      <div class="card stack padded">
-        <h1>
-          <Brand />
-        </h1>
-        <p>This console is closed, because it listens beyond loopback with no ADMIN_TOKEN.</p>
-        <p class="muted">Set ADMIN_TOKEN and start the instance again. Its relay routes work meanwhile.</p>
-      </div>
-    </main>
+    <Gate>
+      <p>This console is closed, because it listens beyond loopback with no ADMIN_TOKEN.</p>
+      <p class="muted">Set ADMIN_TOKEN and start the instance again. Its relay routes work meanwhile.</p>
+    </Gate>
   );
 }

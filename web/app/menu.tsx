@@ -2,11 +2,10 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Site } from "../../lib/protocol/console.ts";
-import { UNIT_SYSTEMS, Units, type UnitSystem } from "../../lib/protocol/units.ts";
+import type { UnitSystem } from "../../lib/protocol/units.ts";
 import { Field, Select } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { chooseClock, chooseUnits, clockChoice, unitsChoice } from "./display.ts";
-import { capital } from "./format.ts";
+import { chooseClock, chooseUnits, clockChoice, UNIT_CHOICES, unitsChoice } from "./display.ts";
 import { localZoneOf, zoneOf } from "./local_time.ts";
 import type { Theming } from "./theme.ts";
 
@@ -20,14 +19,6 @@ interface MenuProps {
   onLogout: (() => void) | null;
 }
 
-/** "Metric: m, km/h, km". */
-function systemText(system: UnitSystem): string {
-  const symbols = (["height", "speed", "distance"] as const).map((measure) =>
-    new Units(system).of(measure).symbol
-  );
-  return `${capital(system)}: ${symbols.join(", ")}`;
-}
-
 function Choices({ site, theming, askedZone }: MenuProps): VNode {
   const shownZone = zoneOf(site, askedZone);
   return (
@@ -37,7 +28,7 @@ function Choices({ site, theming, askedZone }: MenuProps): VNode {
           value={unitsChoice() ?? ""}
           options={[
             ["", `The station's (${site.units})`],
-            ...UNIT_SYSTEMS.map((system) => [system, systemText(system)] as const),
+            ...UNIT_CHOICES,
           ]}
           onChange={(system) => chooseUnits(system || null)}
         />

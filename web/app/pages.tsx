@@ -47,7 +47,7 @@ export function CurrentPage({ route }: { route: Route }): VNode {
         <p>
           {crash
             ? errorText(crash)
-            : "The instance is away, or has been upgraded since the console was opened."}
+            : "The instance does not answer, or has been upgraded since the console was opened."}
         </p>
         <button type="button" onClick={() => location.reload()}>Reload</button>
       </Empty>

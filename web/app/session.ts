@@ -1,8 +1,8 @@
 /** Who is using the console. When a login expires, the page stays in place, so that nothing typed is lost. */
-import { useEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Session } from "../../lib/protocol/console.ts";
 import { api, LOGGED_OUT, SITE_CHANGED } from "./api.ts";
-import { type Polled, useLoad } from "./hooks.ts";
+import { type Polled, useLoad, useWindowEvent } from "./hooks.ts";
 
 const RANKS: Record<Session["access"], number> = {
   closed: 0,
@@ -32,7 +32,8 @@ export function useSession(): Sessions {
     shown.current = session;
     return { ...session, hasEnded: false };
   });
-  useEffect(() => [LOGGED_OUT, SITE_CHANGED].forEach((name) => addEventListener(name, polled.refresh)), []);
+  useWindowEvent(LOGGED_OUT, polled.refresh);
+  useWindowEvent(SITE_CHANGED, polled.refresh);
   return {
     ...polled,
     begin(): void {

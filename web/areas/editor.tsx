@@ -1,12 +1,11 @@
 /** The form that edits one area, beside the map on which its outline is drawn. */
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { type Area, checkArea, type ListedArea, type LonLat } from "../../lib/rules/area.ts";
-import { numberOf } from "../../lib/rules/checked.ts";
+import { type Area, checkArea, type ListedArea } from "../../lib/rules/area.ts";
 import { sentence } from "../app/format.ts";
 import { useAction } from "../app/hooks.ts";
 import { go, href } from "../app/router.ts";
-import { DEFAULT_AREA_COLOR, isDrawable, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
+import { DEFAULT_AREA_COLOR, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
 import type { L } from "../map/leaflet.ts";
 import { fitTo } from "../map/map_view.tsx";
 import { cornerAt, useOutlineEditor } from "../map/outline_editor.ts";
@@ -14,47 +13,21 @@ import { EditorButtons, NameFields, problemAt } from "../rules/editor_parts.tsx"
 import { save, type Stored } from "../rules/stored.ts";
 import { Notice } from "../ui/basics.tsx";
 import { Checkbox, ErrorText, Field, Form } from "../ui/form.tsx";
+import { cornersText, editableRingsOf, MAX_EDITED_CORNERS, readCorners } from "./corners.ts";
 import { type AreaWork, unsavedAreas } from "./unsaved.ts";
+import { isDrawable } from "./usable.ts";
 
-/** An imported border may have thousands of corners, and a handle for each would hide the map. */
-const MAX_EDITED_CORNERS = 300;
 /** The map opens on an area no closer than this. */
 const MAX_FITTED_ZOOM = 16;
 
-function textOf(corners: LonLat[]): string {
-  return corners.map(([longitude, latitude]) => `${latitude}, ${longitude}`).join("\n");
-}
-
-function readCorners(text: string): { corners: LonLat[]; error: string | null } {
-  const corners: LonLat[] = [];
-  for (const [index, line] of text.split("\n").entries()) {
-    if (line.trim() === "") continue;
-    const [latitude, longitude, ...more] = line.trim().split(/[\s,;]+/).map(numberOf);
-    if (!(Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180) || more.length > 0) {
-      return { corners, error: `line ${index + 1} must be a latitude and a longitude, such as 51.47, -0.46` };
-    }
-    corners.push([longitude, latitude]);
-  }
-  return { corners, error: null };
-}
-
-/** The rings of an area whose outline can be edited here, or null for any other area. */
-function ringsOf(area: ListedArea | undefined): LonLat[][] | null {
-  if (!area || !isDrawable(area)) return [[]];
-  const { geometry } = area;
-  return geometry.type === "Polygon" && geometry.coordinates[0].length <= MAX_EDITED_CORNERS
-    ? geometry.coordinates
-    : null;
-}
-
 export function AreaEditor({ map, stored }: { map: L.Map; stored: Stored<ListedArea> | null }): VNode {
   const area = stored?.item;
-  const [rings] = useState(() => ringsOf(area));
+  const [rings] = useState(() => editableRingsOf(area));
   const key = area?.identifier ?? "";
   const [untouched] = useState((): AreaWork => ({
     // The geometry may be large, and comes from `rings` or from `area` when the area is saved.
     draft: { name: "", identifier: "", locked: false, ...area, ...{ geometry: undefined } },
-    text: textOf(rings?.[0].slice(0, -1) ?? []),
+    text: cornersText(rings?.[0].slice(0, -1) ?? []),
     etag: stored?.etag ?? null,
   }));
   const [restored, setRestored] = useState(() => unsavedAreas.of(key));
@@ -86,7 +59,7 @@ export function AreaEditor({ map, stored }: { map: L.Map; stored: Stored<ListedA
   const tooFew = submitted ? "an area needs at least three corners" : null;
   const shapeError = typingError ?? (rings && corners.length < 3 ? tooFew : problemAt(problems, "geometry"));
 
-  useOutlineEditor(map, editable ? corners : null, color, (corners) => setText(textOf(corners)));
+  useOutlineEditor(map, editable ? corners : null, color, (corners) => setText(cornersText(corners)));
   useAreaShapes(
     map,
     useMemo(() => editable ? null : checked.ok ? [checked.value] : null, [editable, checked]),
@@ -129,12 +102,12 @@ export function AreaEditor({ map, stored }: { map: L.Map; stored: Stored<ListedA
           ? "Click the map to add corners. Drag one to move it, or double-click it to take it away."
           : rings
           ? "Its shape is locked."
-          : "Only a single outline of up to 300 corners can be reshaped here. To change this one, import it again."}
+          : `Only a single outline of up to ${MAX_EDITED_CORNERS} corners can be reshaped here. To change this one, import it again.`}
       </p>
       <NameFields
         draft={draft}
         isNew={!area}
-        hint="Rules name the area by it."
+        hint="Rules refer to the area by this identifier."
         problems={problems}
         onChange={change}
       />
@@ -151,13 +124,13 @@ export function AreaEditor({ map, stored }: { map: L.Map; stored: Stored<ListedA
       )}
       {editable && (
         <div class="row">
-          <button type="button" onClick={() => setText(textOf([...corners, cornerAt(map.getCenter())]))}>
+          <button type="button" onClick={() => setText(cornersText([...corners, cornerAt(map.getCenter())]))}>
             Add the map's centre
           </button>
           <button
             type="button"
             disabled={corners.length === 0}
-            onClick={() => setText(textOf(corners.slice(0, -1)))}
+            onClick={() => setText(cornersText(corners.slice(0, -1)))}
           >
             Remove the last
           </button>

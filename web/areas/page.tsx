@@ -7,7 +7,7 @@ import { api } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { type Polled, useApi, useLoad } from "../app/hooks.ts";
 import { go, href, type Route } from "../app/router.ts";
-import { isDrawable, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
+import { shapeOf, useAreaShapes } from "../map/area_shapes.ts";
 import type { L } from "../map/leaflet.ts";
 import { fitTo, MapView } from "../map/map_view.tsx";
 import { placesOf, planeOf } from "../map/plane.ts";
@@ -18,6 +18,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import { AreaEditor } from "./editor.tsx";
 import { unsavedAreas } from "./unsaved.ts";
+import { isDrawable } from "./usable.ts";
 
 function purposeOf(area: ListedArea): VNode {
   if (unsavedAreas.of(area.identifier)) return <Badge tone="info">Unsaved changes</Badge>;

@@ -44,7 +44,9 @@ function relaysFor({ instances }: Fleet, node: string): string {
 function formFor(fleet: Fleet, node: string, role: string): OrderForm {
   const fields: OrderField[] = [{ name: "role", label: "Role", value: role, choices: Object.keys(EFFECTS) }];
   if (role !== "processor") {
-    const hint = role === "receiver" ? "The station's name." : "Tells it from the others of its role.";
+    const hint = role === "receiver"
+      ? "The station's name."
+      : "A name that no other instance of this role has.";
     fields.push({ name: "name", label: "Name", value: freeName(fleet, role, node), hint, required: true });
   }
   if (role === "receiver") {

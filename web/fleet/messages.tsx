@@ -9,7 +9,7 @@ import { ago, shortInstance } from "../app/format.ts";
 import { useAction } from "../app/hooks.ts";
 import { Card } from "../ui/basics.tsx";
 import { Confirm } from "../ui/dialog.tsx";
-import { ErrorText, Field, Select, TextInput } from "../ui/form.tsx";
+import { ErrorFooter, Field, Select, TextInput } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 
@@ -77,7 +77,8 @@ export function Messages(): VNode {
               keyOf={(message) => message.id}
               empty={
                 <Empty title="No unread messages">
-                  This console shows those to {[...new Set([ALL, ...destinations])].join(", ")}.
+                  This console shows the messages that are addressed to{" "}
+                  {[...new Set([ALL, ...destinations])].join(", ")}.
                 </Empty>
               }
               columns={[
@@ -98,11 +99,7 @@ export function Messages(): VNode {
           </div>
         )}
       </Loaded>
-      {action.error && (
-        <footer>
-          <ErrorText error={action.error} />
-        </footer>
-      )}
+      <ErrorFooter error={action.error} />
       {writing && <Compose onClose={close} />}
     </Card>
   );

@@ -8,7 +8,7 @@ import {
 } from "../../lib/bus/types.ts";
 import { shortInstance } from "../app/format.ts";
 import { addOrder } from "./add_order.ts";
-import { isUp } from "./state_badge.tsx";
+import { isUp } from "./instance_state.ts";
 
 export interface OrderField {
   name: string;
@@ -43,15 +43,16 @@ export interface Order extends CommandRequest, OrderForm {
   argsOf?(typed: Record<string, string>): Record<string, unknown>;
 }
 
+const SPOOLS_FRAMES = "It keeps reading its feeds, and spools the frames to disk until it is woken.";
 const SUSPENSIONS: Record<string, string> = {
-  receiver: "It keeps reading its feeds, and spools the frames to disk until it is woken.",
-  standalone: "It keeps reading its feeds, and spools the frames to disk until it is woken.",
+  receiver: SPOOLS_FRAMES,
+  standalone: SPOOLS_FRAMES,
   processor: "Its queue fills in RabbitMQ, and its aircraft stand still on the map until it is woken.",
 };
 
 export const TASK_PURPOSES: Record<string, string | undefined> = {
   "reindex": "Rebuilds the search index from the archive.",
-  "retry-set-aside": "Tries the messages that were set aside again.",
+  "retry-set-aside": "Retries the messages that were set aside.",
   "refresh-reference": "Loads the reference data anew.",
   "enrich": "Gives archived flights the registration, type, operator and route that they lack.",
   "adopt-store":

@@ -10,11 +10,13 @@ import { chosenZone } from "../app/local_time.ts";
 import { Card, MissingPeers, Notice, PageHead } from "../ui/basics.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
-import { NodeCard, Processors, Tasks } from "./members.tsx";
 import { Messages } from "./messages.tsx";
+import { NodeCard } from "./node_card.tsx";
 import { OrderDialog } from "./order_dialog.tsx";
 import { OutcomeBadge } from "./order_progress.tsx";
 import type { Order } from "./orders.ts";
+import { Processors } from "./processors.tsx";
+import { Tasks } from "./tasks.tsx";
 
 function Audit({ audit }: { audit: Polled<MergedAudit> }): VNode {
   return (

@@ -1,7 +1,7 @@
 /** What this console can still reach when the broker, or its own instance, is gone. */
 import type { Fleet, FleetInstance } from "../../lib/bus/types.ts";
+import { isUp } from "./instance_state.ts";
 import type { Order } from "./orders.ts";
-import { isUp } from "./state_badge.tsx";
 
 /** An agent and its children pass commands to each other through pipes, which need no broker. */
 function isPiped({ role, supervised }: FleetInstance): boolean {

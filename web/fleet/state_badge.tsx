@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { StatusType } from "../../lib/bus/key.ts";
 import type { InstanceHealth } from "../../lib/protocol/health.ts";
-import type { Status } from "../../lib/protocol/status.ts";
 import { TONES } from "../overview/tones.ts";
 import { Badge, type Tone } from "../ui/basics.tsx";
+import { isUp } from "./instance_state.ts";
 
 const LOOKS: Record<StatusType, [Tone, string]> = {
   "Running": ["good", "Running"],
@@ -17,21 +17,9 @@ const LOOKS: Record<StatusType, [Tone, string]> = {
   "Stopped": ["idle", "Stopped"],
 };
 
-/** Whether an instance or a node in this state reports on the bus and takes commands. */
-export function isUp(state: StatusType): boolean {
-  return state === "Running" || state === "Restart-Success" || state === "Suspended";
-}
-
 export function StateBadge({ state }: { state: StatusType }): VNode {
   const [tone, label] = LOOKS[state];
   return <Badge tone={tone}>{label}</Badge>;
-}
-
-export function healthOf(
-  { health }: Status,
-  { instance, node }: Pick<InstanceHealth, "instance" | "node">,
-): InstanceHealth | undefined {
-  return health.instances.find((one) => one.instance === instance && one.node === node);
 }
 
 /**

@@ -1,5 +1,5 @@
 /** Queries the archive, and keeps a refused query, which the user can correct, apart from a failure of the server. */
-import { api, ApiError } from "../app/api.ts";
+import { api, hasStatus } from "../app/api.ts";
 import { type Polled, useLoad } from "../app/hooks.ts";
 
 export interface Refusal {
@@ -14,7 +14,7 @@ export interface Answer<Data> extends Polled<Data> {
 
 /** The refusal in an answer with status 422. Any other error is thrown again. */
 export function refusalOf(error: unknown): Refusal {
-  if (!(error instanceof ApiError) || error.status !== 422) throw error;
+  if (!hasStatus(error, 422)) throw error;
   const [, field = null, problem = error.message] = /^(\w+): (.*)$/s.exec(error.message) ?? [];
   return { field, problem };
 }

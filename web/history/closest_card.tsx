@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import type { FlightRecord } from "../../lib/protocol/flight.ts";
 import type { ClosestApproach, SearchedPlace } from "../../lib/protocol/history.ts";
+import { apiPath, flightPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { sentence } from "../app/format.ts";
 import { NeedsPosition } from "../logbook/hints.tsx";
@@ -10,7 +11,7 @@ import { Card, Facts } from "../ui/basics.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Answer, useAnswer } from "./answer.ts";
 import { HeightNotes, passFacts, passReplayHref, useElevationFt } from "./pass.tsx";
-import { apiPath, type Filters, hasPlace } from "./search.ts";
+import { type Filters, hasPlace } from "./search.ts";
 
 /** Null where the flight has no position, or there is no place to measure from. */
 export function useClosest(flight: FlightRecord, search: Filters): Answer<ClosestApproach> | null {
@@ -18,7 +19,7 @@ export function useClosest(flight: FlightRecord, search: Filters): Answer<Closes
   const station = useShared().site.station ?? flight.reception?.find((one) => one.station)?.station;
   const query = hasPlace(search) ? search : station && { near: coordinatesText(station) };
   const path = query && flight.positions.length > 0
-    ? apiPath(`flights/${encodeURIComponent(flight._id)}/closest`, query)
+    ? apiPath(`${flightPath(flight._id)}/closest`, query)
     : null;
   const answer = useAnswer<ClosestApproach>(path);
   return path ? answer : null;

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
-import { apiPath, type Filters } from "./search.ts";
+import type { Filters } from "./search.ts";
 
 /** Downloads every page of a list, which a viewer may not do. */
 export function CsvLink({ route, query }: { route: string; query: Filters }): VNode | null {

@@ -1,13 +1,13 @@
 /** The charts of one flight: altitude, speed, wind and temperature. */
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { FlightRecord } from "../../lib/protocol/flight.ts";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
+import type { FlightRecord } from "../../lib/protocol/flight.ts";
 import { US_PER_SECOND } from "../../lib/protocol/time.ts";
 import type { Measure } from "../../lib/protocol/units.ts";
 import { units } from "../app/display.ts";
 import { measure } from "../app/format.ts";
-import { secondsOf } from "../map/plane.ts";
+import { secondsOf } from "../app/local_time.ts";
 import { Card } from "../ui/basics.tsx";
 import { Chart, clockAcross, type Line } from "../ui/chart.tsx";
 import { aligned, barometricCurve, type Curve, readingCurve, trackCurve } from "./curves.ts";

@@ -1,69 +1,13 @@
+/** The table of flights that the history, the overview and an airframe's page share. */
 import type { VNode } from "preact";
-import { isEmergency } from "../../lib/protocol/console.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
 import type { ListedFlight } from "../../lib/protocol/history.ts";
-import type { BriefFlight } from "../../lib/protocol/statistics.ts";
 import { count, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
 import { chosenZone, localTime } from "../app/local_time.ts";
-import { href } from "../app/router.ts";
-import { MarkSign } from "../map/mark_sign.tsx";
-import { type Children, Tags } from "../ui/basics.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Tags } from "../ui/basics.tsx";
 import { type Column, type Pointing, Table } from "../ui/table.tsx";
-import { OutlineSign } from "./outline.tsx";
-
-export function flightName({ ident, aircraft }: Pick<FlightSummary, "ident" | "aircraft">): string {
-  return ident ?? aircraft.registration ?? aircraft.icao_hex;
-}
-
-export function routeOf(
-  { origin, destination }: Pick<FlightSummary, "origin" | "destination">,
-): string | null {
-  if (origin && destination) return `${origin} → ${destination}`;
-  return origin ? `From ${origin}` : destination && `To ${destination}`;
-}
-
-/** "British Airways · A319 · G-DBCJ", as far as it is known. */
-export function aircraftText({ operator, aircraft, ident }: BriefFlight): string {
-  return [operator?.name, aircraft.type_designator, ident && aircraft.registration].filter(Boolean).join(
-    " · ",
-  );
-}
-
-/** A link to the flight's page, with the flight's signs and its note. `query` is added to the link. */
-export function FlightLink(
-  { flight, query }: { flight: BriefFlight; query?: Record<string, string> },
-): VNode {
-  const mark = isEmergency(flight) ? "emergency" : flight.aircraft.military ? "military" : null;
-  return (
-    <>
-      <a href={href("history", flight._id, query)}>{flightName(flight)}</a>{" "}
-      {flight.starred && (
-        <span class="starred" role="img" aria-label="Starred">
-          <Icon name="star" />
-        </span>
-      )} <MarkSign mark={mark} /> <OutlineSign flight={flight} />{" "}
-      {flight.in_progress && <span class="tag position">in progress</span>}
-      {flight.note && <div class="note excerpt" title={flight.note}>{flight.note}</div>}
-    </>
-  );
-}
-
-/** A link to the airframe's page. Without children, the link shows the ICAO address. */
-export function AirframeLink({ hex, children }: Children & { hex: string }): VNode {
-  return <a href={href("airframes", hex)} title="This airframe's page">{children ?? hex}</a>;
-}
-
-/** The flight's link, with a line about the aircraft below. A phone has room only for the aircraft's type. */
-export function FlightCell(props: Parameters<typeof FlightLink>[0]): VNode {
-  return (
-    <>
-      <FlightLink {...props} />
-      <div class="note phone-only">{props.flight.aircraft.type_designator}</div>
-      <div class="note extra">{aircraftText(props.flight)}</div>
-    </>
-  );
-}
+import { AirframeLink, FlightCell, FlightLink } from "./flight_links.tsx";
+import { routeOf } from "./flight_words.ts";
 
 /**
  * A column marked `full` is left out of a brief table. The class "minor" hides a column first when the table is

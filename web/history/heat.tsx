@@ -4,15 +4,16 @@ import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
 import type { Heatmap } from "../../lib/protocol/history.ts";
 import { wrapDeg } from "../../lib/protocol/sphere.ts";
+import { apiPath } from "../app/api.ts";
 import { ThemeContext } from "../app/context.ts";
 import { count, short } from "../app/format.ts";
 import { type Polled, useApi, useSettled } from "../app/hooks.ts";
 import type { Theme } from "../app/theme.ts";
 import { worldX, worldY } from "../map/geometry.ts";
 import type { L } from "../map/leaflet.ts";
-import { Legend } from "../map/map_view.tsx";
-import { pixelOf, type View } from "../map/scene.ts";
-import { apiPath, type Filters } from "./search.ts";
+import { Legend } from "../map/legend.tsx";
+import { pixelOf, type View } from "../map/lines.ts";
+import type { Filters } from "./search.ts";
 
 const BANDS = 12;
 const SETTLE_MS = 250;
@@ -78,8 +79,8 @@ export function drawHeat(pen: CanvasRenderingContext2D, view: View, heat: Heatma
   const [busiest, halfDeg] = [busiestOf(heat), heat.cell_deg / 2];
   for (const { latitude, longitude, flights } of heat.cells) {
     const [left, top] = pixelOf({ x: worldX(longitude - halfDeg), y: worldY(latitude + halfDeg) }, view);
-    const right = left + heat.cell_deg / 360 * view.scale;
-    const bottom = worldY(latitude - halfDeg) * view.scale - view.top;
+    const right = left + heat.cell_deg / 360 * view.worldPx;
+    const bottom = worldY(latitude - halfDeg) * view.worldPx - view.top;
     const [x, y] = [Math.round(left), Math.round(top)];
     pen.fillStyle = COLORS[theme][Math.round(placeOnScale(flights, busiest) * BANDS)];
     pen.fillRect(x, y, Math.max(1, Math.round(right) - x), Math.max(1, Math.round(bottom) - y));

@@ -20,7 +20,9 @@ export function LoudButton(): VNode | null {
       <button type="button" class="primary" disabled={action.busy} onClick={() => action.run(open)}>
         <Icon name="loud" /> That was loud
       </button>
-      <ErrorText error={action.error && "the instance is away, or has been upgraded: reload the page"} />
+      <ErrorText
+        error={action.error && "the instance does not answer, or has been upgraded: reload the page"}
+      />
       {dialog}
     </>
   );

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { LoudFlight } from "../../lib/protocol/history.ts";
 import { MS_PER_HOUR } from "../../lib/protocol/time.ts";
-import { api, ApiError } from "../app/api.ts";
+import { api, hasStatus } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { units } from "../app/display.ts";
 import { sentence } from "../app/format.ts";
@@ -16,7 +16,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Refusal, refusalOf } from "./answer.ts";
-import { aircraftText, flightName } from "./flight_table.tsx";
+import { aircraftText, flightName } from "./flight_words.ts";
 import { HeightNotes, passFacts, passReplayHref, useElevationFt } from "./pass.tsx";
 import { type Draft, RemarkEditor, saveRemark } from "./remark.tsx";
 
@@ -25,10 +25,12 @@ const WIDER_RADIUS_M = 15_000;
 
 type Outcome = LoudFlight | Refusal | { nothing: string };
 
-function ask(): Promise<Outcome> {
-  return api<LoudFlight>(`loud?units=${units().system}`, { method: "POST", body: { note: NOTE } }).catch((
-    error,
-  ) => error instanceof ApiError && error.status === 404 ? { nothing: error.message } : refusalOf(error));
+async function ask(): Promise<Outcome> {
+  try {
+    return await api<LoudFlight>(`loud?units=${units().system}`, { method: "POST", body: { note: NOTE } });
+  } catch (error) {
+    return hasStatus(error, 404) ? { nothing: error.message } : refusalOf(error);
+  }
 }
 
 function WiderSearch(): VNode {

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type FlightExtras, MAX_NOTE_LENGTH, type Remark } from "../../lib/protocol/history.ts";
-import { api } from "../app/api.ts";
+import { api, flightPath } from "../app/api.ts";
 import { useAction } from "../app/hooks.ts";
 import { ErrorText, Field, Form } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 
 export function saveRemark(id: string, change: Partial<Remark>): Promise<Remark> {
-  return api<Remark>(`flights/${encodeURIComponent(id)}/note`, { method: "PUT", body: change });
+  return api<Remark>(`${flightPath(id)}/note`, { method: "PUT", body: change });
 }
 
 /** A note that has been typed and not saved. */

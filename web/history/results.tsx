@@ -11,7 +11,9 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { type Pointing, Table } from "../ui/table.tsx";
 import type { Answer, Refusal } from "./answer.ts";
 import { CsvLink } from "./csv_link.tsx";
-import { FlightCell, flightName, FlightTable } from "./flight_table.tsx";
+import { FlightCell } from "./flight_links.tsx";
+import { FlightTable } from "./flight_table.tsx";
+import { flightName } from "./flight_words.ts";
 import { HeightNotes, passColumns, passReplayHref, useElevationFt } from "./pass.tsx";
 import { FIELDS, type Filters, forLink, hasPlace, isUnfiltered, passFiltersOf } from "./search.ts";
 

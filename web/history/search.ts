@@ -141,7 +141,3 @@ export function passFiltersOf(filters: Filters): Filters {
 export function countedHref(filters: Filters): string {
   return href("history", null, { ...forLink(filters), began: namesTime(filters) ? "true" : "" });
 }
-
-export function apiPath(route: string, query: Filters): string {
-  return `${route}?${new URLSearchParams(only(Object.entries(query), () => true))}`;
-}

@@ -8,7 +8,7 @@ import { useShared } from "../app/context.ts";
 import { units } from "../app/display.ts";
 import type { Polled } from "../app/hooks.ts";
 import { daysBefore, localDay, localMinute, momentMsOf, zoneNames, zoneOf } from "../app/local_time.ts";
-import { isSearchable } from "../map/area_shapes.ts";
+import { isSearchable } from "../areas/usable.ts";
 import { ErrorText, Field, Form, Select, TextInput } from "../ui/form.tsx";
 import { MeasureField } from "../ui/measure_field.tsx";
 import { TimeInput } from "../ui/time_input.tsx";

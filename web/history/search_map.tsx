@@ -5,27 +5,24 @@ import type { FlightPage, Heatmap, SearchedPlace } from "../../lib/protocol/hist
 import type { ListedArea } from "../../lib/rules/area.ts";
 import { ThemeContext } from "../app/context.ts";
 import { amount, count } from "../app/format.ts";
+import { useLatest } from "../app/hooks.ts";
 import { go, href } from "../app/router.ts";
-import { isDrawable, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
-import { unwrapped, worldX, worldY } from "../map/geometry.ts";
+import { isDrawable } from "../areas/usable.ts";
+import { shapeOf, useAreaShapes } from "../map/area_shapes.ts";
+import { unwrapped, worldPxAt, worldX, worldY } from "../map/geometry.ts";
 import { L, textElement } from "../map/leaflet.ts";
-import { AltitudeLegend, clickedPlace, fitTo, MapView } from "../map/map_view.tsx";
+import { AltitudeLegend } from "../map/legend.tsx";
+import { clickedPlace, fitTo, MapView } from "../map/map_view.tsx";
 import { usePlaceMark } from "../map/place_mark.ts";
 import { type Painter, SceneLayer } from "../map/scene_layer.ts";
 import { Incomplete } from "../ui/basics.tsx";
 import { ErrorText } from "../ui/form.tsx";
 import type { Pointing } from "../ui/table.tsx";
-import { flightName } from "./flight_table.tsx";
-import {
-  drawMarked,
-  drawTracks,
-  type FoundTrack,
-  type FoundTracks,
-  trackAt,
-  useFoundTracks,
-} from "./found_tracks.ts";
+import { flightName } from "./flight_words.ts";
+import { type FoundTrack, type FoundTracks, useFoundTracks } from "./found_tracks.ts";
 import { drawHeat, HeatLegend, useHeatmap } from "./heat.tsx";
 import { type Filters, passFiltersOf } from "./search.ts";
+import { drawMarked, drawTracks, trackAt } from "./track_canvas.ts";
 
 const SHOWS = { "": "This page", tracks: "All tracks", heat: "Heat map" };
 const REACH_PX = 6;
@@ -86,8 +83,7 @@ export function SearchMap(props: SearchMapProps): VNode {
   const marked = found.tracks.find(({ flight }) => flight._id === pointing.key);
   const place = page?.place;
   const about = show === "heat" ? heatText(heat.data) : tracksText(found);
-  const latest = useRef({ ...props, tracks: found.tracks });
-  latest.current = { ...props, tracks: show === "heat" ? [] : found.tracks };
+  const latest = useLatest({ ...props, tracks: show === "heat" ? [] : found.tracks });
 
   useAreaShapes(map, useMemo(() => area ? [area] : null, [area]));
   usePlaceMark(map, place, marked?.flight.closest);
@@ -123,7 +119,7 @@ export function SearchMap(props: SearchMapProps): VNode {
     const label = L.tooltip({ direction: "top", offset: [0, -8] });
     const under = ({ latlng }: L.LeafletMouseEvent, part: "spot" | "line"): FoundTrack | null => {
       const at = { x: worldX(latlng.lng), y: worldY(latlng.lat) };
-      return trackAt(latest.current.tracks, at, REACH_PX / map.options.crs!.scale(map.getZoom()), part);
+      return trackAt(latest.current.tracks, at, REACH_PX / worldPxAt(map.getZoom()), part);
     };
     const point = (track: FoundTrack | null, at: L.LatLng): void => {
       latest.current.pointing.onPoint(track?.flight._id ?? null);
@@ -150,7 +146,7 @@ export function SearchMap(props: SearchMapProps): VNode {
   return (
     <section class="card search-map" aria-label="Map of the search">
       <MapView label="The flights that were found. Click to search for a place." onReady={ready}>
-        <div class="map-tools choices" role="group" aria-label="What the map shows">
+        <div class="map-tools" role="group" aria-label="What the map shows">
           {Object.entries(SHOWS).map(([name, label]) => (
             <button
               key={name}

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { FlightPage } from "../../lib/protocol/history.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
+import { apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { useApi } from "../app/hooks.ts";
 import { hasKeptScroll, useKeptScroll } from "../app/kept_scroll.ts";
@@ -12,16 +13,7 @@ import { Incomplete, PageHead } from "../ui/basics.tsx";
 import { useAnswer } from "./answer.ts";
 import { LeftOutFilters } from "./left_out.tsx";
 import { Results } from "./results.tsx";
-import {
-  apiPath,
-  type Filters,
-  filtersOf,
-  forLink,
-  hasPlace,
-  isUnfiltered,
-  problemOf,
-  tidied,
-} from "./search.ts";
+import { type Filters, filtersOf, forLink, hasPlace, isUnfiltered, problemOf, tidied } from "./search.ts";
 import { SearchForm } from "./search_form.tsx";
 import { SearchMap } from "./search_map.tsx";
 

@@ -1,6 +1,6 @@
 import type { PastSky } from "../../lib/protocol/history.ts";
-import { api } from "../app/api.ts";
-import { apiPath, type Filters } from "./search.ts";
+import { api, apiPath } from "../app/api.ts";
+import type { Filters } from "./search.ts";
 
 /** The replies of /api/sky, one after another, until the last or until the caller stops. */
 export async function* skyPages(query: Filters): AsyncGenerator<PastSky> {

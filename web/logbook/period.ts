@@ -60,7 +60,7 @@ export function usePeriod(query: URLSearchParams, usualPreset: string): Period {
 }
 
 /** The period's ends in local time. This and the functions below need a period that the server has accepted. */
-export function wallClocksOf({ filters: { from, to, timezone } }: Period): [from: string, to: string] {
+function wallClocksOf({ filters: { from, to, timezone } }: Period): [from: string, to: string] {
   return [from && wallClockOf(from, timezone), to && wallClockOf(to, timezone)];
 }
 

@@ -1,16 +1,12 @@
 /** The buttons and the form that choose a page's period. */
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Answered } from "../../lib/protocol/statistics.ts";
 import { useShared } from "../app/context.ts";
-import { sentence } from "../app/format.ts";
 import { zoneNames } from "../app/local_time.ts";
 import { go } from "../app/router.ts";
-import type { Answer, Refusal } from "../history/answer.ts";
+import type { Refusal } from "../history/answer.ts";
 import { FIELDS, type Filters } from "../history/search.ts";
-import { type Children, Incomplete } from "../ui/basics.tsx";
 import { Field, Form, Select } from "../ui/form.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
 import { TimeInput } from "../ui/time_input.tsx";
 import { type Period, PRESETS } from "./period.ts";
 
@@ -82,49 +78,5 @@ export function PeriodPicker(props: PickerProps): VNode {
       </div>
       {showsDates && <Dates key={JSON.stringify(query)} {...props} />}
     </>
-  );
-}
-
-/** Shows an answer below its warning. Without an answer, shows what the user must correct, or why loading failed. */
-export function Answering<Data extends Answered>(
-  { from, children }: { from: Answer<Data>; children(data: Data): ComponentChildren },
-): VNode {
-  const { refusal } = from;
-  if (refusal) {
-    const label = refusal.field && (FIELDS[refusal.field]?.label ?? refusal.field);
-    return (
-      <Empty title={label ? `Please correct “${label}”` : "This cannot be shown"}>
-        <p>{sentence(refusal.problem)}</p>
-      </Empty>
-    );
-  }
-  return (
-    <Loaded from={from}>
-      {(data) => (
-        <>
-          <Incomplete warning={data.warning} />
-          {children(data)}
-        </>
-      )}
-    </Loaded>
-  );
-}
-
-/**
- * Stands in for a page whose period is empty. `what` is a plural noun, and the children say what the page waits for.
- */
-export function EmptyPeriod(
-  { period, hrefFor, what, children }: PeriodProps & Children & { what: string },
-): VNode {
-  const isAllTime = period.preset === "all";
-  return (
-    <div class="card">
-      <Empty title={`No ${what} ${isAllTime ? "yet" : "in this period"}`}>
-        {children}
-        {!isAllTime && (
-          <a href={hrefFor({ period: "all", timezone: period.query.timezone })}>Look at all time</a>
-        )}
-      </Empty>
-    </div>
   );
 }

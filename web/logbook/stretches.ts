@@ -7,6 +7,7 @@ import {
   dayNumberOf,
   mondayOf,
   shortDateText,
+  shortMonthText,
   weekdayText,
 } from "../app/days.ts";
 
@@ -30,7 +31,6 @@ interface Unit {
   tickOf(firstDate: string): string;
 }
 
-const monthTick = (date: string): string => dateText(date, { month: "short", year: "numeric" });
 const yearOf = (date: string): string => date.slice(0, 4);
 
 const UNITS: Unit[] = [
@@ -40,14 +40,14 @@ const UNITS: Unit[] = [
     maxDays: 2 * 366,
     keyOf: (date) => dateOf(mondayOf(dayNumberOf(date))),
     nameOf: (first, last) => `${shortDateText(first)} to ${shortDateText(last)} ${yearOf(last)}`,
-    tickOf: monthTick,
+    tickOf: shortMonthText,
   },
   {
     name: "month",
     maxDays: 12 * 366,
     keyOf: (date) => date.slice(0, 7),
     nameOf: (first) => dateText(first, { month: "long", year: "numeric" }),
-    tickOf: monthTick,
+    tickOf: shortMonthText,
   },
   { name: "year", maxDays: Infinity, keyOf: yearOf, nameOf: yearOf, tickOf: yearOf },
 ];
@@ -66,8 +66,4 @@ export function stretchesOf<Day extends { date: string }>(
     days: dates.flatMap((date) => byDate.get(date) ?? []),
   }));
   return { unit: unit.name, stretches };
-}
-
-export function sumOf<Item>(items: readonly Item[], valueOf: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + valueOf(item), 0);
 }

@@ -1,5 +1,6 @@
 import { useEffect } from "preact/hooks";
-import { type Area, checkArea, type ListedArea } from "../../lib/rules/area.ts";
+import type { Area, ListedArea } from "../../lib/rules/area.ts";
+import { isDrawable } from "../areas/usable.ts";
 import { L, textElement } from "./leaflet.ts";
 
 export const DEFAULT_AREA_COLOR = "#3b82d6";
@@ -19,16 +20,6 @@ export function shapeOf(area: Area, interactive = false): L.GeoJSON {
     style,
     pointToLayer: (_point, at) => L.circleMarker(at, { ...style, radius: 5 }),
   });
-}
-
-/** An area that was found invalid in storage may have no shape to draw. */
-export function isDrawable(area: ListedArea): boolean {
-  return !area.problem || checkArea(area).ok;
-}
-
-/** Only a polygon has an inside, in which flights can be looked for. */
-export function isSearchable(area: ListedArea): boolean {
-  return !area.problem && area.geometry.type.endsWith("Polygon");
 }
 
 /** Keeps `areas` on the map. With `onPick`, each area can be clicked and shows its name. */

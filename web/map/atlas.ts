@@ -1,5 +1,6 @@
 // @ts-types="@types/topojson-client"
 import { feature, mesh } from "topojson-client";
+import { remembering } from "../app/remembering.ts";
 import { unwrapped, worldX, worldY } from "./geometry.ts";
 
 /** A ring or a line in world coordinates (x, y, x, y, ...), with its bounding box. */
@@ -74,9 +75,7 @@ const SOURCES = {
   coarse: () => import("world-atlas/countries-50m.json", { with: { type: "text" } }),
   fine: () => import("world-atlas/countries-10m.json", { with: { type: "text" } }),
 };
-const loaded = new Map<string, Promise<Atlas>>();
 
-export function loadAtlas(detail: keyof typeof SOURCES): Promise<Atlas> {
-  if (!loaded.has(detail)) loaded.set(detail, SOURCES[detail]().then((module) => atlasOf(module.default)));
-  return loaded.get(detail)!;
-}
+export const loadAtlas: (detail: keyof typeof SOURCES) => Promise<Atlas> = remembering(async (detail) =>
+  atlasOf((await SOURCES[detail]()).default)
+);

@@ -2,7 +2,7 @@ import { errorText } from "../app/api.ts";
 import { themeColor } from "../app/theme.ts";
 import { PlacePainter } from "../places/place_painter.ts";
 import { type Atlas, loadAtlas, type Shape } from "./atlas.ts";
-import { latitudeAt, longitudeAt, type Tile, TILE_PX, worldX, worldY } from "./geometry.ts";
+import { latitudeAt, longitudeAt, type Tile, TILE_PX, worldPxAt, worldX, worldY } from "./geometry.ts";
 import { L } from "./leaflet.ts";
 
 const FINE_FROM_ZOOM = 6;
@@ -12,11 +12,11 @@ const MIN_GRID_PX = 110;
 const MARGIN_PX = 10;
 
 /** The map repeats the world to the east and west. These are the copies in which the shape touches the tile. */
-function shiftsOf(shape: Shape, { scale, left, top }: Tile): number[] {
-  if (shape.bottom * scale < top - MARGIN_PX || shape.top * scale > top + TILE_PX + MARGIN_PX) return [];
+function shiftsOf(shape: Shape, { worldPx, left, top }: Tile): number[] {
+  if (shape.bottom * worldPx < top - MARGIN_PX || shape.top * worldPx > top + TILE_PX + MARGIN_PX) return [];
   return [-1, 0, 1].filter((shift) =>
-    (shape.right + shift) * scale >= left - MARGIN_PX &&
-    (shape.left + shift) * scale <= left + TILE_PX + MARGIN_PX
+    (shape.right + shift) * worldPx >= left - MARGIN_PX &&
+    (shape.left + shift) * worldPx <= left + TILE_PX + MARGIN_PX
   );
 }
 
@@ -26,8 +26,8 @@ function pathOf(shapes: Shape[], tile: Tile): Path2D {
   for (const shape of shapes) {
     const { points } = shape;
     for (const shift of shiftsOf(shape, tile)) {
-      const xAt = (index: number): number => (points[index] + shift) * tile.scale - tile.left;
-      const yAt = (index: number): number => points[index + 1] * tile.scale - tile.top;
+      const xAt = (index: number): number => (points[index] + shift) * tile.worldPx - tile.left;
+      const yAt = (index: number): number => points[index + 1] * tile.worldPx - tile.top;
       const regionAt = (index: number): number => sideOf(xAt(index)) * 3 + sideOf(yAt(index));
       path.moveTo(xAt(0), yAt(0));
       let [before, here] = [regionAt(0), regionAt(2)];
@@ -43,16 +43,16 @@ function pathOf(shapes: Shape[], tile: Tile): Path2D {
   return path;
 }
 
-function drawGrid({ pen, scale, left, top }: Tile): void {
-  const step = GRID_STEPS_DEGREES.find((degrees) => degrees / 360 * scale >= MIN_GRID_PX) ?? 30;
-  const [west, east] = [left, left + TILE_PX].map((x) => longitudeAt(x / scale));
-  const [north, south] = [top, top + TILE_PX].map((y) => latitudeAt(y / scale));
+function drawGrid({ pen, worldPx, left, top }: Tile): void {
+  const step = GRID_STEPS_DEGREES.find((degrees) => degrees / 360 * worldPx >= MIN_GRID_PX) ?? 30;
+  const [west, east] = [left, left + TILE_PX].map((x) => longitudeAt(x / worldPx));
+  const [north, south] = [top, top + TILE_PX].map((y) => latitudeAt(y / worldPx));
   pen.fillStyle = themeColor("map-grid");
   for (let line = Math.floor(west / step); line * step <= east; line++) {
-    pen.fillRect(Math.round(worldX(line * step) * scale - left), 0, 1, TILE_PX);
+    pen.fillRect(Math.round(worldX(line * step) * worldPx - left), 0, 1, TILE_PX);
   }
   for (let line = Math.floor(south / step); line * step <= north; line++) {
-    pen.fillRect(0, Math.round(worldY(line * step) * scale - top), TILE_PX, 1);
+    pen.fillRect(0, Math.round(worldY(line * step) * worldPx - top), TILE_PX, 1);
   }
 }
 
@@ -83,7 +83,7 @@ export class BaseLayer extends L.GridLayer {
     canvas.width = canvas.height = Math.round(TILE_PX * devicePixelRatio);
     const pen = canvas.getContext("2d")!;
     pen.scale(canvas.width / TILE_PX, canvas.width / TILE_PX);
-    const tile = { pen, zoom: at.z, scale: 256 * 2 ** at.z, left: at.x * TILE_PX, top: at.y * TILE_PX };
+    const tile = { pen, zoom: at.z, worldPx: worldPxAt(at.z), left: at.x * TILE_PX, top: at.y * TILE_PX };
     loadAtlas(at.z < FINE_FROM_ZOOM ? "coarse" : "fine").then(async (atlas) => {
       // The user may have zoomed again while the atlas was loading.
       if (!canvas.isConnected) return;

@@ -49,7 +49,8 @@ export class Camera {
     if (place) this.map.setView(place, PLACE_ZOOM, { animate: false });
     // Just after a start few aircraft have a position, and the rest would appear outside a close view of them.
     else fitTo(this.map, places, places.length < planes.length / 2 ? STATION_ZOOM : FIT_ZOOM);
-    return this.isPlaced = true;
+    this.isPlaced = true;
+    return true;
   }
 
   /** Brings an aircraft into view, clear of a panel that covers `coveredPx` at the map's left. */

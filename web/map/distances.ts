@@ -1,8 +1,9 @@
 /** The scale bar, and the range rings round the station, in the units that the user has chosen. */
 import type { Coordinates } from "../../lib/protocol/frame.ts";
-import { METRES_PER_DEG, RADIANS } from "../../lib/protocol/sphere.ts";
+import { METRES_PER_DEG } from "../../lib/protocol/sphere.ts";
 import { units } from "../app/display.ts";
 import { count } from "../app/format.ts";
+import { metresPerPx, worldPxAt } from "./geometry.ts";
 import { L, textElement } from "./leaflet.ts";
 
 const MAX_BAR_PX = 100;
@@ -13,15 +14,12 @@ const [MIN_LABELLED_PX, MIN_INNER_PX] = [36, 70];
 /** A browser takes seconds to dash a circle that is far larger than the screen. */
 const MAX_RING_PX = 5_000;
 
-function metresPerPx(map: L.Map, latitude: number): number {
-  return 360 * METRES_PER_DEG * Math.cos(latitude * RADIANS) / (256 * 2 ** map.getZoom());
-}
-
-export function addScaleBar(map: L.Map): void {
+/** Returns the function that removes the bar. */
+export function addScaleBar(map: L.Map): () => void {
   const holder = L.DomUtil.create("div", "leaflet-control-scale");
   const bar = L.DomUtil.create("div", "leaflet-control-scale-line", holder);
   const update = (): void => {
-    const perPx = metresPerPx(map, map.getCenter().lat);
+    const perPx = metresPerPx(worldPxAt(map.getZoom()), map.getCenter().lat);
     const roomM = MAX_BAR_PX * perPx;
     const { size, symbol } = units().of(roomM < units().of("distance").size ? "nearby" : "distance");
     const power = 10 ** Math.floor(Math.log10(roomM / size));
@@ -29,9 +27,15 @@ export function addScaleBar(map: L.Map): void {
     bar.style.width = `${Math.round(length * size / perPx)}px`;
     bar.textContent = `${count(length)} ${symbol}`;
   };
-  Object.assign(new L.Control({ position: "bottomright" }), { onAdd: () => holder }).addTo(map);
+  const control = Object.assign(new L.Control({ position: "bottomright" }), { onAdd: () => holder }).addTo(
+    map,
+  );
   map.on("moveend", update);
   update();
+  return () => {
+    map.off("moveend", update);
+    control.remove();
+  };
 }
 
 /** Shows the station, with the rings that suit the zoom. Returns the function that removes them. */
@@ -42,7 +46,7 @@ export function addStation(map: L.Map, { latitude, longitude }: Coordinates): ()
     const options = { className: "range-ring", interactive: false };
     group.clearLayers();
     for (const ring of [...INNER_RINGS, ...OUTER_RINGS[units().system]]) {
-      const radiusPx = ring * size / metresPerPx(map, latitude);
+      const radiusPx = ring * size / metresPerPx(worldPxAt(map.getZoom()), latitude);
       if (radiusPx > MAX_RING_PX || (INNER_RINGS.includes(ring) && radiusPx < MIN_INNER_PX)) continue;
       L.circle([latitude, longitude], { ...options, radius: ring * size }).addTo(group);
       if (radiusPx < MIN_LABELLED_PX) continue;

@@ -1,5 +1,5 @@
 import type { Coordinates } from "../../lib/protocol/frame.ts";
-import { RADIANS } from "../../lib/protocol/sphere.ts";
+import { METRES_PER_DEG, RADIANS } from "../../lib/protocol/sphere.ts";
 
 const MERCATOR_LIMIT_DEGREES = 85.0511;
 
@@ -11,7 +11,8 @@ export const TILE_PX = 512;
 export interface Tile {
   pen: CanvasRenderingContext2D;
   zoom: number;
-  scale: number;
+  /** The width of the whole world. */
+  worldPx: number;
   left: number;
   top: number;
 }
@@ -24,6 +25,25 @@ export function worldX(longitude: number): number {
 export function worldY(latitude: number): number {
   const held = Math.max(-MERCATOR_LIMIT_DEGREES, Math.min(MERCATOR_LIMIT_DEGREES, latitude));
   return 0.5 - Math.atanh(Math.sin(held * RADIANS)) / (2 * Math.PI);
+}
+
+export interface WorldPoint {
+  x: number;
+  y: number;
+}
+
+export function worldPointOf({ latitude, longitude }: Coordinates): WorldPoint {
+  return { x: worldX(longitude), y: worldY(latitude) };
+}
+
+/** The width of the world at a zoom. */
+export function worldPxAt(zoom: number): number {
+  return 256 * 2 ** zoom;
+}
+
+/** The ground that one pixel covers at a latitude, when the world is `worldPx` wide. */
+export function metresPerPx(worldPx: number, latitude: number): number {
+  return 360 * METRES_PER_DEG * Math.cos(latitude * RADIANS) / worldPx;
 }
 
 export function longitudeAt(x: number): number {

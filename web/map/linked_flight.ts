@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { LiveRecord } from "../../lib/protocol/flight.ts";
-import { api, ApiError } from "../app/api.ts";
+import { api, flightPath, hasStatus } from "../app/api.ts";
 import { useLoad } from "../app/hooks.ts";
 import { go, href } from "../app/router.ts";
 
@@ -10,8 +10,8 @@ const TRIES = 5;
 
 /** Any error but 404 counts as archived, because the flight's page will meet the same error and show it. */
 function isNotArchived(flightId: string): Promise<boolean> {
-  return api(`flights/${encodeURIComponent(flightId)}`)
-    .then(() => false, (error) => error instanceof ApiError && error.status === 404);
+  return api(flightPath(flightId))
+    .then(() => false, (error) => hasStatus(error, 404));
 }
 
 /**
@@ -29,7 +29,12 @@ export function useLinkedFlight(
   useEffect(() => void (tries.current = 0), [overId]);
   const { data: isReady } = useLoad(
     overId,
-    async () => !await isNotArchived(overId!) || (isSkyWhole && ++tries.current >= TRIES),
+    async () => {
+      if (!await isNotArchived(overId!)) return true;
+      if (!isSkyWhole) return false;
+      tries.current++;
+      return tries.current >= TRIES;
+    },
     RETRY_MS,
   );
   useEffect(() => void (isReady && go(href("history", overId), "replace")), [isReady]);

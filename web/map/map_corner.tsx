@@ -64,10 +64,9 @@ interface CornerProps {
   map: L.Map;
   choice: StreetChoice;
   keepsSearchOpen: boolean;
-  onFound?(place: Found): void;
 }
 
-export function MapCorner({ map, choice, keepsSearchOpen, onFound }: CornerProps): VNode {
+export function MapCorner({ map, choice, keepsSearchOpen }: CornerProps): VNode {
   const corner = useRef<HTMLDivElement>(null);
   const [open, setOpen] = useState<"search" | "layers" | "file" | null>(null);
   useEffect(() => {
@@ -85,7 +84,6 @@ export function MapCorner({ map, choice, keepsSearchOpen, onFound }: CornerProps
   const found = (place: Found): void => {
     close();
     show(map, place);
-    onFound?.(place);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key !== "Escape" || open !== "layers") return;

@@ -2,10 +2,8 @@ import type { VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ThemeContext, useShared } from "../app/context.ts";
 import { units } from "../app/display.ts";
-import { count, sentence, short } from "../app/format.ts";
-import type { Found } from "../places/find.ts";
+import { sentence } from "../app/format.ts";
 import type { Children } from "../ui/basics.tsx";
-import { placeOnScale, SCALES, TOP_OF_SCALE_FT } from "./altitude_colors.ts";
 import { BaseLayer } from "./base_layer.ts";
 import { addScaleBar, addStation } from "./distances.ts";
 import { coordinatesText, MAX_ZOOM } from "./geometry.ts";
@@ -18,8 +16,6 @@ import { useStreetLayer } from "./street_layer.ts";
 export const STATION_ZOOM = 7;
 /** From this zoom on, the built-in map has little to show. */
 const STREET_ZOOM = 13;
-const LEGEND_MARKS_FT = [0, 2_000, 10_000, 20_000, TOP_OF_SCALE_FT];
-const LEGEND_MARKS_M = [0, 500, 3_000, 6_000, 12_000];
 
 /** Shows all of `points`, at once. */
 export function fitTo(map: L.Map, points: L.LatLngExpression[], maxZoom: number): void {
@@ -38,12 +34,10 @@ interface MapProps extends Children {
   onReady(map: L.Map): void;
   /** Shows the field of the search, in place of the button that opens it. */
   keepsSearchOpen?: boolean;
-  /** Called once the map has moved to a place that the search found. */
-  onFound?(place: Found): void;
 }
 
 /** A base map that shows the station. The children are laid over the map. */
-export function MapView({ label, onReady, keepsSearchOpen = false, onFound, children }: MapProps): VNode {
+export function MapView({ label, onReady, keepsSearchOpen = false, children }: MapProps): VNode {
   const { station } = useShared().site;
   const theme = useContext(ThemeContext);
   const holder = useRef<HTMLDivElement>(null);
@@ -73,7 +67,6 @@ export function MapView({ label, onReady, keepsSearchOpen = false, onFound, chil
     });
     if (station) map.setView([station.latitude, station.longitude], STATION_ZOOM);
     else map.setView([30, 0], 2);
-    addScaleBar(map);
     const resizing = new ResizeObserver(() => map.invalidateSize());
     resizing.observe(holder.current!);
     onReady(map);
@@ -92,11 +85,11 @@ export function MapView({ label, onReady, keepsSearchOpen = false, onFound, chil
     const base = map && new BaseLayer(hasPlaces, setBaseProblem).addTo(map);
     return () => void base?.remove();
   }, [map, theme, hasPlaces]);
-  useEffect(() => map && station ? addStation(map, station) : undefined, [
-    map,
-    station?.latitude,
-    station?.longitude,
-  ]);
+  const { system } = units();
+  useEffect(() => map ? addScaleBar(map) : undefined, [map, system]);
+  useEffect(() => {
+    if (map && station) return addStation(map, station);
+  }, [map, system, station?.latitude, station?.longitude]);
 
   const problem = streetProblem ?? baseProblem;
   const isBare = isCloseIn && streets.kind === "built-in" && !choice.isChosen;
@@ -105,7 +98,7 @@ export function MapView({ label, onReady, keepsSearchOpen = false, onFound, chil
     <div class={isCloseIn ? "map close-in" : "map"}>
       <div ref={holder} role="application" aria-label={label} />
       {children}
-      {map && <MapCorner map={map} choice={choice} keepsSearchOpen={keepsSearchOpen} onFound={onFound} />}
+      {map && <MapCorner map={map} choice={choice} keepsSearchOpen={keepsSearchOpen} />}
       {problem && <p class="map-hint" role="status">{sentence(problem)}</p>}
       {!problem && offer && "host" in offer && (
         <button
@@ -122,37 +115,5 @@ export function MapView({ label, onReady, keepsSearchOpen = false, onFound, chil
         <MapCredit streets={streets} hasPlaces={hasPlaces} />
       </div>
     </div>
-  );
-}
-
-interface LegendProps {
-  title?: string;
-  /** The legend in words, for a screen reader. */
-  label: string;
-  colors: string[];
-  /** Each mark has its place on the scale, from 0 to 1. */
-  marks: [place: number, text: string][];
-}
-
-export function Legend({ title, label, colors, marks }: LegendProps): VNode {
-  return (
-    <div class="legend" role="img" aria-label={label}>
-      {title && <p>{title}</p>}
-      <div style={{ background: `linear-gradient(to right, ${colors.join(",")})` }}>
-        {marks.map(([place, text]) => <span key={text} style={{ left: `${place * 100}%` }}>{text}</span>)}
-      </div>
-    </div>
-  );
-}
-
-export function AltitudeLegend(): VNode {
-  const { size, symbol } = units().of("height");
-  const marks = symbol === "m" ? LEGEND_MARKS_M : LEGEND_MARKS_FT;
-  return (
-    <Legend
-      label={`Colours run from orange at sea level to violet at ${count(marks.at(-1)!)} ${symbol}`}
-      colors={SCALES[useContext(ThemeContext)]}
-      marks={marks.map((mark) => [placeOnScale(mark * size), mark === 0 ? `0 ${symbol}` : short(mark)])}
-    />
   );
 }

@@ -7,7 +7,7 @@ import { api } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { sentence } from "../app/format.ts";
 import { type Polled, useApi, useLoad } from "../app/hooks.ts";
-import { daysBefore, zoneOf } from "../app/local_time.ts";
+import { daysBefore, secondsOf, zoneOf } from "../app/local_time.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { LoudButton } from "../history/loud_button.tsx";
 import { MissingPeers, Notice } from "../ui/basics.tsx";
@@ -15,12 +15,12 @@ import { Empty, Loaded, StaleNotice } from "../ui/states.tsx";
 import type { L } from "./leaflet.ts";
 import { useLinkedFlight } from "./linked_flight.ts";
 import { clickedPlace } from "./map_view.tsx";
-import { nowOf, type Plane, planeOf, secondsOf } from "./plane.ts";
+import { nowSecondsOf, type Plane, planeOf } from "./plane.ts";
 import { useSkyUrl } from "./sky_url.ts";
 import { type Moment, SkyView } from "./sky_view.tsx";
 import { extended, trackOf, Trails } from "./trails.ts";
 
-const BUSY_SKY = 1_000;
+const BUSY_SKY_PLANES = 1_000;
 /** "What flew over here?" and the range outline cover today and this many days before. */
 const DAYS_ASKED = 29;
 
@@ -40,7 +40,7 @@ function useSky(): Polled<LiveSky> {
     trails.update(planes);
     total.current = planes.length;
     return { planes, missing };
-  }, total.current > BUSY_SKY ? 2_000 : 1_000);
+  }, total.current > BUSY_SKY_PLANES ? 2_000 : 1_000);
 }
 
 /**
@@ -67,8 +67,9 @@ function useEarlierTrails(): Polled<Missing[]> {
  */
 function completed(plane: Plane, flight: LiveRecord | null): Plane {
   if (plane.hex !== flight?.icao_hex) return plane;
-  const positionAt = plane.positionAt ?? (flight.position_at ? secondsOf(flight.position_at) : null);
-  return { ...plane, positionAt, origin: flight.origin, destination: flight.destination };
+  const positionAtSeconds = plane.positionAtSeconds ??
+    (flight.position_at ? secondsOf(flight.position_at) : null);
+  return { ...plane, positionAtSeconds, origin: flight.origin, destination: flight.destination };
 }
 
 export function MapPage({ route }: { route: Route }): VNode {
@@ -91,7 +92,7 @@ export function MapPage({ route }: { route: Route }): VNode {
     if (!sky.data) return null;
     const planes = sky.data.planes.map((one) => completed(one, flight));
     const plane = planes.find(({ hex }) => hex === selected);
-    return { planes, nowSeconds: nowOf(planes, now), trails, track: extended(track, plane) };
+    return { planes, nowSeconds: nowSecondsOf(planes, now), trails, track: extended(track, plane) };
   }, [sky.data, earlier.data, flight, selected]);
 
   const timezone = zoneOf(site);
@@ -102,7 +103,7 @@ export function MapPage({ route }: { route: Route }): VNode {
   const head = (
     <>
       <div class="row sky-actions">
-        {!site.is_viewer && <LoudButton />}
+        <LoudButton />
         <button type="button" aria-pressed={isAsking} onClick={() => setIsAsking(!isAsking)}>
           What flew over here?
         </button>

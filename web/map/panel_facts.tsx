@@ -1,16 +1,16 @@
 /** What the map's panel says of an aircraft, in groups. A value that is not known is left out. */
 import type { ComponentChildren } from "preact";
+import { CATEGORY_NAMES } from "../../lib/protocol/categories.ts";
 import type { FlightSummary, LiveFlight, LiveRecord } from "../../lib/protocol/flight.ts";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import type { Measure } from "../../lib/protocol/units.ts";
 import { units } from "../app/display.ts";
-import { capital, count, duration, measure, words } from "../app/format.ts";
-import { localTime } from "../app/local_time.ts";
-import { AirframeLink } from "../history/flight_table.tsx";
+import { capital, clock, count, duration, measure, words } from "../app/format.ts";
+import { secondsOf } from "../app/local_time.ts";
+import { AirframeLink } from "../history/flight_links.tsx";
 import { Tags } from "../ui/basics.tsx";
-import { altitudeText, FRESH_SECONDS, type Plane, secondsOf } from "./plane.ts";
-import { sightOf } from "./plane_columns.ts";
-import { EMITTER_NAMES, MODE_NAMES, signalText, SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
+import { altitudeText, FRESH_SECONDS, type Plane, sightOf } from "./plane.ts";
+import { MODE_NAMES, signalText, SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
 
 /** A replayed flight has only its summary, without the latest values that a live flight has. */
 export type PanelFlight = Omit<FlightSummary, "segments"> & Partial<LiveRecord>;
@@ -65,7 +65,7 @@ export function airframeFacts(plane: Plane, flight: PanelFlight | null): Group {
     "Type": plane.type,
     "Model": aircraft?.manufacturer_model,
     "Engines": [engineCount, engineType].filter(Boolean).join(" × "),
-    "Category": category && [category, EMITTER_NAMES[category]].filter(Boolean).join(", "),
+    "Category": category && [category, CATEGORY_NAMES[category]?.toLowerCase()].filter(Boolean).join(", "),
     "Wake category": capital(aircraft?.wake_turbulence_category ?? ""),
     "Operator": operator && [operator.name, operator.country].filter(Boolean).join(", "),
     "Radio callsign": operator?.callsign,
@@ -80,7 +80,7 @@ export function positionFacts(
   nowSeconds: number,
   station: Coordinates | null,
 ): Group {
-  const { latitude, longitude, positionAt, source } = plane;
+  const { latitude, longitude, positionAtSeconds, source } = plane;
   if (latitude === null || longitude === null) return { "Place": "Not known yet" };
   // The aircraft's claims of accuracy say nothing of a position that others have worked out.
   const { nic, nac_p, nac_v, sil }: Partial<LiveFlight> = source === "mlat" ? {} : flight ?? {};
@@ -92,7 +92,7 @@ export function positionFacts(
   const accuracyM = ACCURACY_M[nac_p ?? 0];
   return {
     "Place": `${latitude.toFixed(4)}, ${longitude.toFixed(4)}`,
-    "Age": positionAt !== null && duration(nowSeconds - positionAt),
+    "Age": positionAtSeconds !== null && duration(nowSeconds - positionAtSeconds),
     "Distance": sight && units().distance(sight.distanceM),
     "Bearing": known("angle", sight?.bearingDeg),
     "GNSS height": known("height", flight?.gnss_altitude),
@@ -141,8 +141,8 @@ export function receptionFacts(
   zone: string,
 ): Group {
   return {
-    "First heard": flight && localTime(flight.first_message, zone).slice(11),
-    "Last heard": `${duration(nowSeconds - plane.heardAt)} ago`,
+    "First heard": flight && clock(Date.parse(flight.first_message), zone),
+    "Last heard": `${duration(nowSeconds - plane.heardAtSeconds)} ago`,
     "Signal": flight?.signal !== undefined && signalText(flight.signal),
     "Frames": flight && count(flight.total_messages),
     "Received as": flight?.receiver_sources.join(", "),

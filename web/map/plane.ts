@@ -1,8 +1,11 @@
 /** An aircraft as the map and its lists use it. */
 import type { AircraftRow } from "../../lib/protocol/console.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
+import type { Coordinates } from "../../lib/protocol/frame.ts";
 import type { PositionSource } from "../../lib/protocol/radio.ts";
+import { distanceNm, METRES_PER_NM, wholeBearingDeg } from "../../lib/protocol/sphere.ts";
 import { units } from "../app/display.ts";
+import { secondsOf } from "../app/local_time.ts";
 import { unwrapped } from "./geometry.ts";
 
 /** An aircraft or a position that was last heard longer ago than this is shown faded. */
@@ -38,9 +41,9 @@ export interface Plane extends Traits {
   squawk: string | null;
   mark: Mark;
   stations: string[];
-  heardAt: number;
+  heardAtSeconds: number;
   /** The time, source and height of the latest position. A processor of the first release gives none of them. */
-  positionAt: number | null;
+  positionAtSeconds: number | null;
   source: PositionSource | null;
   altitudeMslFt: number | null;
 }
@@ -60,8 +63,8 @@ export function planeOf(row: AircraftRow): Plane {
     squawk: row[10],
     mark: row[11],
     stations: row[12],
-    heardAt: row[13],
-    positionAt: row[14] ?? null,
+    heardAtSeconds: row[13],
+    positionAtSeconds: row[14] ?? null,
     source: row[15] ?? null,
     altitudeMslFt: row[16] ?? null,
     emitterCategory: row[17] ?? null,
@@ -90,27 +93,23 @@ export function traitsOf(
   };
 }
 
-export function secondsOf(time: string): number {
-  return Date.parse(time) / 1000;
-}
-
 /**
  * The time against which the aircraft's ages are measured. That is the server's time, unless the aircraft are over an
  * hour off, as those of a replayed recording are. The newest aircraft's time is then used.
  */
-export function nowOf(planes: Plane[], serverNow: string): number {
+export function nowSecondsOf(planes: Plane[], serverNow: string): number {
   const nowSeconds = secondsOf(serverNow);
-  const newest = planes.reduce((latest, plane) => Math.max(latest, plane.heardAt), 0);
+  const newest = planes.reduce((latest, plane) => Math.max(latest, plane.heardAtSeconds), 0);
   return Math.abs(nowSeconds - newest) > 3_600 ? newest : Math.max(nowSeconds, newest);
 }
 
-export function hasOldPosition({ positionAt }: Plane, nowSeconds: number): boolean {
-  return positionAt !== null && nowSeconds - positionAt > FRESH_SECONDS;
+export function hasOldPosition({ positionAtSeconds }: Plane, nowSeconds: number): boolean {
+  return positionAtSeconds !== null && nowSeconds - positionAtSeconds > FRESH_SECONDS;
 }
 
 /** Whether the aircraft has fallen silent, or its positions have stopped while its other frames go on. */
 export function isFaded(plane: Plane, nowSeconds: number): boolean {
-  return nowSeconds - plane.heardAt > FRESH_SECONDS || hasOldPosition(plane, nowSeconds);
+  return nowSeconds - plane.heardAtSeconds > FRESH_SECONDS || hasOldPosition(plane, nowSeconds);
 }
 
 /** Whether the position came from another source than the aircraft itself. */
@@ -126,4 +125,16 @@ export function altitudeText(altitude: Altitude): string {
 export function placesOf(planes: Plane[]): [number, number][] {
   const placed = planes.filter((plane) => plane.latitude !== null && plane.longitude !== null);
   return placed.map((plane) => [plane.latitude!, unwrapped(plane.longitude!, placed[0].longitude!)]);
+}
+
+/** Where an aircraft is, seen from the station. */
+export function sightOf(
+  { latitude, longitude }: Plane,
+  station: Coordinates | null,
+): { distanceM: number; bearingDeg: number } | null {
+  if (!station || latitude === null || longitude === null) return null;
+  return {
+    distanceM: distanceNm(station, { latitude, longitude }) * METRES_PER_NM,
+    bearingDeg: wholeBearingDeg(station, { latitude, longitude }),
+  };
 }

@@ -1,13 +1,12 @@
 /** The columns that the table of aircraft can have, and those that this browser has chosen. */
 import { useState } from "preact/hooks";
 import type { Site } from "../../lib/protocol/console.ts";
-import type { Coordinates } from "../../lib/protocol/frame.ts";
-import { distanceNm, METRES_PER_NM, wholeBearingDeg } from "../../lib/protocol/sphere.ts";
 import type { Measure } from "../../lib/protocol/units.ts";
 import { units } from "../app/display.ts";
 import { duration, measure, UNKNOWN } from "../app/format.ts";
 import { storage } from "../app/storage.ts";
-import type { Plane } from "./plane.ts";
+import { sumOf } from "../app/sum.ts";
+import { type Plane, sightOf } from "./plane.ts";
 import { sourceOf } from "./plane_filter.ts";
 import { SOURCE_NAMES } from "./radio_words.ts";
 
@@ -29,18 +28,6 @@ export interface Column {
   valueOf(plane: Plane): string | number | null;
   /** The cell's text, for an aircraft whose value is known. The default is the value itself. */
   textOf?(plane: Plane, nowSeconds: number): string;
-}
-
-/** Where an aircraft is, seen from the station. */
-export function sightOf(
-  { latitude, longitude }: Plane,
-  station: Coordinates | null,
-): { distanceM: number; bearingDeg: number } | null {
-  if (!station || latitude === null || longitude === null) return null;
-  return {
-    distanceM: distanceNm(station, { latitude, longitude }) * METRES_PER_NM,
-    bearingDeg: wholeBearingDeg(station, { latitude, longitude }),
-  };
 }
 
 function trend({ verticalFtPerMinute: vertical }: Plane): string {
@@ -91,9 +78,9 @@ function offeredColumns({ station, is_viewer: isViewer }: Site): Column[] {
     worded("Watch lists", 110, (plane) => plane.watchlists.join(", ") || null),
     !isViewer && worded("Stations", 100, (plane) => plane.stations.join(", ") || null),
     {
-      ...worded("Last heard", 84, (plane) => -plane.heardAt),
+      ...worded("Last heard", 84, (plane) => -plane.heardAtSeconds),
       isNumber: true,
-      textOf: (plane, nowSeconds) => duration(nowSeconds - plane.heardAt),
+      textOf: (plane, nowSeconds) => duration(nowSeconds - plane.heardAtSeconds),
     },
   ];
   return columns.filter((column): column is Column => Boolean(column));
@@ -126,5 +113,5 @@ export function useColumns(site: Site): Columns {
     storage()?.setItem(STORAGE_KEY, next.join(","));
     setIds(next);
   };
-  return { offered, chosen, widthPx: chosen.reduce((sum, { widthPx }) => sum + widthPx, NAME_PX), choose };
+  return { offered, chosen, widthPx: NAME_PX + sumOf(chosen, ({ widthPx }) => widthPx), choose };
 }

@@ -1,11 +1,11 @@
 /** The panel with the details of the selected aircraft. */
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
 import type { Airport } from "../../lib/protocol/airport.ts";
 import type { Advisory } from "../../lib/protocol/radio.ts";
 import { useShared } from "../app/context.ts";
 import { duration, UNKNOWN } from "../app/format.ts";
-import { zoneOf } from "../app/local_time.ts";
+import { useWindowEvent } from "../app/hooks.ts";
+import { secondsOf, zoneOf } from "../app/local_time.ts";
 import { go, href } from "../app/router.ts";
 import { Facts, Notice } from "../ui/basics.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -18,12 +18,12 @@ import {
   positionFacts,
   receptionFacts,
 } from "./panel_facts.tsx";
-import { type Plane, secondsOf } from "./plane.ts";
 import { PhotoLinks } from "./photo_links.tsx";
+import type { Plane } from "./plane.ts";
 import { PositionSign } from "./position_sign.tsx";
 import { advisoryText } from "./radio_words.ts";
-import { shapeOf } from "./shape_of.ts";
 import { ShapeIcon } from "./shape_icon.tsx";
+import { shapeOf } from "./shape_of.ts";
 import { replacing, type SkyUrl } from "./sky_url.ts";
 
 /** An advisory that was heard this recently is shown as current, since the flight is polled only every few seconds. */
@@ -102,17 +102,11 @@ function PlaneFacts({ plane, flight, nowSeconds }: PanelProps & { plane: Plane }
 
 /** Escape leads to `target`, unless the key is meant for a field, a menu or a dialog. */
 function useEscapeTo(target: string): void {
-  const latest = useRef(target);
-  latest.current = target;
-  useEffect(() => {
-    const leave = ({ key }: KeyboardEvent): void => {
-      if (key !== "Escape") return;
-      const taker = document.querySelector("input:not([type=checkbox]):focus, dialog[open], :popover-open");
-      if (!taker) go(latest.current, "replace");
-    };
-    addEventListener("keydown", leave);
-    return () => removeEventListener("keydown", leave);
-  }, []);
+  useWindowEvent("keydown", ({ key }: KeyboardEvent) => {
+    if (key !== "Escape") return;
+    const taker = document.querySelector("input:not([type=checkbox]):focus, dialog[open], :popover-open");
+    if (!taker) go(target, "replace");
+  });
 }
 
 export function PlanePanel(props: PanelProps): VNode {

@@ -8,7 +8,7 @@ export function PositionSign(
   { plane, nowSeconds, brief }: { plane: Plane; nowSeconds: number; brief?: boolean },
 ): VNode | null {
   if (hasOldPosition(plane, nowSeconds)) {
-    const age = duration(nowSeconds - plane.positionAt!);
+    const age = duration(nowSeconds - plane.positionAtSeconds!);
     const text = `Position ${age} old`;
     return <span class="tag position" title={text}>{brief ? age : text}</span>;
   }

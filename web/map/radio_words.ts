@@ -18,28 +18,6 @@ export const SOURCE_MEANINGS: Record<PositionSource, string> = {
   other: "not sent by the aircraft",
 };
 
-/** By the emitter category that an aircraft broadcasts. */
-export const EMITTER_NAMES: Record<string, string> = {
-  A1: "light",
-  A2: "small",
-  A3: "large",
-  A4: "large, with a strong wake",
-  A5: "heavy",
-  A6: "high performance",
-  A7: "rotorcraft",
-  B1: "glider",
-  B2: "lighter than air",
-  B3: "parachutist",
-  B4: "ultralight",
-  B6: "unmanned",
-  B7: "spacecraft",
-  C1: "emergency vehicle",
-  C2: "service vehicle",
-  C3: "obstacle",
-  C4: "group of obstacles",
-  C5: "line of obstacles",
-};
-
 export const MODE_NAMES: Record<NavMode, string> = {
   autopilot: "Autopilot on",
   vnav: "VNAV",

@@ -2,7 +2,8 @@
 import { RADIANS } from "../../lib/protocol/sphere.ts";
 import { type Theme, themeColor } from "../app/theme.ts";
 import { altitudeColor } from "./altitude_colors.ts";
-import { worldX, worldY } from "./geometry.ts";
+import { worldPxAt, worldX, worldY } from "./geometry.ts";
+import { drawLines, drawTrack, pixelOf, type View } from "./lines.ts";
 import { altitudeText, isFaded, isRelayed, type Plane } from "./plane.ts";
 import { SOURCE_NAMES } from "./radio_words.ts";
 import { shapeOf } from "./shape_of.ts";
@@ -13,25 +14,19 @@ const MAX_LABELS = 200;
 /** With at most this many aircraft in view, each label has a second line. */
 const MAX_LONG_LABELS = 30;
 /** With more aircraft than this in view, the marks are small and have no rim. */
-export const CROWD = 600;
+export const MAX_UNCROWDED_PLANES = 600;
 const CROWDED_SIZE = 0.55;
 const GROUND_SIZE = 0.75;
 /** In a view of a whole country, marks of the full size would hide each other. */
-const FAR = { scale: 256 * 2 ** 6, size: 0.75 };
+const FAR = { worldPx: worldPxAt(6), size: 0.75 };
 const RING_PX = 19;
 const LINE_PX = 12;
 /** The most trail points that are drawn, shared among the aircraft in view. */
-const TRAIL_BUDGET = 15_000;
+const MAX_TRAIL_POINTS = 15_000;
 const LABEL_CELL_PX = 12;
 const EDGE_PX = 40;
 const FADED_ALPHA = 0.35;
 const FADED_LABEL_ALPHA = 0.6;
-/** How each kind of leg of a whole track is drawn. */
-const LEG_STROKES: [leg: TrackPoint["leg"], widthPx: number, dashPx: number[]][] = [
-  [undefined, 2.5, []],
-  ["relayed", 2.5, [5, 6]],
-  ["unheard", 1, [1, 4]],
-];
 
 export interface Scene {
   theme: Theme;
@@ -45,20 +40,6 @@ export interface Scene {
   track?: TrackPoint[];
 }
 
-/**
- * The part of the world that the canvas shows. `left` and `top` are its corner, in pixels from the corner of the
- * world.
- */
-export interface View {
-  scale: number;
-  left: number;
-  top: number;
-  width: number;
-  height: number;
-  /** The width of the strip along each edge that lies outside the visible map, ready to be dragged into view. */
-  marginPx?: number;
-}
-
 export interface Placed {
   isInView: boolean;
   plane: Plane;
@@ -66,71 +47,8 @@ export interface Placed {
   y: number;
 }
 
-/**
- * Draws those legs of the lines that are of the kind `leg`. The legs are gathered by colour, so that thousands of
- * lines cost a few dozen strokes.
- */
-export function drawLines(
-  pen: CanvasRenderingContext2D,
-  lines: TrackPoint[][],
-  view: View,
-  theme: Theme,
-  leg?: TrackPoint["leg"],
-): void {
-  const paths = new Map<string, Path2D>();
-  const middle = (view.left + view.width / 2) / view.scale;
-  for (const points of lines) {
-    if (points.length < 2) continue;
-    const shift = Math.round(middle - points[points.length >> 1].x);
-    let [x, y] = [(points[0].x + shift) * view.scale - view.left, points[0].y * view.scale - view.top];
-    let path: Path2D | undefined;
-    for (const point of points) {
-      const toX = (point.x + shift) * view.scale - view.left;
-      const toY = point.y * view.scale - view.top;
-      if (Math.abs(toX - x) + Math.abs(toY - y) < 1.5) continue;
-      if (point.leg !== leg) {
-        [x, y, path] = [toX, toY, undefined];
-        continue;
-      }
-      const color = altitudeColor(point.altitude, theme);
-      const next = paths.get(color) ?? paths.set(color, new Path2D()).get(color)!;
-      if (next !== path) next.moveTo(x, y);
-      if (Math.abs(toX - x) < view.scale / 2) next.lineTo(toX, toY);
-      else next.moveTo(toX, toY);
-      [x, y, path] = [toX, toY, next];
-    }
-  }
-  for (const [color, path] of paths) {
-    pen.strokeStyle = color;
-    pen.stroke(path);
-  }
-}
-
-/** One flight's whole path, with each kind of leg in its own stroke. */
-export function drawTrack(
-  pen: CanvasRenderingContext2D,
-  view: View,
-  track: TrackPoint[],
-  theme: Theme,
-  weight = 1,
-): void {
-  pen.lineCap = "round";
-  for (const [leg, widthPx, dashPx] of LEG_STROKES) {
-    pen.lineWidth = widthPx * weight;
-    pen.setLineDash(dashPx);
-    drawLines(pen, [track], view, theme, leg);
-  }
-  pen.setLineDash([]);
-}
-
-/** Where a point in world coordinates lies on the canvas, in the copy of the world that is nearest. */
-export function pixelOf({ x, y }: { x: number; y: number }, view: View): [x: number, y: number] {
-  const middle = (view.left + view.width / 2) / view.scale;
-  return [(x + Math.round(middle - x)) * view.scale - view.left, y * view.scale - view.top];
-}
-
 /** The aircraft that lie on the canvas, in the order of drawing: the lowest first, and the selected aircraft last. */
-function place({ planes, selected }: Scene, view: View): Placed[] {
+function placeOnCanvas({ planes, selected }: Scene, view: View): Placed[] {
   const { width, height, marginPx = 0 } = view;
   const placed: Placed[] = [];
   for (const plane of planes) {
@@ -238,12 +156,12 @@ function drawLabels(pen: CanvasRenderingContext2D, placed: Placed[], scene: Scen
 
 /** Draws what is in view, and returns where each aircraft went. */
 export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scene): Placed[] {
-  const placed = place(scene, view);
+  const placed = placeOnCanvas(scene, view);
   const inView = placed.filter(({ isInView }) => isInView);
-  const isCrowded = inView.length > CROWD;
+  const isCrowded = inView.length > MAX_UNCROWDED_PLANES;
   const { trails, theme } = scene;
   if (trails) {
-    const length = Math.ceil(TRAIL_BUDGET / placed.length);
+    const length = Math.ceil(MAX_TRAIL_POINTS / placed.length);
     const lines = placed.map((
       { plane: { hex, latitude, longitude, altitude } },
     ) => [...trails.of(hex).slice(-length), { x: worldX(longitude!), y: worldY(latitude!), altitude }]);
@@ -253,7 +171,7 @@ export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scen
     pen.globalAlpha = 1;
   }
   drawTrack(pen, view, scene.track ?? [], theme);
-  drawPlanes(pen, placed, scene, isCrowded ? CROWDED_SIZE : view.scale <= FAR.scale ? FAR.size : 1);
+  drawPlanes(pen, placed, scene, isCrowded ? CROWDED_SIZE : view.worldPx <= FAR.worldPx ? FAR.size : 1);
   drawRings(pen, placed, scene);
   drawLabels(pen, inView, scene);
   return placed;

@@ -1,6 +1,8 @@
+import { worldPxAt } from "./geometry.ts";
 import { L } from "./leaflet.ts";
+import type { View } from "./lines.ts";
 import type { Plane } from "./plane.ts";
-import { CROWD, drawScene, type Placed, type Scene, type View } from "./scene.ts";
+import { drawScene, MAX_UNCROWDED_PLANES, type Placed, type Scene } from "./scene.ts";
 
 const REACH_PX = 18;
 const DRAG_REDRAW_MS = 300;
@@ -43,7 +45,7 @@ export class SceneLayer {
     this.#painter = (pen, view) => {
       this.#placed = drawScene(pen, view, scene);
       const inView = this.#placed.filter(({ isInView }) => isInView).length;
-      this.#isCrowded = inView > CROWD;
+      this.#isCrowded = inView > MAX_UNCROWDED_PLANES;
       this.#canvas.ariaLabel = `${inView} aircraft drawn`;
     };
     this.#redraw();
@@ -104,7 +106,7 @@ export class SceneLayer {
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = "round";
-    painter(pen, { scale: 256 * 2 ** map.getZoom(), left, top, width, height, marginPx });
+    painter(pen, { worldPx: worldPxAt(map.getZoom()), left, top, width, height, marginPx });
     this.#drawnAtMs = performance.now();
     canvas.role = "img";
   }

@@ -5,6 +5,7 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { useShared } from "../app/context.ts";
+import { useLatest } from "../app/hooks.ts";
 import { go, type Route } from "../app/router.ts";
 import type { L } from "./leaflet.ts";
 import { clickedPlace } from "./map_view.tsx";
@@ -106,8 +107,7 @@ export function useSkyUrl(
       view: viewText,
     });
   const viewNow = (): string => map ? `${clickedPlace({ latlng: map.getCenter() })},${map.getZoom()}` : "";
-  const latest = useRef({ hrefOf, choices });
-  latest.current = { hrefOf, choices };
+  const latest = useLatest({ hrefOf, choices });
 
   useLayoutEffect(() => void (map && showStart(map, linked.start)), [linked]);
   useLayoutEffect(() => {

@@ -3,19 +3,22 @@ import type { ComponentChildren, VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { StationList } from "../../lib/protocol/statistics.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
+import { apiPath } from "../app/api.ts";
 import { ThemeContext, useShared } from "../app/context.ts";
+import { units } from "../app/display.ts";
 import { count } from "../app/format.ts";
-import { useApi } from "../app/hooks.ts";
+import { useApi, useLatest } from "../app/hooks.ts";
 import { go } from "../app/router.ts";
-import { apiPath, type Filters } from "../history/search.ts";
+import type { Filters } from "../history/search.ts";
 import type { Children } from "../ui/basics.tsx";
 import { Checkbox } from "../ui/form.tsx";
 import { Empty } from "../ui/states.tsx";
 import { useAreaShapes } from "./area_shapes.ts";
 import { Camera } from "./camera.ts";
 import type { L } from "./leaflet.ts";
+import { AltitudeLegend } from "./legend.tsx";
 import { ListTools } from "./list_tools.tsx";
-import { AltitudeLegend, MapView } from "./map_view.tsx";
+import { MapView } from "./map_view.tsx";
 import type { PanelFlight } from "./panel_facts.tsx";
 import type { Plane } from "./plane.ts";
 import { useColumns } from "./plane_columns.ts";
@@ -76,8 +79,7 @@ export function SkyView(props: SkyViewProps): VNode {
     OUTLINE_POLL_MS,
   );
   const side = useRef<HTMLElement>(null);
-  const latest = useRef(props);
-  latest.current = props;
+  const latest = useLatest(props);
 
   const all = useMemo(() => moment?.planes ?? [], [moment]);
   const isWanted = useMemo(() => passing(filters), [filters]);
@@ -109,7 +111,7 @@ export function SkyView(props: SkyViewProps): VNode {
     };
     draw();
     return () => cancelAnimationFrame(frame);
-  }, [view, theme, moment, moving, isWanted, selected, isFollowing, isIsolated, hidden]);
+  }, [view, theme, moment, moving, isWanted, selected, isFollowing, isIsolated, hidden, units().system]);
   useEffect(() => {
     if (!isFollowing) view?.camera.reveal(plane, coveredPxOf(side.current!));
     // The row that was tapped may be far below the panel.

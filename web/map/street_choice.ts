@@ -1,8 +1,8 @@
 /** Which map lies under the aircraft. The choice belongs to the browser, and holds for every map of the console. */
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { type MapFile, type MapFileState, OSM_TILE_URL } from "../../lib/protocol/base_map.ts";
 import { useShared } from "../app/context.ts";
-import { type Polled, useApi } from "../app/hooks.ts";
+import { type Polled, useApi, useWindowEvent } from "../app/hooks.ts";
 import { storage } from "../app/storage.ts";
 
 const KEY = "skyfollower-base-map";
@@ -21,13 +21,6 @@ export function chooseStreets(kind: Streets["kind"]): void {
   chosen = kind;
   storage()?.setItem(KEY, kind);
   dispatchEvent(new Event(CHOICE_CHANGED));
-}
-
-function useWindowEvent(name: string, listener: () => void): void {
-  useEffect(() => {
-    addEventListener(name, listener);
-    return () => removeEventListener(name, listener);
-  }, []);
 }
 
 /** The state of the map file. A viewer may not use the file, and so never gets data. */

@@ -6,8 +6,9 @@ import {
   TRAIL_STEP_SECONDS,
 } from "../../lib/protocol/console.ts";
 import type { Position } from "../../lib/protocol/flight.ts";
+import { secondsOf } from "../app/local_time.ts";
 import { unwrapped, worldX, worldY } from "./geometry.ts";
-import { type Altitude, isRelayed, type Plane, secondsOf } from "./plane.ts";
+import { type Altitude, isRelayed, type Plane } from "./plane.ts";
 
 /** A point of a line, in world coordinates. */
 export interface TrackPoint {
@@ -40,16 +41,15 @@ export function extended(track: TrackPoint[], plane: Plane | undefined): TrackPo
   return [...track, { x, y, altitude: plane.altitude, leg: isRelayed(plane) ? "relayed" : undefined }];
 }
 
-/** `atSeconds` is in seconds since 1970. */
-type TrailPoint = TrackPoint & { at: number };
+type TrailPoint = TrackPoint & { atSeconds: number };
 
 function extend(trail: TrailPoint[], point: TrailPoint): void {
-  const sinceSeconds = point.at - (trail.at(-1)?.at ?? -Infinity);
+  const sinceSeconds = point.atSeconds - (trail.at(-1)?.atSeconds ?? -Infinity);
   if (sinceSeconds < TRAIL_STEP_SECONDS) return;
   // After a pause, as when the tab was hidden or the positions stopped, a straight line would be a guess.
   if (sinceSeconds > TRAIL_GAP_SECONDS) trail.length = 0;
   trail.push(point);
-  while (point.at - trail[0].at > TRAIL_SECONDS) trail.shift();
+  while (point.atSeconds - trail[0].atSeconds > TRAIL_SECONDS) trail.shift();
 }
 
 /** The last four minutes of each aircraft: what the server had when the map opened, and each position since. */
@@ -63,8 +63,8 @@ export class Trails {
   /** Puts the server's trails before the points that have been gathered since. */
   fill(trails: Trail[]): void {
     for (const { icao_hex: hex, points } of trails) {
-      const trail = points.map(([at, latitude, longitude, altitude]): TrailPoint => (
-        { x: worldX(longitude), y: worldY(latitude), altitude, at }
+      const trail = points.map(([atSeconds, latitude, longitude, altitude]): TrailPoint => (
+        { x: worldX(longitude), y: worldY(latitude), altitude, atSeconds }
       ));
       for (const point of this.#trails.get(hex) ?? []) extend(trail, point);
       this.#trails.set(hex, trail);
@@ -75,11 +75,16 @@ export class Trails {
   update(planes: Plane[]): void {
     const old = this.#trails;
     this.#trails = new Map();
-    for (const { hex, latitude, longitude, altitude, heardAt, positionAt } of planes) {
+    for (const { hex, latitude, longitude, altitude, heardAtSeconds, positionAtSeconds } of planes) {
       if (latitude === null || longitude === null) continue;
       const trail = old.get(hex) ?? [];
       this.#trails.set(hex, trail);
-      extend(trail, { x: worldX(longitude), y: worldY(latitude), altitude, at: positionAt ?? heardAt });
+      extend(trail, {
+        x: worldX(longitude),
+        y: worldY(latitude),
+        altitude,
+        atSeconds: positionAtSeconds ?? heardAtSeconds,
+      });
     }
   }
 }

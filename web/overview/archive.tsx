@@ -10,11 +10,11 @@ import {
 } from "../../lib/protocol/storage.ts";
 import { useShared, useStatus } from "../app/context.ts";
 import { amount, bytes, capital, sentence, shortInstance } from "../app/format.ts";
-import { healthOf, isUp } from "../fleet/state_badge.tsx";
+import { healthOf, isUp } from "../fleet/instance_state.ts";
 import { Card, Facts, Notice } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
-import { basisText, lastsText, reclaimableText } from "./disk_words.ts";
+import { archiveSizeText, basisText, lastsText, reclaimableText } from "./disk_words.ts";
 
 const MEANINGS: Record<ArchiveForm, string> = {
   records: "A JSON file for each flight, with every value",
@@ -122,7 +122,7 @@ export function ArchiveCard(): VNode {
     : archivers.at(0) ?? peers.find(({ role }) => role === "standalone");
   const archive = keeper?.detail.archive;
   const total = archive &&
-    `${bytes(ARCHIVE_FORMS.reduce((sum, form) => sum + archive[form].bytes, 0))} in all`;
+    `${archiveSizeText(archive)} in all`;
   const source = keeper && keeper !== status && `${shortInstance(keeper.instance)} on ${keeper.node}`;
   return (
     <Card title="Archive" aside={[total, source].filter(Boolean).join(" · ")}>

@@ -11,15 +11,11 @@ import {
   capital,
   count,
   duration,
-  roughly,
   secondsBetween,
   UNKNOWN,
   words,
 } from "../app/format.ts";
-import { chosenZone } from "../app/local_time.ts";
-import { Badge, Card, Facts, Meter } from "../ui/basics.tsx";
-import { Chart } from "../ui/chart.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Availability, Badge, Card, Facts, Meter } from "../ui/basics.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import { lastsText } from "./disk_words.ts";
 
@@ -29,24 +25,6 @@ const FORMATS = { beast: "Beast", avr: "AVR", dump978: "dump978" };
 interface Props {
   status: Status;
   history: StatusHistory | null;
-}
-
-/** A card with a chart of the last hour. `series` pairs each name in the status history with its label. */
-export function HourChart(
-  { title, series, history }: { title: string; series: [string, string][]; history: StatusHistory | null },
-): VNode {
-  const lines = series.map(([name, label]) => ({ label, values: history?.series[name] ?? [] }));
-  return (
-    <Card title={title} aside={`Last hour, ${chosenZone()}`}>
-      {history && history.times.length > 1
-        ? <Chart label={`${title} over the last hour`} times={history.times} lines={lines} format={roughly} />
-        : (
-          <div class="chart-gap">
-            <Empty title="Collecting">A point is added every 10 s.</Empty>
-          </div>
-        )}
-    </Card>
-  );
 }
 
 export function Feeds({ status: { feeds, now, rejected } }: Props): VNode | null {
@@ -93,10 +71,10 @@ export function Spools({ status, history }: Props): VNode | null {
   if (status.spools.length === 0) return null;
   const outlook = (spool: SpoolStatus): string => {
     if (spool.depth === 0) return "Empty";
-    const drain = secondsToDrain(status, history, `spool.${spool.name}`, spool.depth);
-    if (drain !== null) return `Drains in ${duration(drain)}`;
-    const room = secondsOfRoom(spool, status);
-    return room === null ? "Waiting" : `Full in ${duration(room)}`;
+    const drainSeconds = secondsToDrain(status, history, `spool.${spool.name}`, spool.depth);
+    if (drainSeconds !== null) return `Drains in ${duration(drainSeconds)}`;
+    const roomSeconds = secondsOfRoom(spool, status);
+    return roomSeconds === null ? "Waiting" : `Full in ${duration(roomSeconds)}`;
   };
   return (
     <Card title="Spools" aside="What waits on disk">
@@ -138,10 +116,6 @@ export function Dependencies({ status: { dependencies, now } }: Props): VNode | 
       />
     </Card>
   );
-}
-
-export function Availability({ available }: { available: boolean }): VNode {
-  return available ? <Badge tone="good">Available</Badge> : <Badge tone="bad">Unavailable</Badge>;
 }
 
 export function Resources({ status }: Props): VNode {

@@ -1,8 +1,9 @@
-/** A disk's forecast in words, alike on every card that shows it. */
+/** The archive's size and a disk's forecast in words, which are the same on every card. */
 import { daysInWords, type DiskForecast } from "../../lib/health/disk_forecast.ts";
 import type { Readings } from "../../lib/protocol/status.ts";
-import { type ArchiveStorage, LONGEST_OUTLOOK_DAYS } from "../../lib/protocol/storage.ts";
+import { ARCHIVE_FORMS, type ArchiveStorage, LONGEST_OUTLOOK_DAYS } from "../../lib/protocol/storage.ts";
 import { bytes, capital, secondsBetween } from "../app/format.ts";
+import { sumOf } from "../app/sum.ts";
 
 /** Free space is sampled once a minute, and it takes two samples to see a fall. */
 const MEASURING_SECONDS = 75;
@@ -37,4 +38,8 @@ export function basisText({ daysLeft, basis, totalBytes }: DiskForecast, archive
 export function reclaimableText(reclaimableBytes: number): string | null {
   if (reclaimableBytes === 0) return null;
   return `${bytes(reclaimableBytes)} of records make way when it runs short. That loses nothing.`;
+}
+
+export function archiveSizeText(archive: ArchiveStorage): string {
+  return bytes(sumOf(ARCHIVE_FORMS, (form) => archive[form].bytes));
 }

@@ -7,19 +7,20 @@ import { useShared, useStatus } from "../app/context.ts";
 import { duration, secondsBetween } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { chosenZone } from "../app/local_time.ts";
-import { isUp } from "../fleet/state_badge.tsx";
+import { isUp } from "../fleet/instance_state.ts";
 import { LoudButton } from "../history/loud_button.tsx";
 import { PageHead } from "../ui/basics.tsx";
 import { AgentCard } from "./agent_detail.tsx";
 import { ArchiveCard } from "./archive.tsx";
-import { Dependencies, Feeds, HourChart, Resources, Spools } from "./detail.tsx";
+import { Dependencies, Feeds, Resources, Spools } from "./detail.tsx";
+import { HourChart } from "./hour_chart.tsx";
 import { Pipeline } from "./pipeline.tsx";
 import { Problems } from "./problems.tsx";
 import { RelayCards } from "./relay_detail.tsx";
+import { ROLE_WORDS } from "./role_words.ts";
 import { SetAside } from "./set_aside.tsx";
 import { InView, LatestFlights } from "./sky.tsx";
 import { Tiles } from "./tiles.tsx";
-import { ROLE_WORDS } from "./units.ts";
 
 const MAX_PROBLEMS = 5;
 

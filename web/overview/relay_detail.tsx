@@ -8,10 +8,9 @@ import type {
   TopicDepth,
 } from "../../lib/relay/status.ts";
 import { ago, bytes, count } from "../app/format.ts";
-import { Card, Facts, Meter } from "../ui/basics.tsx";
+import { Availability, Card, Facts, Meter } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Noted, Table } from "../ui/table.tsx";
-import { Availability } from "./detail.tsx";
 
 function Topics({ topics }: { topics: TopicDepth[] }): VNode {
   return (

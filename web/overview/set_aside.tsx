@@ -7,7 +7,7 @@ import { bytes, dateTime } from "../app/format.ts";
 import { useAction, useApi } from "../app/hooks.ts";
 import { Card } from "../ui/basics.tsx";
 import { Confirm } from "../ui/dialog.tsx";
-import { ErrorText } from "../ui/form.tsx";
+import { ErrorFooter } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 
@@ -15,21 +15,21 @@ export function SetAside(): VNode {
   const list = useApi<{ messages: SetAsideMessage[] }>("set-aside", 5_000);
   const action = useAction();
   const [outcome, setOutcome] = useState<{ retried: number; still_unusable: number } | null>(null);
-  const [doomed, setDoomed] = useState<SetAsideMessage | null>(null);
+  const [toDiscard, setToDiscard] = useState<SetAsideMessage | null>(null);
   const retry = (id?: number): Promise<void> =>
     action.run(async () => {
       setOutcome(await api("set-aside/retry", { method: "POST", body: { id } }));
       list.refresh();
     });
   const discard = async (): Promise<void> => {
-    await api(`set-aside/${doomed!.id}`, { method: "DELETE" });
-    setDoomed(null);
+    await api(`set-aside/${toDiscard!.id}`, { method: "DELETE" });
+    setToDiscard(null);
     list.refresh();
   };
   const buttons = (message: SetAsideMessage): VNode => (
     <div class="row end">
       <button type="button" disabled={action.busy} onClick={() => retry(message.id)}>Retry</button>
-      <button type="button" onClick={() => setDoomed(message)}>Discard</button>
+      <button type="button" onClick={() => setToDiscard(message)}>Discard</button>
     </div>
   );
   return (
@@ -68,25 +68,21 @@ export function SetAside(): VNode {
           </div>
         )}
       </Loaded>
-      {action.error && (
-        <footer>
-          <ErrorText error={action.error} />
-        </footer>
-      )}
+      <ErrorFooter error={action.error} />
       {outcome && !action.error && (
         <footer aria-live="polite">
           {outcome.retried} passed on, {outcome.still_unusable} still unusable.
         </footer>
       )}
-      {doomed && (
+      {toDiscard && (
         <Confirm
           title="Discard this message?"
           verb="Discard"
           dangerous
           onConfirm={discard}
-          onClose={() => setDoomed(null)}
+          onClose={() => setToDiscard(null)}
         >
-          <p>It cannot be brought back. It was set aside because: {doomed.reason}</p>
+          <p>It cannot be brought back. It was set aside because: {toDiscard.reason}</p>
         </Confirm>
       )}
     </Card>

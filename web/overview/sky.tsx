@@ -8,7 +8,7 @@ import { count, UNKNOWN } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { href } from "../app/router.ts";
 import { FlightTable } from "../history/flight_table.tsx";
-import { altitudeText, isFaded, nowOf, planeOf } from "../map/plane.ts";
+import { altitudeText, isFaded, nowSecondsOf, planeOf } from "../map/plane.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
 import { PositionSign } from "../map/position_sign.tsx";
 import { Card, Incomplete, MissingPeers } from "../ui/basics.tsx";
@@ -20,7 +20,7 @@ const ROWS = 6;
 export function InView(): VNode {
   const sky = useApi<Sky>(`console/aircraft?limit=${ROWS}`, 3_000);
   const planes = sky.data?.aircraft.map(planeOf) ?? [];
-  const nowSeconds = nowOf(planes, useShared().now);
+  const nowSeconds = nowSecondsOf(planes, useShared().now);
   const link = <a href="#/map">{sky.data?.total ? `All ${count(sky.data.total)} on the map` : "Map"}</a>;
   return (
     <Card title="Aircraft in view" aside={link}>

@@ -5,10 +5,11 @@ import type { StatusHistory } from "../../lib/protocol/console.ts";
 import { uplinkOf } from "../../lib/protocol/health.ts";
 import type { Status } from "../../lib/protocol/status.ts";
 import { amount, bytes, count, duration, secondsBetween } from "../app/format.ts";
+import { sumOf } from "../app/sum.ts";
 import type { Children } from "../ui/basics.tsx";
 import { Chart } from "../ui/chart.tsx";
 import { Figure } from "../ui/figures.tsx";
-import { ROLE_WORDS } from "./units.ts";
+import { ROLE_WORDS } from "./role_words.ts";
 import { BacklogFigure, BrokerFigure, ProcessorsFigure } from "./vitals.tsx";
 
 interface Props {
@@ -60,14 +61,14 @@ function BacklogTile({ status, history }: Props): VNode {
   const spools = waitingSpools(status);
   const [first, ...others] = spools;
   const series = first ? `spool.${first.name}` : "backlog";
-  const drain = first ? secondsToDrain(status, history, series, first.depth) : null;
+  const drainSeconds = first ? secondsToDrain(status, history, series, first.depth) : null;
   const note = first && [
     `${first.unit} on disk`,
     ...others.map(({ depth, unit, name }) => `${amount(depth, unit)} in ${name}`),
-    bytes(spools.reduce((sum, spool) => sum + spool.bytes, 0)),
-    drain === null
+    bytes(sumOf(spools, (spool) => spool.bytes)),
+    drainSeconds === null
       ? first.oldest_at && `oldest ${duration(secondsBetween(first.oldest_at, now))}`
-      : `${duration(drain)} to drain`,
+      : `${duration(drainSeconds)} to drain`,
   ].filter(Boolean).join(" · ");
   return (
     <Tile

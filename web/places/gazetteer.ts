@@ -1,27 +1,11 @@
 /** Fetches the pieces of the list of towns and airports, each when it is first needed. */
-import { setBounded } from "../../lib/protocol/bounded_map.ts";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { distanceNm } from "../../lib/protocol/sphere.ts";
+import { remembering } from "../app/remembering.ts";
 import { fileOf, INDEX_FILE, type Place, type PlaceIndex, placesOf, squareOf, TIERS } from "./pieces.ts";
 import { piecesFor, termKeyOf, termsIn } from "./terms.ts";
 
-const MAX_REMEMBERED = 60;
 const [PIECES_AT_ONCE, MAX_SEARCHED_PIECES] = [6, 48];
-
-/** Caches what `load` gives for the latest keys. A load that has failed is forgotten, so that it is tried again. */
-export function remembering<Value>(load: (key: string) => Promise<Value>): (key: string) => Promise<Value> {
-  const known = new Map<string, Promise<Value>>();
-  return (key) => {
-    if (!known.has(key)) {
-      const loading = load(key).catch((error) => {
-        known.delete(key);
-        throw error;
-      });
-      setBounded(known, key, loading, MAX_REMEMBERED);
-    }
-    return known.get(key)!;
-  };
-}
 
 async function fetchAsset<Content>(name: string): Promise<Content> {
   const response = await fetch(`assets/${name}`);

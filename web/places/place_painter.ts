@@ -1,12 +1,12 @@
 /** Draws runways, and the names of countries, towns and airports, on a tile of the built-in map. */
 import type { MappedAirfield, MappedAirfields } from "../../lib/protocol/base_map.ts";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
-import { METRES_PER_DEG, RADIANS } from "../../lib/protocol/sphere.ts";
 import { api, errorText } from "../app/api.ts";
+import { remembering } from "../app/remembering.ts";
 import { themeColor } from "../app/theme.ts";
 import type { Atlas } from "../map/atlas.ts";
-import { latitudeAt, longitudeAt, type Tile, TILE_PX, worldX, worldY } from "../map/geometry.ts";
-import { loadPiece, remembering } from "./gazetteer.ts";
+import { latitudeAt, longitudeAt, metresPerPx, type Tile, TILE_PX, worldPointOf } from "../map/geometry.ts";
+import { loadPiece } from "./gazetteer.ts";
 import { type Label, MAX_GAP_PX, MAX_LABEL_WIDTH_PX, RIVAL_REACH_PX, shownIn } from "./labels.ts";
 import { type Box, mapKeysIn, type Place, squaresIn } from "./pieces.ts";
 
@@ -39,22 +39,18 @@ interface Named extends Pick<Label, "text" | "x" | "y" | "rank"> {
   style: keyof typeof STYLES;
 }
 
-function pointOf({ latitude, longitude }: Coordinates): Pick<Label, "x" | "y"> {
-  return { x: worldX(longitude), y: worldY(latitude) };
-}
-
-function boxAround({ scale, left, top }: Tile): Box {
+function boxAround({ worldPx, left, top }: Tile): Box {
   const [before, after] = [-RIVAL_REACH_PX, TILE_PX + RIVAL_REACH_PX];
   return {
-    south: latitudeAt((top + after) / scale),
-    west: longitudeAt((left + before) / scale),
-    north: latitudeAt((top + before) / scale),
-    east: longitudeAt((left + after) / scale),
+    south: latitudeAt((top + after) / worldPx),
+    west: longitudeAt((left + before) / worldPx),
+    north: latitudeAt((top + before) / worldPx),
+    east: longitudeAt((left + after) / worldPx),
   };
 }
 
-function namedCountries({ names }: Atlas, { scale, zoom }: Tile): Named[] {
-  return names.filter(({ name, shape }) => (shape.right - shape.left) * scale >= name.length * 11 + 20)
+function namedCountries({ names }: Atlas, { worldPx, zoom }: Tile): Named[] {
+  return names.filter(({ name, shape }) => (shape.right - shape.left) * worldPx >= name.length * 11 + 20)
     .map(({ name, shape }) => ({
       text: name.toUpperCase(),
       x: (shape.left + shape.right) / 2,
@@ -67,7 +63,7 @@ function namedCountries({ names }: Atlas, { scale, zoom }: Tile): Named[] {
 function namedAirport(at: Coordinates, code: string, name: string | null, rank: number, zoom: number): Named {
   const shortName = zoom >= AIRPORT_NAMES_FROM_ZOOM && name?.replace(/( International)? Airport$/, "");
   return {
-    ...pointOf(at),
+    ...worldPointOf(at),
     text: shortName ? `${code} ${shortName}` : code,
     rank: zoom >= RUNWAYS_FROM_ZOOM ? TOP_RANK + rank : rank,
     style: "airport",
@@ -77,30 +73,30 @@ function namedAirport(at: Coordinates, code: string, name: string | null, rank: 
 function namedPlace(place: Place, zoom: number): Named {
   const { name, codes, rank } = place;
   if (codes) return namedAirport(place, codes.split(" ")[0], name, rank, zoom);
-  return { ...pointOf(place), text: name, rank, style: rank >= 54 ? "city" : "town" };
+  return { ...worldPointOf(place), text: name, rank, style: rank >= 54 ? "city" : "town" };
 }
 
 /** Each runway number is placed a little before its threshold, on the side from which aircraft land. */
-function runwayNumbers({ runways }: MappedAirfield, { scale }: Tile): Named[] {
+function runwayNumbers({ runways }: MappedAirfield, { worldPx }: Tile): Named[] {
   return runways.flatMap((ends) =>
     ends.map((end, at): Named => {
-      const [here, there] = [pointOf(end), pointOf(ends[1 - at])];
-      const share = 16 / (Math.hypot(here.x - there.x, here.y - there.y) * scale);
+      const [here, there] = [worldPointOf(end), worldPointOf(ends[1 - at])];
+      const share = 16 / (Math.hypot(here.x - there.x, here.y - there.y) * worldPx);
       const [x, y] = [here.x + (here.x - there.x) * share, here.y + (here.y - there.y) * share];
       return { text: end.ident, x, y, rank: TOP_RANK - 1, style: "runway" };
     })
   );
 }
 
-function drawRunways(airfields: MappedAirfield[], { pen, scale, left, top }: Tile): void {
+function drawRunways(airfields: MappedAirfield[], { pen, worldPx, left, top }: Tile): void {
   pen.strokeStyle = themeColor("map-runway");
   for (const ends of airfields.flatMap(({ runways }) => runways)) {
-    const [one, other] = ends.map(pointOf).map(({ x, y }) => (
-      { x: (x + Math.round(left / scale - x)) * scale - left, y: y * scale - top }
+    const [one, other] = ends.map(worldPointOf).map(({ x, y }) => (
+      { x: (x + Math.round(left / worldPx - x)) * worldPx - left, y: y * worldPx - top }
     ));
-    const pxPerMetre = scale / (360 * METRES_PER_DEG * Math.cos(ends[0].latitude * RADIANS));
+    const widthPx = RUNWAY_WIDTH_M / metresPerPx(worldPx, ends[0].latitude);
     const lengthPx = Math.hypot(one.x - other.x, one.y - other.y);
-    pen.lineWidth = Math.max(2, Math.min(RUNWAY_WIDTH_M * pxPerMetre, lengthPx / 35));
+    pen.lineWidth = Math.max(2, Math.min(widthPx, lengthPx / 35));
     pen.beginPath();
     pen.moveTo(one.x, one.y);
     pen.lineTo(other.x, other.y);
@@ -108,16 +104,16 @@ function drawRunways(airfields: MappedAirfield[], { pen, scale, left, top }: Til
   }
 }
 
-function drawNames(all: Named[], { pen, scale, left, top }: Tile): void {
+function drawNames(all: Named[], { pen, worldPx, left, top }: Tile): void {
   const family = themeColor("font");
   const isNear = (px: number): boolean => px > -RIVAL_REACH_PX && px < TILE_PX + RIVAL_REACH_PX;
-  const labels = all.filter(({ y }) => isNear(y * scale - top)).flatMap((named) =>
-    [-1, 0, 1].map((shift) => (named.x + shift) * scale).filter((x) => isNear(x - left)).map((x) => {
+  const labels = all.filter(({ y }) => isNear(y * worldPx - top)).flatMap((named) =>
+    [-1, 0, 1].map((shift) => (named.x + shift) * worldPx).filter((x) => isNear(x - left)).map((x) => {
       const { font, gapPx } = STYLES[named.style];
       const text = named.text.length > MAX_LETTERS ? `${named.text.slice(0, MAX_LETTERS - 1)}…` : named.text;
       pen.font = `${font} ${family}`;
       const widthPx = Math.min(MAX_LABEL_WIDTH_PX, pen.measureText(text).width + 4);
-      return { ...named, text, x, y: named.y * scale, widthPx, gapPx };
+      return { ...named, text, x, y: named.y * worldPx, widthPx, gapPx };
     })
   );
   pen.textAlign = "center";

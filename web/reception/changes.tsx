@@ -61,7 +61,7 @@ interface ChangesProps {
 export function Changes({ report, compared, hrefWith, onChanged }: ChangesProps): VNode {
   const { name, changes, timezone } = report;
   const [isMarking, setIsMarking] = useState(false);
-  const [doomed, setDoomed] = useState<StationChange | null>(null);
+  const [toRemove, setToRemove] = useState<StationChange | null>(null);
   const marked = ({ timestamp }: StationChange): void => {
     setIsMarking(false);
     onChanged();
@@ -69,7 +69,7 @@ export function Changes({ report, compared, hrefWith, onChanged }: ChangesProps)
   };
   const remove = async ({ timestamp }: StationChange): Promise<void> => {
     await api(`${stationPath(name)}/changes/${encodeURIComponent(timestamp)}`, { method: "DELETE" });
-    setDoomed(null);
+    setToRemove(null);
     onChanged();
   };
   const actions = (change: StationChange): VNode => (
@@ -77,7 +77,7 @@ export function Changes({ report, compared, hrefWith, onChanged }: ChangesProps)
       <a class="button" href={hrefWith({ compare: change.timestamp })} aria-current={change === compared}>
         Compare
       </a>
-      <button type="button" class="quiet" onClick={() => setDoomed(change)}>Remove</button>
+      <button type="button" class="quiet" onClick={() => setToRemove(change)}>Remove</button>
     </div>
   );
   return (
@@ -112,15 +112,15 @@ export function Changes({ report, compared, hrefWith, onChanged }: ChangesProps)
         ]}
       />
       {isMarking && <MarkDialog report={report} onMarked={marked} onClose={() => setIsMarking(false)} />}
-      {doomed && (
+      {toRemove && (
         <Confirm
           title="Remove this mark?"
           verb="Remove"
           dangerous
-          onConfirm={() => remove(doomed)}
-          onClose={() => setDoomed(null)}
+          onConfirm={() => remove(toRemove)}
+          onClose={() => setToRemove(null)}
         >
-          <p>“{doomed.note}” is taken off the charts. No flight or figure is removed.</p>
+          <p>“{toRemove.note}” is taken off the charts. No flight or figure is removed.</p>
         </Confirm>
       )}
     </Card>

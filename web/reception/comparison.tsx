@@ -10,13 +10,13 @@ import {
   type StationChange,
   VERDICTS,
 } from "../../lib/protocol/statistics.ts";
-import { api } from "../app/api.ts";
+import { api, apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { amount, rangeText } from "../app/format.ts";
 import { useLingering, useLoad } from "../app/hooks.ts";
 import { localMinute } from "../app/local_time.ts";
 import { go } from "../app/router.ts";
-import { apiPath, type Filters } from "../history/search.ts";
+import type { Filters } from "../history/search.ts";
 import { Card, Incomplete, Notice } from "../ui/basics.tsx";
 import { Select } from "../ui/form.tsx";
 import { outlineOf, pointAt, pointsOf, Polar, RIM, Wedge } from "../ui/polar.tsx";

@@ -3,11 +3,10 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ReceptionReport, Steps } from "../../lib/protocol/statistics.ts";
 import { MS_PER_DAY } from "../../lib/protocol/time.ts";
-import { dateText, shortDateText } from "../app/days.ts";
+import { shortDateText, shortMonthText } from "../app/days.ts";
 import { units } from "../app/display.ts";
 import { amount, duration, roughly } from "../app/format.ts";
-import { localMinute } from "../app/local_time.ts";
-import { secondsOf } from "../map/plane.ts";
+import { localMinute, secondsOf } from "../app/local_time.ts";
 import { signalText } from "../map/radio_words.ts";
 import { Card, Notice } from "../ui/basics.tsx";
 import { type Across, Chart } from "../ui/chart.tsx";
@@ -34,7 +33,7 @@ function wallClock(zone: string): Across {
     tickText(seconds, stepSeconds): string {
       const [date, time] = localMinute(seconds * 1000, zone).split(" ");
       if (seconds % 60 !== 0) return "";
-      if (stepSeconds >= MONTH_SECONDS) return dateText(date, { month: "short", year: "numeric" });
+      if (stepSeconds >= MONTH_SECONDS) return shortMonthText(date);
       return stepSeconds >= DAY_SECONDS || time === "00:00" ? shortDateText(date) : time;
     },
   };

@@ -1,16 +1,18 @@
 /** How well the stations hear: one station in full, or several side by side. */
 import type { VNode } from "preact";
 import type { ReceptionReport, StationList } from "../../lib/protocol/statistics.ts";
+import { apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { count, rangeText } from "../app/format.ts";
 import { useLingering } from "../app/hooks.ts";
 import { useKeptScroll } from "../app/kept_scroll.ts";
 import { href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
-import { apiPath, countedHref, type Filters } from "../history/search.ts";
+import { countedHref, type Filters } from "../history/search.ts";
+import { Answering, EmptyPeriod } from "../logbook/answering.tsx";
 import { ARCHIVED_LATER, NeedsPosition } from "../logbook/hints.tsx";
 import { PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
-import { Answering, EmptyPeriod, PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
+import { PeriodPicker, type PeriodProps } from "../logbook/period_picker.tsx";
 import { signalText } from "../map/radio_words.ts";
 import { PageHead } from "../ui/basics.tsx";
 import { Figure } from "../ui/figures.tsx";

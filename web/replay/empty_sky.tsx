@@ -3,11 +3,11 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { PastSky } from "../../lib/protocol/history.ts";
 import { MS_PER_MINUTE } from "../../lib/protocol/time.ts";
-import { api } from "../app/api.ts";
+import { api, apiPath } from "../app/api.ts";
 import { duration } from "../app/format.ts";
 import { useLoad, useSettled } from "../app/hooks.ts";
 import { localMinute } from "../app/local_time.ts";
-import { apiPath, type Filters } from "../history/search.ts";
+import type { Filters } from "../history/search.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 
 /** Several flights are asked for, because the first may have been heard in the span without giving a position there. */
@@ -29,8 +29,9 @@ async function timesMsOf(span: { from?: number; to?: number }, more: Filters = {
 }
 
 /** The archive lists the newest first, so the first time after a moment is found by halving the span. */
-async function firstAfter(timeMs: number): Promise<number | undefined> {
-  let [emptyUntilMs, [firstMs]] = [timeMs, await timesMsOf({ from: timeMs })];
+async function firstMsAfter(timeMs: number): Promise<number | undefined> {
+  let emptyUntilMs = timeMs;
+  let [firstMs] = await timesMsOf({ from: timeMs });
   while (firstMs - emptyUntilMs > MS_PER_MINUTE) {
     const middleMs = Math.round((emptyUntilMs + firstMs) / 2);
     const [foundMs] = await timesMsOf({ from: emptyUntilMs, to: middleMs });
@@ -40,7 +41,7 @@ async function firstAfter(timeMs: number): Promise<number | undefined> {
   return firstMs;
 }
 
-async function lastBefore(timeMs: number): Promise<number | undefined> {
+async function lastMsBefore(timeMs: number): Promise<number | undefined> {
   const times = await timesMsOf({ to: timeMs }, { sort: "end" });
   return times.find((oneMs) => oneMs >= times.at(-1)! - LEAD_MS);
 }
@@ -53,7 +54,7 @@ export function EmptySky(
   const settledMs = useSettled(askedMs, SETTLE_MS);
   const nearest = useLoad(
     settledMs === null ? null : String(settledMs),
-    () => Promise.all([lastBefore(settledMs!), firstAfter(settledMs!)]),
+    () => Promise.all([lastMsBefore(settledMs!), firstMsAfter(settledMs!)]),
   );
   const [beforeMs = -Infinity, afterMs = Infinity] = nearest.data ?? [];
   // The answer stays valid until the replay leaves the empty stretch of time.

@@ -79,7 +79,7 @@ function planeAt(points: Waypoint[], timeMs: number): Plane | null {
   const { flight } = from;
   const { icao_hex: hex, registration } = flight.aircraft;
   const squawk = squawkAt(flight, timeMs);
-  const heardAt = (legMs > 0 ? timeMs : from.timeMs) / 1000;
+  const heardAtSeconds = (legMs > 0 ? timeMs : from.timeMs) / 1000;
   return {
     hex,
     name: flight.ident ?? registration ?? hex,
@@ -97,8 +97,8 @@ function planeAt(points: Waypoint[], timeMs: number): Plane | null {
     squawk,
     mark: markOf(flight, squawk),
     stations: flight.receivers,
-    heardAt,
-    positionAt: heardAt,
+    heardAtSeconds,
+    positionAtSeconds: heardAtSeconds,
     source: start.source ?? "adsb",
     altitudeMslFt: between(start.altitude_msl ?? null, end.altitude_msl),
   };

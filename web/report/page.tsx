@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ListedFlight, OverflightReport } from "../../lib/protocol/history.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
+import { apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { dayCount, timeText } from "../app/days.ts";
 import { units } from "../app/display.ts";
@@ -15,7 +16,6 @@ import { useAnswer } from "../history/answer.ts";
 import { LeftOutFilters } from "../history/left_out.tsx";
 import { isPressureOnly, useElevationFt } from "../history/pass.tsx";
 import {
-  apiPath,
   FIELDS,
   type Filters,
   filtersOf,
@@ -29,7 +29,8 @@ import { Field, Form, TextInput } from "../ui/form.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted } from "../ui/table.tsx";
 import { calendarOf } from "./calendar.ts";
-import { ByDay, ByHour, Method, Operators, PassList, Section } from "./sections.tsx";
+import { Method } from "./method.tsx";
+import { ByDay, ByHour, Operators, PassList, Section } from "./sections.tsx";
 import { heightsText, otherFiltersText, placeText } from "./wording.ts";
 
 function Lowest({ flight: { closest } }: { flight: ListedFlight }): VNode {

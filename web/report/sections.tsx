@@ -1,19 +1,19 @@
 /** The tables of the overflight report. */
 import type { VNode } from "preact";
-import { type ListedFlight, LONGEST_LEG_MS, type OverflightReport } from "../../lib/protocol/history.ts";
+import type { ListedFlight, OverflightReport } from "../../lib/protocol/history.ts";
 import { MS_PER_HOUR } from "../../lib/protocol/time.ts";
 import { parseDailyHours } from "../../lib/protocol/zone.ts";
-import { dateText, WEEKDAYS } from "../app/days.ts";
-import { units } from "../app/display.ts";
-import { amount, count } from "../app/format.ts";
+import { dateText, isWithinHours, WEEKDAYS } from "../app/days.ts";
+import { count, shareText } from "../app/format.ts";
 import { href } from "../app/router.ts";
-import { aircraftText, flightName } from "../history/flight_table.tsx";
-import { pathErrorText } from "../history/outline.tsx";
+import { sumOf } from "../app/sum.ts";
+import { aircraftText, flightName } from "../history/flight_words.ts";
 import { HeightNotes, passColumns } from "../history/pass.tsx";
 import type { Filters } from "../history/search.ts";
 import type { Children } from "../ui/basics.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import type { CalendarRow, Day } from "./calendar.ts";
+import { passesText } from "./wording.ts";
 
 interface Props {
   report: OverflightReport;
@@ -64,13 +64,10 @@ export function ByDay({ rows, namesYear }: { rows: CalendarRow[]; namesYear: boo
 }
 
 export function ByHour({ report: { by_hour: passes, night } }: Props): VNode {
-  const { startMs, endMs } = parseDailyHours(night)!;
+  const nightHours = parseDailyHours(night)!;
   const busiest = Math.max(...passes);
   const row = (hour: number): VNode => {
-    const middleMs = (hour + 0.5) * MS_PER_HOUR;
-    const isNight = startMs < endMs
-      ? middleMs >= startMs && middleMs < endMs
-      : middleMs >= startMs || middleMs < endMs;
+    const isNight = isWithinHours(nightHours, (hour + 0.5) * MS_PER_HOUR);
     const text = String(hour).padStart(2, "0");
     return (
       <tr key={hour}>
@@ -124,7 +121,7 @@ export function PassList({ title, flights, elevationFt, zone, query }: PassListP
 }
 
 export function Operators({ report: { operators, passes } }: Props): VNode {
-  const unlisted = passes - operators.reduce((sum, operator) => sum + operator.passes, 0);
+  const unlisted = passes - sumOf(operators, (operator) => operator.passes);
   return (
     <Section title="Operators">
       <Table
@@ -137,75 +134,11 @@ export function Operators({ report: { operators, passes } }: Props): VNode {
             cell: ({ designator, name }) => name ? `${name} (${designator})` : designator ?? "Not known",
           },
           { head: "Passes", class: "number", cell: (one) => count(one.passes) },
-          { head: "Share", class: "number", cell: (one) => `${(100 * one.passes / passes).toFixed(1)}%` },
+          { head: "Share", class: "number", cell: (one) => shareText(one.passes, passes) },
           { head: "At night", class: "number", cell: (one) => count(one.night_passes) },
         ]}
       />
       {unlisted > 0 && <p class="note">Other operators made {passesText(unlisted)}.</p>}
-    </Section>
-  );
-}
-
-function passesText(passes: number): string {
-  return passes === 1 ? "1 pass" : amount(passes, "passes");
-}
-
-export function Method(
-  { report: { heights, coarse_passes }, elevationFt }: Props & { elevationFt: number | null },
-): VNode {
-  return (
-    <Section title="How these figures were obtained">
-      <ul>
-        <li>
-          The positions are those that were received by radio, mostly from the aircraft themselves (ADS-B).
-          Only aircraft that broadcast a position and were received are counted, so the true number can be
-          higher. A day without passes may be one on which the station did not record. Sound was not measured.
-        </li>
-        <li>
-          A pass is one visit to the place, and its time and height are those at its closest point. An
-          aircraft that leaves and comes back makes another pass. Distances are over the ground.
-        </li>
-        <li>
-          Each path is within {pathErrorText()} of the positions that were received. Positions up to{" "}
-          {LONGEST_LEG_MS / 1000}{" "}
-          s apart are joined by a straight line, and nothing is assumed across a longer gap.
-        </li>
-        {heights.above_sea_level > 0 && (
-          <li>
-            For{" "}
-            {passesText(heights.above_sea_level)}, the height above sea level is the aircraft's own satellite
-            (GNSS) height, converted to sea level with the EGM96 geoid, or else its pressure altitude
-            corrected by the altimeter setting (QNH) that it sent. An aircraft that sends no setting, and
-            whose satellite height is above sea level already, is wrong by the geoid: about{" "}
-            {units().text("height", 150)} in western Europe, and at most {units().text("height", 350)}.
-          </li>
-        )}
-        {heights.barometric > 0 && (
-          <li>
-            For{" "}
-            {passesText(heights.barometric)}, only the pressure altitude is known, and it stands in for the
-            height. It is marked ≈, and is off by {units().text("height", 27)}{" "}
-            for each hPa by which the air pressure differed from 1013.
-          </li>
-        )}
-        {heights.on_ground > 0 && <li>In {passesText(heights.on_ground)}, the aircraft was on the ground.
-        </li>}
-        {heights.unknown > 0 && <li>For {passesText(heights.unknown)}, no height is known.</li>}
-        {coarse_passes > 0 && (
-          <li>
-            For{" "}
-            {passesText(coarse_passes)}, the position came from other receivers or from radar (such as MLAT or
-            TIS-B), and is less exact.
-          </li>
-        )}
-        {elevationFt !== null && (
-          <li>
-            A height above the station is the height above sea level less the ground at the station, which is
-            given as{" "}
-            {units().text("height", elevationFt)}. The ground under the aircraft may be higher or lower.
-          </li>
-        )}
-      </ul>
     </Section>
   );
 }

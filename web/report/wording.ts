@@ -1,6 +1,7 @@
-/** What a report was asked, in words for a reader who does not know SkyFollower. */
+/** A report's search and its counts, in words for a reader who does not know SkyFollower. */
 import type { SearchedPlace } from "../../lib/protocol/history.ts";
 import { units } from "../app/display.ts";
+import { amount } from "../app/format.ts";
 import { FIELDS, type Filters } from "../history/search.ts";
 
 /** The filters that have words of their own below. */
@@ -30,4 +31,8 @@ export function otherFiltersText(filters: Filters): string {
     `${FIELDS[name].label}: ${value === "true" ? "yes" : value === "false" ? "no" : value}`
   );
   return worded.join("; ") || "All that were in the air";
+}
+
+export function passesText(passes: number): string {
+  return passes === 1 ? "1 pass" : amount(passes, "passes");
 }

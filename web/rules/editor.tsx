@@ -1,12 +1,13 @@
 /** The form that edits one rule. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type ListedArea, polygonsOf } from "../../lib/rules/area.ts";
+import type { ListedArea } from "../../lib/rules/area.ts";
 import { valuesOf } from "../../lib/rules/missing_names.ts";
 import { checkRule, type ListedRule } from "../../lib/rules/rule.ts";
 import { sentence } from "../app/format.ts";
 import { useAction, useApi } from "../app/hooks.ts";
 import { go, href } from "../app/router.ts";
+import { isSearchable } from "../areas/usable.ts";
 import { Notice, PageHead } from "../ui/basics.tsx";
 import { Checkbox, ErrorText, Field, Form, TextInput } from "../ui/form.tsx";
 import { ActivityCard } from "./activity.tsx";
@@ -52,7 +53,7 @@ export function RuleEditor({ place, stored: opened, area = null }: EditorProps):
   const [submitted, setSubmitted] = useState(false);
   const action = useAction();
   const areas = useApi<ListedArea[]>("areas").data
-    ?.filter((one) => !one.problem && polygonsOf(one.geometry).length > 0).map((one) => one.identifier);
+    ?.filter(isSearchable).map((one) => one.identifier);
   const rules = useApi<ListedRule[]>("rules", POLL_MS).data;
   const around = useSurroundings(rules);
   const { draft } = work;
@@ -137,7 +138,7 @@ export function RuleEditor({ place, stored: opened, area = null }: EditorProps):
           <NameFields
             draft={draft}
             isNew={isNew}
-            hint="Other rules and MQTT know the rule by it. It cannot be changed later."
+            hint="Other rules and MQTT use this identifier, which cannot be changed later."
             problems={problems}
             onChange={change}
           />

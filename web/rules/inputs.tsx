@@ -1,10 +1,9 @@
 /** The controls of the rule editor that hold one value. */
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Measure } from "../../lib/protocol/units.ts";
 import { useShared } from "../app/context.ts";
-import { units } from "../app/display.ts";
 import { Checkbox, TextInput } from "../ui/form.tsx";
+import { useTypedFigure } from "../ui/typed_figure.ts";
 import { keptFigure, shownFigure, unitBeside } from "./figures.ts";
 
 interface InputProps {
@@ -19,14 +18,12 @@ interface InputProps {
 export function FigureInput(
   { measure, example, value, onChange, ...rest }: InputProps & { measure: Measure; example: string },
 ): VNode {
-  const { system } = units();
-  const [typed, setTyped] = useState({ text: "", value: "", system });
-  const text = typed.value === value && typed.system === system ? typed.text : shownFigure(measure, value);
-  const type = (text: string): void => {
-    const value = keptFigure(measure, text);
-    setTyped({ text, value, system });
-    onChange(value);
-  };
+  const [text, type] = useTypedFigure({
+    value,
+    onChange,
+    toShown: (value) => shownFigure(measure, value),
+    toStored: (text) => keptFigure(measure, text),
+  });
   return (
     <div class="with-unit">
       <TextInput {...rest} value={text} placeholder={shownFigure(measure, example)} onChange={type} />

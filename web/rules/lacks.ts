@@ -3,6 +3,7 @@ import { MS_PER_DAY, MS_PER_MINUTE } from "../../lib/protocol/time.ts";
 import { parseDailyHours } from "../../lib/protocol/zone.ts";
 import { type Existing, missingNames, valuesOf } from "../../lib/rules/missing_names.ts";
 import { comparisonsIn, isGroup, type Rule, usesCondition } from "../../lib/rules/rule.ts";
+import { isWithinHours } from "../app/days.ts";
 import { FIRST_WEEK_DAYS, type Surroundings } from "./surroundings.ts";
 
 export interface Lack {
@@ -25,12 +26,13 @@ export const NO_DESTINATION: Lack = {
   part: "alerts",
 };
 
-function minutesOf(hours: string): boolean[] {
-  const { startMs, endMs } = parseDailyHours(hours)!;
-  return Array.from({ length: MS_PER_DAY / MS_PER_MINUTE }, (_, minute) => {
-    const [hasBegun, hasEnded] = [startMs, endMs].map((edgeMs) => minute * MS_PER_MINUTE >= edgeMs);
-    return startMs < endMs ? hasBegun && !hasEnded : hasBegun || !hasEnded;
-  });
+/** For each minute of the day, whether that minute lies within the hours. */
+function minutesOf(text: string): boolean[] {
+  const hours = parseDailyHours(text)!;
+  return Array.from(
+    { length: MS_PER_DAY / MS_PER_MINUTE },
+    (_, minute) => isWithinHours(hours, minute * MS_PER_MINUTE),
+  );
 }
 
 /** Whether the rule can match only at times at which its quiet hours hold its alerts back. */

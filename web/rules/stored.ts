@@ -1,5 +1,5 @@
 /** Reads, saves and deletes a rule or an area on the server. */
-import { api, ApiError, request } from "../app/api.ts";
+import { api, hasStatus, request } from "../app/api.ts";
 import { type Polled, useLoad } from "../app/hooks.ts";
 
 export type Kind = "rules" | "areas";
@@ -22,14 +22,14 @@ export async function read<Item>(kind: Kind, identifier: string): Promise<Stored
 /** As `read`, but gives null when the item does not exist. */
 export function readIfPresent<Item>(kind: Kind, identifier: string): Promise<Stored<Item> | null> {
   return read<Item>(kind, identifier).catch((error) => {
-    if (error instanceof ApiError && error.status === 404) return null;
+    if (hasStatus(error, 404)) return null;
     throw error;
   });
 }
 
 /** Whether a save failed because someone else has changed or deleted what was read. */
 export function isOvertaken(error: unknown): boolean {
-  return error instanceof ApiError && (error.status === 412 || error.status === 404);
+  return hasStatus(error, 412, 404);
 }
 
 export function useStored<Item>(kind: Kind, identifier: string): Polled<Stored<Item>> {

@@ -2,7 +2,7 @@
 import type { FunctionComponent } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { SettingsPage, ShownSetting } from "../../lib/protocol/settings.ts";
-import { ApiError, errorText } from "../app/api.ts";
+import { errorText, hasStatus } from "../app/api.ts";
 import type { Changes, Source } from "./source.ts";
 
 /** Settings that are saved together: a card of the settings page, or a step of the first run. */
@@ -101,7 +101,7 @@ export function useDraft(part: Part, page: SettingsPage, source: Source): Draft 
         await source.save(part.prepare?.(changes) ?? changes, basedOn);
       } catch (error) {
         const refused = refusalOf(error, part.names);
-        if (error instanceof ApiError && error.status === 409) {
+        if (hasStatus(error, 409)) {
           // Someone else has changed the setting, so this edit can never be saved. The field shows the server's value
           // again.
           setChanges((now) => edited(now, { [refused.setting]: undefined }));

@@ -24,7 +24,7 @@ export function FixedNote({ draft, name }: Named): VNode | null {
   const { fixed_by: fixedBy, fixed_on: fixedOn } = draft.page.settings[name];
   if (!fixedBy && fixedOn.length === 0) return null;
   return (
-    <p class="note fixed">
+    <p class="note">
       <Icon name="info" /> <code>{name}</code> {fixedBy
         ? `is fixed by ${fixedBy}, and can only be changed there.`
         : `is fixed on ${fixedOn.map(shortInstance).join(", ")}, where this value does not apply.`}

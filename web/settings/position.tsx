@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { units } from "../app/display.ts";
-import { useAction } from "../app/hooks.ts";
+import { useAction, useLatest } from "../app/hooks.ts";
 import { coordinatesText } from "../map/geometry.ts";
 import type { L } from "../map/leaflet.ts";
 import { clickedPlace, MapView } from "../map/map_view.tsx";
@@ -52,15 +52,15 @@ function locate(): Promise<Coordinates> {
 function Picker({ draft, isFixed }: { draft: Draft; isFixed: boolean }): VNode {
   const [map, setMap] = useState<L.Map | null>(null);
   const place = placeIn(draft);
-  const latest = useRef({ draft, isFixed, zoom: PLACE_ZOOM });
-  Object.assign(latest.current, { draft, isFixed });
+  const latest = useLatest({ draft, isFixed });
+  const nextZoom = useRef(PLACE_ZOOM);
   usePlaceMark(map, place);
   useEffect(() => {
     if (!map || !place) return;
     const point: L.LatLngTuple = [place.latitude, place.longitude];
     const isInView = map.getZoom() >= PLACE_ZOOM && map.getBounds().contains(point);
-    if (!isInView) map.setView(point, latest.current.zoom, { animate: false });
-    latest.current.zoom = Math.max(PLACE_ZOOM, map.getZoom());
+    if (!isInView) map.setView(point, nextZoom.current, { animate: false });
+    nextZoom.current = Math.max(PLACE_ZOOM, map.getZoom());
   }, [map, place?.latitude, place?.longitude]);
   const onReady = (map: L.Map): void => {
     // The wheel scrolls the page until the map has been clicked.
@@ -68,7 +68,7 @@ function Picker({ draft, isFixed }: { draft: Draft; isFixed: boolean }): VNode {
     map.on("focus", () => map.scrollWheelZoom.enable()).on("blur", () => map.scrollWheelZoom.disable());
     map.on("click", (event) => {
       if (latest.current.isFixed) return;
-      latest.current.zoom = Math.max(map.getZoom(), Math.min(PLACE_ZOOM, map.getZoom() + ZOOM_STEP));
+      nextZoom.current = Math.max(map.getZoom(), Math.min(PLACE_ZOOM, map.getZoom() + ZOOM_STEP));
       pick(latest.current.draft, clickedPlace(event));
     });
     setMap(map);

@@ -1,14 +1,9 @@
 import type { VNode } from "preact";
 import { useShared } from "../app/context.ts";
+import { UNIT_CHOICES } from "../app/display.ts";
 import { browserZone, zoneNames } from "../app/local_time.ts";
 import type { Draft, Part } from "./draft.ts";
 import { ChoiceSetting } from "./fields.tsx";
-
-const UNIT_CHOICES = [
-  ["aviation", "Aviation: ft, kt, NM"],
-  ["metric", "Metric: m, km/h, km"],
-  ["imperial", "Imperial: ft, mph, mi"],
-] as const;
 
 function Fields({ draft }: { draft: Draft }): VNode {
   const { site } = useShared();

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { SettingsPage } from "../../lib/protocol/settings.ts";
-import { ARCHIVE_FORMS } from "../../lib/protocol/storage.ts";
 import { useShared } from "../app/context.ts";
 import { amount, bytes } from "../app/format.ts";
+import { archiveSizeText } from "../overview/disk_words.ts";
 import type { Draft, Part } from "./draft.ts";
 import { TextSetting } from "./fields.tsx";
 import type { Changes } from "./source.ts";
@@ -12,10 +12,9 @@ function Size(): VNode | null {
   const archive = [status, ...fleet.data?.instances.map((one) => one.status) ?? []]
     .find((one) => one?.detail.archive)?.detail.archive;
   if (!archive) return null;
-  const total = ARCHIVE_FORMS.reduce((sum, form) => sum + archive[form].bytes, 0);
   return (
     <p>
-      The archive holds {bytes(total)}
+      The archive holds {archiveSizeText(archive)}
       {archive.disk && `, and its disk has ${bytes(archive.disk.free_bytes)} free`}.
     </p>
   );

@@ -4,17 +4,18 @@ import type { Sky } from "../../lib/protocol/console.ts";
 import type { Aircraft } from "../../lib/protocol/flight.ts";
 import type { FlightPage } from "../../lib/protocol/history.ts";
 import type { Airframe } from "../../lib/protocol/statistics.ts";
-import { api, ApiError } from "../app/api.ts";
+import { api, apiPath, hasStatus } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { ago, amount, capital, count } from "../app/format.ts";
 import { useApi, useLingering, useLoad } from "../app/hooks.ts";
 import { useKeptScroll, useShownOnChange } from "../app/kept_scroll.ts";
 import { daysBefore, localDay, localMinute, zoneOf } from "../app/local_time.ts";
 import { href, type Route } from "../app/router.ts";
+import { sumOf } from "../app/sum.ts";
 import { FlightTable } from "../history/flight_table.tsx";
-import { apiPath, countedHref } from "../history/search.ts";
+import { countedHref } from "../history/search.ts";
 import { ARCHIVED_LATER, NeedsReference } from "../logbook/hints.tsx";
-import { stretchesOf, sumOf } from "../logbook/stretches.ts";
+import { stretchesOf } from "../logbook/stretches.ts";
 import { planeOf } from "../map/plane.ts";
 import { type Bar, Bars } from "../ui/bars.tsx";
 import { Badge, Card, Facts, Incomplete, PageHead } from "../ui/basics.tsx";
@@ -37,7 +38,7 @@ interface Props {
 /** The airframe is null when the archive has none of its flights. */
 function loadAirframe(path: string): Promise<{ airframe: Airframe | null }> {
   return api<Airframe>(path).then((airframe) => ({ airframe }), (error) => {
-    if (error instanceof ApiError && error.status === 404) return { airframe: null };
+    if (hasStatus(error, 404)) return { airframe: null };
     throw error;
   });
 }
@@ -123,9 +124,10 @@ function Flights({ airframe: { icao_hex, timezone, flights }, query }: Props & P
 function Known({ airframe, query }: Props & Pick<Route, "query">): VNode {
   const { now } = useShared();
   const { icao_hex, timezone, visits } = airframe;
-  const lastDate = [localDay(now, timezone), visits.at(-1)!.date].sort()[1];
+  const [today, lastVisit] = [localDay(now, timezone), visits.at(-1)!.date];
+  const lastDate = lastVisit > today ? lastVisit : today;
   const earliest = daysBefore(Date.parse(lastDate), LEAST_CHARTED_DAYS - 1, "UTC");
-  const firstDate = [visits[0].date, earliest].sort()[0];
+  const firstDate = visits[0].date < earliest ? visits[0].date : earliest;
   const { unit, stretches } = stretchesOf(visits, [firstDate, lastDate]);
   const hrefOf = (from: string, to = from): string => countedHref({ icao_hex, from, to, timezone });
   const bars = stretches.map(({ firstDate, lastDate, name, tick, days }): Bar => {

@@ -6,6 +6,7 @@ import {
   type Statistics,
   type TrafficCount,
 } from "../../lib/protocol/statistics.ts";
+import { apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { weekdayText } from "../app/days.ts";
 import { units } from "../app/display.ts";
@@ -13,9 +14,11 @@ import { amount, count, rangeText, roughly, UNKNOWN } from "../app/format.ts";
 import { useKeptScroll } from "../app/kept_scroll.ts";
 import { localMinute } from "../app/local_time.ts";
 import { href, type Route } from "../app/router.ts";
+import { sumOf } from "../app/sum.ts";
 import { useAnswer } from "../history/answer.ts";
-import { flightName } from "../history/flight_table.tsx";
-import { apiPath, countedHref, type Filters } from "../history/search.ts";
+import { flightName } from "../history/flight_words.ts";
+import { countedHref, type Filters } from "../history/search.ts";
+import { Answering, EmptyPeriod } from "../logbook/answering.tsx";
 import { ARCHIVED_LATER } from "../logbook/hints.tsx";
 import { hourBar } from "../logbook/hour_bars.ts";
 import {
@@ -26,8 +29,8 @@ import {
   periodText,
   usePeriod,
 } from "../logbook/period.ts";
-import { Answering, EmptyPeriod, PeriodPicker } from "../logbook/period_picker.tsx";
-import { stretchesOf, sumOf } from "../logbook/stretches.ts";
+import { PeriodPicker } from "../logbook/period_picker.tsx";
+import { stretchesOf } from "../logbook/stretches.ts";
 import { type Bar, Bars } from "../ui/bars.tsx";
 import { Card, PageHead } from "../ui/basics.tsx";
 import { Figure } from "../ui/figures.tsx";

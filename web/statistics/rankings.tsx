@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Statistics } from "../../lib/protocol/statistics.ts";
 import { count, shareText } from "../app/format.ts";
-import { routeOf } from "../history/flight_table.tsx";
+import { routeOf } from "../history/flight_words.ts";
 import { countedHref, type Filters } from "../history/search.ts";
 import { NeedsReference } from "../logbook/hints.tsx";
 import { Card } from "../ui/basics.tsx";

@@ -1,27 +1,20 @@
 /** What stands out today: new airframes, rare types and emergencies. */
 import type { ComponentChildren, VNode } from "preact";
-import type { RecentAlert } from "../../lib/protocol/alert.ts";
-import type { MergedAlerts } from "../../lib/protocol/console.ts";
 import { EMERGENCY_SQUAWKS } from "../../lib/protocol/flight.ts";
 import { type BriefFlight, RARE_DAYS, type RareType, type Today } from "../../lib/protocol/statistics.ts";
-import { alertText } from "../app/alert_text.ts";
-import { useShared } from "../app/context.ts";
-import { shortDateText } from "../app/days.ts";
 import { amount, capital, count, words } from "../app/format.ts";
-import { type Polled, useApi } from "../app/hooks.ts";
-import { localDay, localMinute } from "../app/local_time.ts";
+import type { Polled } from "../app/hooks.ts";
+import { localMinute } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
-import { aircraftText, AirframeLink, FlightLink, flightName } from "../history/flight_table.tsx";
+import { AirframeLink, FlightLink } from "../history/flight_links.tsx";
+import { aircraftText, flightName } from "../history/flight_words.ts";
 import { countedHref, type Filters } from "../history/search.ts";
 import { NeedsReference } from "../logbook/hints.tsx";
 import type { Plane } from "../map/plane.ts";
-import { Badge, Card, MissingPeers } from "../ui/basics.tsx";
-import { Empty, Loaded, Loading } from "../ui/states.tsx";
+import { Badge, Card } from "../ui/basics.tsx";
+import { Empty, Loading } from "../ui/states.tsx";
 import { type Column, Noted, Table } from "../ui/table.tsx";
 import { dayFiltersOf } from "./traffic.tsx";
-
-const ALERT_ROWS = 5;
-const ALERTS_POLL_MS = 5_000;
 
 interface Props {
   today: Polled<Today>;
@@ -190,51 +183,6 @@ export function Emergencies({ today, live }: Props & { live: Plane[] }): VNode {
           { head: "Heard", class: "number", cell: (row) => row.when },
         ]}
       />
-    </Card>
-  );
-}
-
-export function LatestAlerts({ zone }: { zone: string }): VNode {
-  const merged = useApi<MergedAlerts>("console/alerts", ALERTS_POLL_MS);
-  const date = localDay(useShared().now, zone);
-  const when = ({ alert }: RecentAlert): VNode => {
-    const [day, time] = localMinute(alert.alerted_at, zone).split(" ");
-    return <Noted note={day !== date && shortDateText(day)}>{time}</Noted>;
-  };
-  const what = (recent: RecentAlert): VNode => {
-    const { alert, title } = recent;
-    return (
-      <Noted note={alertText(recent)}>
-        {alert.kind === "rule" ? <a href={href("airframes", alert.icao_hex)}>{title}</a> : title}
-      </Noted>
-    );
-  };
-  const none = (
-    <Empty title="No alerts yet">
-      <p>
-        One appears here when a <a href="#/rules">rule</a> fires, or when something goes wrong.
-      </p>
-    </Empty>
-  );
-  return (
-    <Card title="Latest alerts" aside={<a href={href("alerts")}>All alerts</a>}>
-      <Loaded from={merged}>
-        {({ alerts, missing }) => (
-          <>
-            <MissingPeers what="The alerts" missing={missing} />
-            <Table
-              rows={alerts.slice(0, ALERT_ROWS)}
-              keyOf={({ alert }) => alert.alert_id}
-              empty={none}
-              columns={[{ head: "Alert", class: "text", cell: what }, {
-                head: "Time",
-                class: "number",
-                cell: when,
-              }]}
-            />
-          </>
-        )}
-      </Loaded>
     </Card>
   );
 }

@@ -4,7 +4,7 @@ import { useContext } from "preact/hooks";
 import type { Sky } from "../../lib/protocol/console.ts";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { DEFAULT_RADIUS_M } from "../../lib/protocol/history.ts";
-import { bearingDeg, distanceNm, METRES_PER_FOOT, METRES_PER_NM } from "../../lib/protocol/sphere.ts";
+import { METRES_PER_FOOT, METRES_PER_NM } from "../../lib/protocol/sphere.ts";
 import { ThemeContext, useShared } from "../app/context.ts";
 import { compassPoint, count, rangeText } from "../app/format.ts";
 import type { Polled } from "../app/hooks.ts";
@@ -12,7 +12,7 @@ import { href } from "../app/router.ts";
 import { NeedsPosition } from "../logbook/hints.tsx";
 import { altitudeColor } from "../map/altitude_colors.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
-import { altitudeText, isFaded, nowOf, type Plane } from "../map/plane.ts";
+import { altitudeText, isFaded, nowSecondsOf, type Plane, sightOf } from "../map/plane.ts";
 import { Badge, Card } from "../ui/basics.tsx";
 import { pointAt, Polar, RIM } from "../ui/polar.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -31,18 +31,15 @@ interface Near {
 /** The aircraft in the air whose positions are fresh, the nearest over the ground first. */
 function nearestOf(planes: Plane[], station: Coordinates, elevationFt: number, nowSeconds: number): Near[] {
   return planes.flatMap((plane) => {
-    const { latitude, longitude, altitude } = plane;
-    if (latitude === null || longitude === null || altitude === "ground" || isFaded(plane, nowSeconds)) {
-      return [];
-    }
-    const distanceM = distanceNm(station, { latitude, longitude }) * METRES_PER_NM;
+    const { altitude } = plane;
+    const sight = sightOf(plane, station);
+    if (!sight || altitude === "ground" || isFaded(plane, nowSeconds)) return [];
     const heightM = ((plane.altitudeMslFt ?? altitude ?? elevationFt) - elevationFt) * METRES_PER_FOOT;
     return {
       plane,
-      distanceM,
-      bearingDeg: (bearingDeg(station, { latitude, longitude }) + 360) % 360,
+      ...sight,
       // An aircraft whose height exceeds its distance stands more than 45° above the horizon.
-      isOverhead: distanceM <= Math.max(DEFAULT_RADIUS_M, heightM),
+      isOverhead: sight.distanceM <= Math.max(DEFAULT_RADIUS_M, heightM),
     };
   }).sort((one, other) => one.distanceM - other.distanceM);
 }
@@ -90,7 +87,7 @@ function Nearest({ planes }: { planes: Plane[] }): VNode {
       </Empty>
     );
   }
-  const near = nearestOf(planes, station, elevationFt ?? 0, nowOf(planes, now));
+  const near = nearestOf(planes, station, elevationFt ?? 0, nowSecondsOf(planes, now));
   if (near.length === 0) {
     return (
       <Empty title="No aircraft just now">

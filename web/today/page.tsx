@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import type { Sky } from "../../lib/protocol/console.ts";
 import type { Today } from "../../lib/protocol/statistics.ts";
+import { apiPath } from "../app/api.ts";
 import { useShared, useStatus } from "../app/context.ts";
 import { dateText } from "../app/days.ts";
 import { count } from "../app/format.ts";
@@ -10,13 +11,13 @@ import { useKeptScroll } from "../app/kept_scroll.ts";
 import { localDay, zoneOf } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
 import { LoudButton } from "../history/loud_button.tsx";
-import { apiPath } from "../history/search.ts";
 import { planeOf } from "../map/plane.ts";
 import { Problems } from "../overview/problems.tsx";
 import { BacklogFigure, BrokerFigure, ProcessorsFigure } from "../overview/vitals.tsx";
 import { Incomplete, MissingPeers, Notice, PageHead } from "../ui/basics.tsx";
 import { StaleNotice } from "../ui/states.tsx";
-import { Emergencies, emergencyText, FirstSightings, LatestAlerts, RareTypes } from "./notable.tsx";
+import { LatestAlerts } from "./latest_alerts.tsx";
+import { Emergencies, emergencyText, FirstSightings, RareTypes } from "./notable.tsx";
 import { Overhead } from "./overhead.tsx";
 import { TodayByHour, TodayFigures } from "./traffic.tsx";
 
@@ -53,7 +54,7 @@ export function TodayPage(): VNode {
   const inProgress = sky.data && !sky.error && sky.data.missing.length === 0 ? sky.data.total : null;
   useKeptScroll(today.data && sky.data && "today");
   return (
-    <div class="page overview today">
+    <div class="page overview">
       <PageHead
         title="Today"
         about={`${dateText(localDay(status.now, timezone), { dateStyle: "full" })} · ${timezone}`}

@@ -7,7 +7,7 @@ import { amount, count, rangeText, UNKNOWN } from "../app/format.ts";
 import type { Polled } from "../app/hooks.ts";
 import { localTime } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
-import { flightName } from "../history/flight_table.tsx";
+import { flightName } from "../history/flight_words.ts";
 import { countedHref, type Filters } from "../history/search.ts";
 import { ARCHIVED_LATER } from "../logbook/hints.tsx";
 import { hourBar } from "../logbook/hour_bars.ts";

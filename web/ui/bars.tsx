@@ -7,7 +7,7 @@ import { roundTicks } from "./scale.ts";
 /** The most ticks that fit on a phone, and the most characters that their texts may have in all. */
 const [MAX_TICKS, MAX_TICK_CHARACTERS] = [6, 36];
 /** With this many bars or more, the bars are drawn without gaps between them. */
-const CROWDED = 60;
+const MIN_CROWDED_BARS = 60;
 
 export interface Bar {
   /** The text under the axis, which is shown only where there is room. */
@@ -53,7 +53,7 @@ export function Bars({ label, bars, unit, markUnit, lanes, tickEvery = 1 }: Bars
           ))}
       </div>
       <div
-        class={bars.length < CROWDED ? "bars-plot" : "bars-plot crowded"}
+        class={bars.length < MIN_CROWDED_BARS ? "bars-plot" : "bars-plot crowded"}
         role="group"
         aria-label={label}
         {...handlers}

@@ -115,3 +115,7 @@ export function ConsoleLink({ url, children }: Children & { url: string | null }
     </a>
   );
 }
+
+export function Availability({ available }: { available: boolean }): VNode {
+  return available ? <Badge tone="good">Available</Badge> : <Badge tone="bad">Unavailable</Badge>;
+}

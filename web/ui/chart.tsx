@@ -6,6 +6,7 @@ import css from "uplot/dist/uPlot.min.css" with { type: "text" };
 import { ThemeContext } from "../app/context.ts";
 import { units } from "../app/display.ts";
 import { clock, count, short } from "../app/format.ts";
+import { useLatest } from "../app/hooks.ts";
 import { chosenZone } from "../app/local_time.ts";
 import { themeColor } from "../app/theme.ts";
 import { adoptStyles } from "./library_styles.ts";
@@ -168,18 +169,9 @@ function seriesOf({ shape }: Line, index: number, isFilled: boolean): uPlot.Seri
 }
 
 export function Chart(props: ChartProps): VNode {
-  const {
-    label,
-    times,
-    lines,
-    format = count,
-    across = clockAcross(chosenZone()),
-    marks = [],
-    spark = false,
-  } = props;
-  const { ticks, isFitted, sync, cursorSeconds, onCursor } = props;
-  const latest = useRef(props);
-  latest.current = props;
+  const { label, times, lines, ticks, isFitted, sync, cursorSeconds, onCursor } = props;
+  const { format = count, across = clockAcross(chosenZone()), marks = [], spark = false } = props;
+  const latest = useLatest(props);
   const theme = useContext(ThemeContext);
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | null>(null);

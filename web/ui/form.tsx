@@ -44,6 +44,17 @@ export function ErrorText({ error }: { error: string | null | undefined }): VNod
     : null;
 }
 
+/** The failure of one of a card's buttons, at the foot of the card. */
+export function ErrorFooter({ error }: { error: string | null }): VNode | null {
+  return error
+    ? (
+      <footer>
+        <ErrorText error={error} />
+      </footer>
+    )
+    : null;
+}
+
 interface ControlProps<Value> {
   value: Value;
   onChange(value: Value): void;

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { type Measure, splitUnit } from "../../lib/protocol/units.ts";
 import { units } from "../app/display.ts";
 import { Field, TextInput } from "./form.tsx";
+import { useTypedFigure } from "./typed_figure.ts";
 
 interface MeasureFieldProps {
   label: string;
@@ -22,6 +22,11 @@ function shownText(measure: Measure, value: string): string {
   return converted < 0.5 ? units().text("nearby", amount) : String(Number(converted.toFixed(2)));
 }
 
+function storedText(measure: Measure, typed: string): string {
+  const amount = units().read(measure, typed);
+  return Number.isNaN(amount) ? typed : String(Math.round(amount));
+}
+
 /**
  * A figure that is typed in the chosen units, or with a unit of its own, such as "20 km". When other units are chosen,
  * the figure is converted, and so keeps its meaning.
@@ -29,15 +34,12 @@ function shownText(measure: Measure, value: string): string {
 export function MeasureField(
   { label, measure, value, onChange, placeholder, error }: MeasureFieldProps,
 ): VNode {
-  const { system } = units();
-  const [typed, setTyped] = useState({ text: "", value: "", system });
-  const text = typed.value === value && typed.system === system ? typed.text : shownText(measure, value);
-  const type = (text: string): void => {
-    const amount = units().read(measure, text);
-    const value = Number.isNaN(amount) ? text : String(Math.round(amount));
-    setTyped({ text, value, system });
-    onChange(value);
-  };
+  const [text, type] = useTypedFigure({
+    value,
+    onChange,
+    toShown: (value) => shownText(measure, value),
+    toStored: (text) => storedText(measure, text),
+  });
   const namesUnit = splitUnit(text)[1] !== "" && !Number.isNaN(units().read(measure, text));
   return (
     <Field label={namesUnit ? label : `${label} (${units().of(measure).symbol})`} error={error}>

@@ -123,10 +123,10 @@ testWith([], "the sky holds each aircraft once, as last heard, and names who is 
     )(role);
   });
   const { aircraft, missing } = (await first.call("/api/console/aircraft")).json;
-  assert.deepEqual(aircraft.map((row) => [row[0], planeOf(row).heardAt]), [["AAAAAA", 9], ["BBBBBB", 8], [
-    "CCCCCC",
-    3,
-  ]]);
+  assert.deepEqual(
+    aircraft.map((row) => [row[0], planeOf(row).heardAtSeconds]),
+    [["AAAAAA", 9], ["BBBBBB", 8], ["CCCCCC", 3]],
+  );
   assert.deepEqual(missing, [{ instance: "three", reason: `${deadUrl} refuses connections` }]);
 });
 
