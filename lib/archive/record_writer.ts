@@ -21,7 +21,10 @@ const [LATITUDE, LONGITUDE, ALTITUDE] = (["latitude", "longitude", "altitude"] a
   .map((name) => offsetOf(POSITIONS, name));
 /** Most records then come out in one piece, which need not be joined to others. */
 const GZIP_CHUNK_BYTES = 64 * 1024;
+/** The buffer of a larger record is not kept for the next one. */
 const MAX_KEPT_BYTES = 4 * 1024 * 1024;
+/** The next record is often a little longer. */
+const SPARE_ROOM_FACTOR = 1.25;
 const MAX_OPENINGS = 500;
 const MINUTE_US = 60_000_000;
 const encoder = new TextEncoder();
@@ -139,10 +142,11 @@ class JsonBytes {
   /** Keeping one alive also keeps its compiled code, which a collection of the last one would discard. */
   static #kept = new JsonBytes(0);
 
-  /** An empty one with room for so many bytes. */
+  /** An empty one with room for so many bytes. Room that is never written takes no memory. */
   static withRoom(capacity: number): JsonBytes {
-    if (capacity > MAX_KEPT_BYTES) return new JsonBytes(capacity);
-    if (capacity > JsonBytes.#kept.#bytes.length) JsonBytes.#kept = new JsonBytes(capacity);
+    if (capacity > JsonBytes.#kept.#bytes.length) {
+      JsonBytes.#kept = new JsonBytes(Math.ceil(capacity * SPARE_ROOM_FACTOR));
+    }
     JsonBytes.#kept.#at = 0;
     return JsonBytes.#kept;
   }
@@ -153,7 +157,8 @@ class JsonBytes {
   }
 
   /** Valid until the next record is written. */
-  get written(): Uint8Array {
+  finish(): Uint8Array {
+    if (this.#at > MAX_KEPT_BYTES) JsonBytes.#kept = new JsonBytes(0);
     return this.#bytes.subarray(0, this.#at);
   }
 
@@ -273,7 +278,7 @@ function jsonOf(flight: PackedFlight, withPath: boolean): Uint8Array {
     json.endList("]}}");
   }
   json.text("}");
-  return json.written;
+  return json.finish();
 }
 
 /** The message for the archiver. */

@@ -38,6 +38,8 @@ export interface ArchiverHooks {
   completeStitched?: Completion;
   /** Gives every flight that is written its movements, which only its whole track shows. */
   findMovements?: Completion;
+  /** Stands in for `encodeObject`, to have another thread do that work. */
+  encode?(flight: PackedFlight): Promise<Uint8Array> | Uint8Array;
   /** Called before and after each write that has a turn, to tell other archivers. */
   announceWrite?(): Promise<void> | undefined;
   /** Hears of an object that another now contains, and that could not be deleted. Pass it to `restitch` later. */
@@ -64,6 +66,11 @@ export class Archiver {
     private readonly hooks: ArchiverHooks = {},
   ) {
     this.#archive = new Archive(index, objects);
+  }
+
+  /** An archiver like this one, which has its objects made by `encode`. */
+  encodingWith(encode: ArchiverHooks["encode"]): Archiver {
+    return new Archiver(this.objects, this.index, this.pointers, this.ttlSeconds, { ...this.hooks, encode });
   }
 
   /**
@@ -200,7 +207,7 @@ export class Archiver {
     expected: string | null | undefined,
     turn: Turn | null,
   ): Promise<void> {
-    const bytes = encodeObject(flight);
+    const bytes = await (this.hooks.encode ?? encodeObject)(flight);
     await turn?.confirm();
     try {
       await this.objects.put(key, bytes, expected);

@@ -1,6 +1,7 @@
 import * as fromRadio from "../protocol/radio.ts";
 import type { ResolutionAdvisory } from "../protocol/radio.ts";
 import { READINGS } from "../protocol/series.ts";
+import { compassDeg } from "../protocol/sphere.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
 const { Source } = fromRadio;
@@ -97,7 +98,7 @@ export class Report {
   setGroundVelocity(eastKt: number, northKt: number): void {
     this.speedKt = Math.sqrt(eastKt * eastKt + northKt * northKt);
     // What stands still has no track.
-    if (this.speedKt > 0) this.trackDeg = (Math.atan2(eastKt, northKt) * 180 / Math.PI + 360) % 360;
+    if (this.speedKt > 0) this.trackDeg = compassDeg(Math.atan2(eastKt, northKt) * 180 / Math.PI);
   }
 }
 

@@ -1,22 +1,18 @@
+import { setImmediate } from "node:timers/promises";
 import { type Archiver, noOutcomes, type Outcome } from "../archiver/archiver.ts";
 import { closedFlight } from "../processor/outbox.ts";
 import type { Processor } from "../processor/processor.ts";
-import type { Batch, Origin } from "../protocol/batch.ts";
+import type { Batch } from "../protocol/batch.ts";
 import type { IntakeCounters } from "../receiver/batcher.ts";
-import { describeLeap } from "../receiver/clock_steps.ts";
 import type { Recording } from "../recordings/recording.ts";
-import { log } from "../runtime/log.ts";
-import { heapTrimmer } from "../runtime/small_heap.ts";
-import type { Overlap, RecordingEdges } from "./overlap.ts";
-import { RecordingBatcher } from "./recording_batcher.ts";
+import { bufferSweeper } from "../runtime/small_heap.ts";
+import { FlightWrites } from "./flight_writes.ts";
+import type { Overlap } from "./overlap.ts";
+import type { RecordingEdges } from "./recording_batcher.ts";
 import { storeOrName } from "./storing.ts";
+import { type FrameWindow, type HeardBy, readWindows, type WindowSink } from "./windows.ts";
 
 const COMMIT_AT_BYTES = 1024 * 1024;
-const FLIGHTS_AT_ONCE = 16;
-/** About a million frames. A shorter recording ends before its garbage matters. */
-const COMMITS_PER_TRIM = 20;
-/** A shorter leap forwards is a quiet night. */
-const NOTICEABLE_LEAP_US = 86_400e6;
 
 function fallWithin(batches: readonly Batch[], { earliest, latest }: RecordingEdges): boolean {
   return batches.some(({ baseUs, lastUs }) => lastUs > earliest.timeUs && baseUs < latest.timeUs);
@@ -30,91 +26,92 @@ export class Importer {
   flightsRefused = 0;
   /** Flights with no track, because their surface positions cannot be placed without the station's. */
   flightsNeedingStation = 0;
-  readonly #windows: Batch[][] = [];
+  readonly #writes = new FlightWrites();
+  readonly #sweepBuffers = bufferSweeper();
   /** The earlier recordings whose flights may still be open. */
   #unfinished: RecordingEdges[] = [];
-  #commits = 0;
-  #trimHeap?: () => void;
 
   constructor(
     private readonly processor: Processor,
     private readonly archiver: Archiver,
-    private readonly heardBy: Pick<Origin, "receiver" | "station">,
+    readonly heardBy: HeardBy,
     private readonly overlap?: Overlap,
   ) {}
 
   /** `hasTrueTimes` says that the times are those which any other import of the same frames gives them. */
-  async read(
+  read(
     recording: Recording,
     name: string,
     onProgress: () => void,
     hasTrueTimes: boolean = recording.timing === "recorded",
   ): Promise<void> {
+    const { heardBy, frames: counters } = this;
+    return this.track(
+      (sink) =>
+        readWindows(recording, { name, heardBy, counters }, (windows) => sink(windows).then(onProgress)),
+      hasTrueTimes,
+    );
+  }
+
+  /** As `read`, for a recording whose windows `read` gives to its sink. */
+  async track(read: (sink: WindowSink) => Promise<void>, hasTrueTimes: boolean): Promise<void> {
     this.processor.tracker.clocks.expectNewStreams();
-    const batcher = new RecordingBatcher({
-      origin: { ...this.heardBy, untimed: recording.timing === "none" },
-      counters: this.frames,
-      onCut: (batches) => this.#windows.push(batches),
-      onLeap(leapUs: number): void {
-        if (leapUs < 0 || leapUs > NOTICEABLE_LEAP_US) {
-          log.warnRarely(`${name}: its clock steps ${describeLeap(leapUs)}`);
+    // `Overlap` keeps this object, and reads the edges from it whenever a flight closes.
+    let edges: RecordingEdges | undefined;
+    try {
+      await read(async (windows) => {
+        for (const window of windows) {
+          edges = Object.assign(edges ?? {}, window.edges);
+          await this.#accept({ batches: window.batches, edges }, hasTrueTimes);
         }
-      },
-    });
-    await recording.read(batcher, async () => {
-      await this.#process(batcher, hasTrueTimes);
-      onProgress();
-    });
-    batcher.end();
-    await this.#process(batcher, hasTrueTimes);
-    this.#unfinished.push({ earliest: batcher.earliest, latest: batcher.latest });
+      });
+    } finally {
+      // The next recording looks in the archive for frames that it shares with this one.
+      await this.#writes.untilIdle();
+    }
+    if (edges) this.#unfinished.push(edges);
   }
 
   /** Closes and archives every flight. */
   async finish(): Promise<void> {
     do await this.#commit(); while (this.processor.closeSomeFlights("end_of_recording"));
+    await this.#writes.untilIdle();
     this.#unfinished = [];
   }
 
-  async #process(batcher: RecordingBatcher, hasTrueTimes: boolean): Promise<void> {
+  async #accept({ batches, edges }: FrameWindow, hasTrueTimes: boolean): Promise<void> {
     const { processor } = this;
-    for (const batches of this.#windows.splice(0)) {
-      // Frames are recognised in the archive, so the flights of a recording that this one overlaps must be there.
-      if (this.overlap && this.#unfinished.some((earlier) => fallWithin(batches, earlier))) {
-        await this.finish();
-      }
-      this.overlap?.note(batches, batcher, hasTrueTimes);
-      for (const batch of batches) processor.accept(batch);
-      // So that rules see an aircraft's details as early in its flight as they would live.
-      for (const observer of processor.tracker.observers) await observer.settled?.();
-      if (processor.uncommittedBytes < COMMIT_AT_BYTES) continue;
-      processor.closeSilentFlights();
-      await this.#commit();
-      if (++this.#commits % COMMITS_PER_TRIM === 0) (this.#trimHeap ??= heapTrimmer())();
-    }
+    // Frames are recognised in the archive, so the flights of a recording that this one overlaps must be there.
+    if (this.overlap && this.#unfinished.some((earlier) => fallWithin(batches, earlier))) await this.finish();
+    this.overlap?.note(batches, edges, hasTrueTimes);
+    for (const batch of batches) processor.accept(batch);
+    // So that rules see an aircraft's details as early in its flight as they would live.
+    for (const observer of processor.tracker.observers) await observer.settled?.();
+    // Reading a file never waits, so the writes would not get on without this turn of the event loop.
+    if (!this.#writes.isIdle) await setImmediate();
+    if (processor.uncommittedBytes < COMMIT_AT_BYTES) return;
+    processor.closeSilentFlights();
+    await this.#commit();
   }
 
+  /** A flight leaves the outbox before it is written, since an import that fails is simply run again. */
   async #commit(): Promise<void> {
     const { processor } = this;
     processor.commit();
+    this.#sweepBuffers();
     while (processor.store.outbox.depth > 0) {
-      const items = processor.store.outbox.oldest(FLIGHTS_AT_ONCE);
-      // Different aircraft go side by side, which hides a bucket's delay and lets a folder's syncs be shared.
-      const byAircraft = Map.groupBy(items, (item) => processor.store.summaryOf(item).aircraft.icao_hex);
-      const outcomes = await Promise.allSettled(
-        byAircraft.values().map(async (itsItems) => {
-          for (const item of itsItems) {
-            const flight = await closedFlight(processor, item);
-            if (flight.summary.needs_station) this.flightsNeedingStation++;
-            this.overlap?.settle(flight.summary);
-            const outcome = await storeOrName(this.archiver, flight);
-            if (outcome) this.flights[outcome]++;
-            else this.flightsRefused++;
-          }
-        }),
-      );
-      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
-      processor.store.removeFromOutbox(items);
+      await this.#writes.untilRoom();
+      const [item] = processor.store.outbox.oldest();
+      const flight = await closedFlight(processor, item);
+      processor.store.removeFromOutbox([item]);
+      if (flight.summary.needs_station) this.flightsNeedingStation++;
+      this.overlap?.settle(flight.summary);
+      this.#writes.start(flight.summary.aircraft.icao_hex, async () => {
+        const outcome = await storeOrName(this.archiver, flight);
+        if (outcome) this.flights[outcome]++;
+        else this.flightsRefused++;
+      });
+      this.#sweepBuffers();
     }
   }
 }

@@ -11,7 +11,7 @@ import type { FlightSummary, RecordingSpan, Segment } from "../protocol/flight.t
 import { formatAddress, type Frame, hashOfFrame, SOURCE_TAGS, type SourceTag } from "../protocol/frame.ts";
 import { formatTime } from "../protocol/time.ts";
 import { addRange, type Ranges } from "../tracking/ranges.ts";
-import type { Edge } from "./recording_batcher.ts";
+import type { RecordingEdges } from "./recording_batcher.ts";
 
 /** The archive is asked about each aircraft once for this much of a recording. */
 const LOOK_AHEAD_US = 3_600e6;
@@ -23,11 +23,6 @@ interface Counted extends Pick<RecordingSpan, "first_hashes" | "last_hashes"> {
   firstUs: number;
   lastUs: number;
   sources: readonly SourceTag[];
-}
-
-export interface RecordingEdges {
-  earliest: Edge;
-  latest: Edge;
 }
 
 function holds({ firstUs, lastUs, first_hashes, last_hashes, sources }: Counted, frame: Frame): boolean {

@@ -8,15 +8,26 @@ const FRAMES_THAT_NAME_A_RECORDING = 1_000;
 const MAX_EDGE_HASHES = 256;
 
 /** A recording's earliest or latest time so far, with its frames at that time. */
-export class Edge {
+export interface Edge {
+  timeUs: number;
+  /** Undefined when there are too many frames to keep. */
+  hashes: number[] | undefined;
+}
+
+export interface RecordingEdges {
+  earliest: Edge;
+  latest: Edge;
+}
+
+class EdgeFinder {
   #count = 0;
   readonly #hashes = new Int32Array(MAX_EDGE_HASHES);
 
   constructor(public timeUs: number) {}
 
-  /** Undefined when there are too many to keep. */
-  get hashes(): number[] | undefined {
-    return this.#count > MAX_EDGE_HASHES ? undefined : [...this.#hashes.subarray(0, this.#count)];
+  get edge(): Edge {
+    const hashes = this.#count > MAX_EDGE_HASHES ? undefined : [...this.#hashes.subarray(0, this.#count)];
+    return { timeUs: this.timeUs, hashes };
   }
 
   /** For a frame at this time, or beyond it. */
@@ -35,8 +46,8 @@ type Options = Omit<BatcherOptions, "origin"> & { origin: Omit<Origin, "stream">
  */
 export class RecordingBatcher implements FrameSink {
   declare private readonly options: Options;
-  readonly earliest: Edge = new Edge(Infinity);
-  readonly latest: Edge = new Edge(-Infinity);
+  readonly #earliest = new EdgeFinder(Infinity);
+  readonly #latest = new EdgeFinder(-Infinity);
   readonly #reader = new BatchReader();
   #first: Frame[] = [];
   #batcher: Batcher | null = null;
@@ -46,6 +57,11 @@ export class RecordingBatcher implements FrameSink {
 
   constructor(options: Options) {
     this.options = options;
+  }
+
+  /** Of the frames that have been cut into batches. */
+  get edges(): RecordingEdges {
+    return { earliest: this.#earliest.edge, latest: this.#latest.edge };
   }
 
   frame(frame: Frame): void {
@@ -76,7 +92,7 @@ export class RecordingBatcher implements FrameSink {
 
   /** Reads only the batches that can hold an edge. A batch's frames are never over two windows before its base. */
   #noteEdges(batches: readonly Batch[]): void {
-    const { earliest, latest } = this;
+    const [earliest, latest] = [this.#earliest, this.#latest];
     const latestUs = batches.reduce((mostUs, { lastUs }) => Math.max(mostUs, lastUs), latest.timeUs);
     const disorderUs = Math.min(this.#disorderUs, 2 * WINDOW_US);
     for (const batch of batches) {

@@ -1,5 +1,6 @@
 /** The part of an import that reads recordings of frames. */
 import { join } from "node:path";
+import { Failure } from "../base/errors.ts";
 import { FlightStore } from "../processor/flight_store.ts";
 import { Processor } from "../processor/processor.ts";
 import { formatTime } from "../protocol/time.ts";
@@ -7,15 +8,15 @@ import type { Hints } from "../recordings/hints.ts";
 import type { Input } from "../recordings/input.ts";
 import { openRecording, type Recording } from "../recordings/recording.ts";
 import { openEnrichment } from "../reference/for_import.ts";
-import { openRules } from "../rules/for_import.ts";
+import { areRulesSaved } from "../rules/saved_anywhere.ts";
 import { log } from "../runtime/log.ts";
-import { receiverNameOf, stationOf } from "../runtime/settings/load.ts";
+import { dataDirOf, receiverNameOf, stationOf } from "../runtime/settings/load.ts";
 import { Importer } from "./importer.ts";
 import { Landmarks } from "./landmarks.ts";
 import { Overlap } from "./overlap.ts";
 import type { ImportParts } from "./parts.ts";
+import type { SecondThread } from "./second_thread/second_thread.ts";
 import { counted, describeFlights, describeReasons } from "./tally.ts";
-import { Failure } from "../base/errors.ts";
 
 export interface RecordingFlags extends Hints {
   start?: number;
@@ -25,8 +26,9 @@ export interface OpenRecording {
   name: string;
   recording: Recording;
   landmarks: Landmarks;
-  /** From --start. */
-  givenStartUs?: number;
+  flags: RecordingFlags;
+  /** The recording is a file named `name`, which can be opened again. */
+  isFile: boolean;
 }
 
 export async function openForImport(source: string | Input, flags: RecordingFlags): Promise<OpenRecording> {
@@ -41,42 +43,55 @@ export async function openForImport(source: string | Input, flags: RecordingFlag
     name: typeof source === "string" ? source : source.name,
     recording,
     landmarks,
-    givenStartUs: flags.start,
+    flags,
+    isFile: typeof source === "string" && recording.totalBytes !== null,
   };
 }
 
 export class RecordingImport {
   /** `stack` closes what is opened. */
-  static async open(parts: ImportParts, stack: AsyncDisposableStack): Promise<RecordingImport> {
-    const { settings, state, index, archiver, ttlSeconds } = parts;
+  static async open(
+    parts: ImportParts,
+    stack: AsyncDisposableStack,
+    threads: number,
+  ): Promise<RecordingImport> {
+    const { settings, state, index, ttlSeconds } = parts;
+    const thread = threads > 1
+      ? stack.use(new (await import("./second_thread/second_thread.ts")).SecondThread(settings.LOG_LEVEL))
+      : undefined;
+    const archiver = parts.archiver.encodingWith(thread?.encode.bind(thread));
     // A recording can be read again, so its flights in progress need no lasting place. The open files outlive
     // their names, and so nothing is left behind however the command ends.
     const scratch = Deno.makeTempDirSync({ prefix: "skyfollower-import-" });
     const store = new FlightStore(join(scratch, "active_flights.db"), {
-      durable: false,
+      isScratch: true,
       holdsClosedInMemory: true,
     });
     stack.defer(() => store.close());
     Deno.removeSync(scratch, { recursive: true });
     const processor = new Processor(store, { ttlSeconds, journal: false });
     const ended = stack.adopt(new AbortController(), (ended) => ended.abort());
-    processor.tracker.observers = [
-      await openEnrichment(state, processor, ended.signal),
-      await openRules(state, settings, processor),
-    ];
+    const observers = [await openEnrichment(state, processor, ended.signal)];
+    if (await areRulesSaved(state, dataDirOf(settings))) {
+      observers.push(await (await import("../rules/for_import.ts")).openRules(state, settings, processor));
+    }
+    processor.tracker.observers = observers;
     const overlap = new Overlap(index);
     const heardBy = { receiver: receiverNameOf(settings), station: stationOf(settings) };
-    return new RecordingImport(parts, new Importer(processor, archiver, heardBy, overlap), overlap);
+    return new RecordingImport(parts, new Importer(processor, archiver, heardBy, overlap), overlap, thread);
   }
 
   private constructor(
     private readonly parts: ImportParts,
     readonly importer: Importer,
     private readonly overlap: Overlap,
+    private readonly thread: SecondThread | undefined,
   ) {}
 
-  async read(opened: OpenRecording, onProgress: () => void): Promise<void> {
-    const { name, recording, givenStartUs } = opened;
+  /** `onProgress` hears how many of the recording's stored bytes have been read. */
+  async read(opened: OpenRecording, onProgress: (bytesRead: number) => void): Promise<void> {
+    const { importer, thread } = this;
+    const { name, recording, flags: { start: givenStartUs, ...hints } } = opened;
     const isKnown = recording.timing !== "recorded" && await this.#alignWithEarlierImport(opened);
     const note = isKnown
       ? `its frames were imported before, so it keeps their times and starts at ${
@@ -86,7 +101,18 @@ export class RecordingImport {
     if (isKnown && givenStartUs !== undefined && givenStartUs !== recording.startUs) {
       log.warn(`${name}: --start is ignored: ${note}`);
     } else if (note) log.info(`${name}: ${note}`);
-    await this.importer.read(recording, name, onProgress, isKnown || recording.timing === "recorded");
+    const hasTrueTimes = isKnown || recording.timing === "recorded";
+    if (!thread || !opened.isFile) {
+      return await importer.read(recording, name, () => onProgress(recording.bytesRead), hasTrueTimes);
+    }
+    const { heardBy, frames: counters } = importer;
+    const order = { path: name, hints, givenStartUs, startUs: recording.startUs, heardBy, counters };
+    await importer.track((sink) =>
+      thread.read(order, async (windows, progress) => {
+        await sink(windows);
+        Object.assign(counters, progress.counters);
+        onProgress(progress.bytesRead);
+      }), hasTrueTimes);
   }
 
   async finish(): Promise<void> {

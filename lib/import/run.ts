@@ -24,12 +24,16 @@ const FILES_PER_MARK = 2_000;
 /** The time left is told only once the pace has been seen for this long. */
 const PACE_AFTER_MS = 3_000;
 const MAX_SHOWN_OTHERS = 3;
+/** About two million frames of Beast. A smaller import is over before a second thread has paid for its start. */
+const SECOND_THREAD_FROM_BYTES = 64e6;
 
 export interface ImportOrder {
   paths: readonly string[];
   flags: RecordingFlags;
   /** The recordings that the user named, by path. */
   opened: Map<string, OpenRecording[]>;
+  /** From --threads. Without it, the size of the input and the machine decide. */
+  threads?: number;
 }
 
 /** Whether the file is no archive, trace or log. It is then a recording, or `openRecording` says why it is none. */
@@ -261,11 +265,13 @@ export class ImportRun {
   async #readRecording(opened: OpenRecording): Promise<void> {
     const { recording } = opened;
     this.#name = opened.name;
-    const onProgress = (): void => {
-      if (recording.totalBytes !== null) this.#bytes.inHand = recording.bytesRead;
+    const isWorthAThread = this.#bytes.total >= SECOND_THREAD_FROM_BYTES && navigator.hardwareConcurrency > 1;
+    const { threads = isWorthAThread ? 2 : 1 } = this.order;
+    this.#recordings ??= await RecordingImport.open(this.parts, this.stack, threads);
+    await this.#recordings.read(opened, (bytesRead) => {
+      if (recording.totalBytes !== null) this.#bytes.inHand = bytesRead;
       this.#showProgress();
-    };
-    await (this.#recordings ??= await RecordingImport.open(this.parts, this.stack)).read(opened, onProgress);
+    });
     this.parts.progress.finish(this.#describeProgress());
   }
 

@@ -20,9 +20,6 @@ const FORMAT: DatabaseFormat = {
      CREATE INDEX tracks_by_file ON tracks (file_number);`,
   ],
 };
-/** Nothing outlives the import, so no page need be written twice, or be waited for. */
-const UNSAFE_AND_QUICK =
-  "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE";
 
 export interface Staged {
   id: string;
@@ -39,8 +36,7 @@ export class Staging implements Disposable {
   constructor(dataDir: string, private readonly ttlUs: number) {
     const folder = Deno.makeTempDirSync({ dir: dataDir, prefix: ".import-" });
     try {
-      this.#db = new Database(join(folder, "tracks.db"), FORMAT, { durable: false });
-      this.#db.exec(UNSAFE_AND_QUICK);
+      this.#db = new Database(join(folder, "tracks.db"), FORMAT, { isScratch: true });
     } finally {
       Deno.removeSync(folder, { recursive: true });
     }

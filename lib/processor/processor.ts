@@ -147,7 +147,8 @@ export class Processor implements FlightHost {
     this.#mustSave.clear();
     if (snapshotEnds) this.#snapshotThroughId = null;
     for (const airframe of airframes) {
-      for (const { motion } of airframe.open) motion.markSaved();
+      // A recording fills the same room again within a second, where live frames take ten minutes.
+      for (const { motion } of airframe.open) motion.markSaved(!this.options.journal);
       this.#unsaved.delete(airframe);
       this.#releaseIfIdle(airframe);
     }

@@ -12,6 +12,12 @@ export function wrapDeg(degrees: number): number {
   return degrees - 360 * Math.round(degrees / 360);
 }
 
+/** For an angle from -180 to 180: the same angle, from 0 up to 360. The operator `%` is slow for fractions. */
+export function compassDeg(degrees: number): number {
+  const turned = degrees + 360;
+  return turned < 360 ? turned : turned - 360;
+}
+
 /** Where a great circle leads. */
 export function travel(from: Coordinates, bearing: number, distance: number): Coordinates {
   const arc = distance / EARTH_RADIUS_NM;

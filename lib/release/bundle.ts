@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { BUNDLE, bundleMain, release } from "./deno.ts";
+import { BUNDLE, bundleMain, bundleThread, release, THREAD_MAIN } from "./deno.ts";
 import loader from "./loader.js" with { type: "text" };
 
 const COMMONJS_PART = /^export default require_\w+\(\);$/m;
@@ -26,6 +26,13 @@ await release(async (scratch) => {
   );
   // The loader is the main module now, and main.js must still run.
   parts.set("main.js", parts.get("main.js")!.replace("import.meta.main", "true"));
+  // A thread cannot see the packed parts, so its address is its code.
+  const threadUrl = `data:text/javascript;base64,${
+    Deno.readFileSync(await bundleThread(scratch)).toBase64()
+  }`;
+  for (const [name, source] of parts) {
+    parts.set(name, source.replace(`import.meta.resolve("./${THREAD_MAIN}")`, `"${threadUrl}"`));
+  }
   const lines = [...parts].map(([name, source]) =>
     `${name} ${gzipSync(withNamedExports(source, parts), { level: 9 }).toString("base64")}`
   );

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { sha256Hex } from "../base/hash.ts";
 import { EMBEDDED_BUNDLE, PERMISSIONS } from "../deploy/program.ts";
-import { BUNDLE, bundleMain, DIST, release, runDeno } from "./deno.ts";
+import { BUNDLE, bundleMain, bundleThread, DIST, release, runDeno, THREAD_MAIN } from "./deno.ts";
 import { alignAppendedSegment, assertLoadsWithLargePages } from "./elf.ts";
 
 const TARGETS = ["aarch64-unknown-linux-gnu", "x86_64-unknown-linux-gnu", Deno.build.target];
@@ -18,6 +18,7 @@ await release(async (scratch) => {
   const made = [BUNDLE];
   // A binary's code is analysed when it is built, so it takes the bundle's modules unpacked.
   await bundleMain([`--output=${join(scratch, "main.js")}`]);
+  await bundleThread(scratch);
   Deno.copyFileSync(BUNDLE, join(scratch, EMBEDDED_BUNDLE));
   for (const target of new Set(Deno.args.length > 0 ? Deno.args : TARGETS)) {
     const name = `skyfollower-${target}${target.includes("windows") ? ".exe" : ""}`;
@@ -28,6 +29,7 @@ await release(async (scratch) => {
       "--no-check",
       "--no-prompt",
       `--include=${EMBEDDED_BUNDLE}`,
+      `--include=${THREAD_MAIN}`,
       ...PERMISSIONS,
     ];
     await runDeno(["compile", ...flags, `--target=${target}`, `--output=${name}`, "main.js"], scratch);

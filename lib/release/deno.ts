@@ -14,8 +14,18 @@ export async function runDeno(args: string[], cwd: string): Promise<void> {
 }
 
 /** Not minified: libraries tell errors by class name, and --minify with --keep-names breaks `require`. */
-export function bundleMain(flags: string[]): Promise<void> {
-  return runDeno(["bundle", "--quiet", "--platform=deno", "--keep-names", ...flags, "main.ts"], CHECKOUT);
+export function bundleMain(flags: string[], entry = "main.ts"): Promise<void> {
+  return runDeno(["bundle", "--quiet", "--platform=deno", "--keep-names", ...flags, entry], CHECKOUT);
+}
+
+/** The program looks for the start of `import`'s second thread under this name, beside its own code. */
+export const THREAD_MAIN = "thread_main.ts";
+
+/** A thread loads its code by itself, so that code is a bundle of its own. Returns the bundle's path. */
+export async function bundleThread(folder: string): Promise<string> {
+  const path = join(folder, THREAD_MAIN);
+  await bundleMain([`--output=${path}`], `lib/import/second_thread/${THREAD_MAIN}`);
+  return path;
 }
 
 /** Gives `work` a folder in dist/, from which it renames its results, so that none is ever seen half made. */

@@ -10,7 +10,7 @@ trap '[[ ${#started[@]} -eq 0 ]] || kill "${started[@]}" || true; wait; rm -rf "
 cd "$folder"
 
 "${skyfollower[@]}" simulate --aircraft 5 --duration 60 --time-records --output sky.beast
-"${skyfollower[@]}" import sky.beast
+"${skyfollower[@]}" import --threads 2 sky.beast
 test "$("${skyfollower[@]}" flights --json | wc -l)" -ge 5
 # Under an emulator the agent could not start its instances, which are programs for the emulated machine.
 if [[ -n ${SMOKE_IMPORT_ONLY:-} ]]; then

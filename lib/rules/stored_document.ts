@@ -5,6 +5,7 @@ import { log } from "../runtime/log.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { Backup, type Saved, savedAtMsOf, stampOf } from "./backup.ts";
 import { DOCUMENTS, itemsOf, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
+import { documentKey } from "./saved_anywhere.ts";
 
 /**
  * The rules or the areas, in shared state and in this instance's backup. Of two versions the one saved later
@@ -24,7 +25,7 @@ export class StoredDocument {
   #seen: { text: string | null; stamp: string | null } | null = null;
 
   constructor(readonly kind: Kind, private readonly state: SharedState, dataDir?: string) {
-    this.#key = `config:${kind}`;
+    this.#key = documentKey(kind);
     this.#backup = dataDir === undefined ? null : new Backup(dataDir, kind);
     try {
       this.#held = this.#backup?.read() ?? null;

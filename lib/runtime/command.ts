@@ -1,8 +1,8 @@
 import { Command, CommanderError, Option } from "commander";
 import { Failure, isDiskFull, messageOf, UsageError } from "../base/errors.ts";
+import { RESTART } from "./exit_codes.ts";
 import { redact, setLogLevel } from "./log.ts";
 import { print } from "./output.ts";
-import { RESTART } from "./role.ts";
 import { unpackEnvFile } from "./settings/env_file.ts";
 import { dataDirOf, flagOf, loadSettings } from "./settings/load.ts";
 import { withSavedIn } from "./settings/saved.ts";

@@ -17,6 +17,11 @@ const UNREADABLE_PAGE = 8458;
 /** SQLITE_CONSTRAINT and SQLITE_MISMATCH. */
 const MISFIT_CODES = [19, 20];
 
+/** Large pages, since a scratch file holds tracks. */
+const SCRATCH_SETTINGS =
+  `PRAGMA page_size = 32768; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY;
+  PRAGMA secure_delete = OFF; PRAGMA synchronous = OFF`;
+
 /** SQL, or code for what SQL cannot do. All of a file's due migrations run in one transaction. */
 export type Migration = string | ((db: Database) => void);
 
@@ -64,6 +69,8 @@ export class DamagedFile extends StorageFailure {
 export interface DatabaseOptions {
   /** False for data that can be made again: a power cut may then undo the last commits, but damages nothing. */
   durable?: boolean;
+  /** For a file that only this connection uses, and that ends with the process. No page is written twice, or waited for. */
+  isScratch?: boolean;
   /** How long to wait for another process's write. */
   busyTimeoutMs?: number;
   /**
@@ -154,9 +161,10 @@ export class Database {
     this.exec(`PRAGMA busy_timeout = ${this.options.busyTimeoutMs ?? 5_000}`);
     const version = this.#checkedVersion();
     // A deleted row need not be zeroed, which would write its pages once more.
-    this.exec(`
+    const lastingSettings = `
       PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;
-      PRAGMA synchronous = ${this.#synchronous}`);
+      PRAGMA synchronous = ${this.#synchronous}`;
+    this.exec(this.options.isScratch ? SCRATCH_SETTINGS : lastingSettings);
     if (version < this.format.migrations.length) this.#migrate();
   }
 

@@ -15,8 +15,7 @@ import { nodeNameOf } from "./settings/load.ts";
 import type { SettingName, Settings } from "./settings/table.ts";
 import { VERSION } from "./version.ts";
 
-/** As an exit code for `stop`: start again in the same process, with the settings read anew. */
-export const RESTART = 75;
+export { RESTART } from "./exit_codes.ts";
 
 export interface RoleIdentity {
   name: RoleName;

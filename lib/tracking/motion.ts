@@ -103,9 +103,9 @@ export class Motion implements FixSink {
     };
   }
 
-  markSaved(): void {
+  markSaved(keepsRoom = false): void {
     for (const rows of [this.positions, this.positionDetails, this.velocities, this.readings]) {
-      rows.markSaved();
+      rows.markSaved(keepsRoom);
     }
   }
 

@@ -50,8 +50,9 @@ export class Rows {
     return this.values.subarray(0, this.used);
   }
 
-  markSaved(): void {
-    this.values = EMPTY;
+  /** With `keepsRoom`, the next rows overwrite those that `unsaved` gave. */
+  markSaved(keepsRoom = false): void {
+    if (!keepsRoom) this.values = EMPTY;
     this.used = 0;
   }
 }

@@ -3,7 +3,7 @@ import geomagnetism from "geomagnetism";
 import type { OwnTrack } from "../decode/comm_b.ts";
 import { setBounded } from "../protocol/bounded_map.ts";
 import type { Coordinates } from "../protocol/frame.ts";
-import { METRES_PER_FOOT, RADIANS } from "../protocol/sphere.ts";
+import { compassDeg, METRES_PER_FOOT, RADIANS } from "../protocol/sphere.ts";
 import { MS_PER_DAY, US_PER_MS } from "../protocol/time.ts";
 import { METRES_PER_SECOND_PER_KT } from "./distance.ts";
 
@@ -27,18 +27,23 @@ export function declinationDeg({ latitude, longitude }: Coordinates, timeUs: num
   const modelledMs = Math.min(Math.max(timeMs, MODELLED_MS.from), MODELLED_MS.to);
   if (Math.abs(timeMs - modelledMs) > USABLE_BEYOND_MS || Number.isNaN(latitude)) return NaN;
   const season = Math.floor((modelledMs - MODELLED_MS.from) / SEASON_MS);
-  const [row, column] = [Math.round(latitude * CELLS_PER_DEGREE), Math.round(longitude * CELLS_PER_DEGREE)];
-  const cell = (season * 1_000 + row) * 2_000 + column;
+  const row = Math.round(latitude * CELLS_PER_DEGREE) | 0;
+  const column = Math.round(longitude * CELLS_PER_DEGREE) | 0;
+  const cell = (season * 1_000 + row) * 2_000 + column | 0;
   let degrees = declinationsDeg.get(cell);
   if (degrees === undefined) {
-    const model = models.getOrInsertComputed(
-      season,
-      () => geomagnetism.model(new Date(MODELLED_MS.from + season * SEASON_MS)),
-    );
-    const { decl, h } = model.point([row / CELLS_PER_DEGREE, column / CELLS_PER_DEGREE]);
-    setBounded(declinationsDeg, cell, degrees = h < WEAKEST_HORIZONTAL_NT ? NaN : decl, MAX_CELLS);
+    setBounded(declinationsDeg, cell, degrees = modelledDeclinationDeg(season, row, column), MAX_CELLS);
   }
   return degrees;
+}
+
+function modelledDeclinationDeg(season: number, row: number, column: number): number {
+  const model = models.getOrInsertComputed(
+    season,
+    () => geomagnetism.model(new Date(MODELLED_MS.from + season * SEASON_MS)),
+  );
+  const { decl, h } = model.point([row / CELLS_PER_DEGREE, column / CELLS_PER_DEGREE]);
+  return h < WEAKEST_HORIZONTAL_NT ? NaN : decl;
 }
 
 export interface Wind {
@@ -56,5 +61,5 @@ export function findWind(own: OwnTrack, trueAirspeedKt: number, trueHeadingDeg: 
   const southKt = levelKt * Math.cos(trueHeadingDeg * RADIANS) -
     own.speedKt * Math.cos(own.trackDeg * RADIANS);
   out.speedKt = Math.sqrt(westKt * westKt + southKt * southKt);
-  out.directionDeg = (Math.atan2(westKt, southKt) / RADIANS + 360) % 360;
+  out.directionDeg = compassDeg(Math.atan2(westKt, southKt) / RADIANS);
 }

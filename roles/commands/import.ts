@@ -10,12 +10,13 @@ import { withMovements } from "../../lib/reference/movements/find.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { reading, time } from "../../lib/runtime/flags.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";
+import { integer } from "../../lib/runtime/settings/kinds.ts";
 import { dataDirOf } from "../../lib/runtime/settings/load.ts";
 import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 import { flightTtlSeconds } from "../../lib/state/flight_ttl.ts";
 import { openArchive } from "./open_archive.ts";
 
-export const command: CommandSpec<RecordingFlags> = {
+export const command: CommandSpec<RecordingFlags & { threads?: number }> = {
   usesSavedSettings: true,
   configure: (command) =>
     addHintFlags(command)
@@ -23,7 +24,12 @@ export const command: CommandSpec<RecordingFlags> = {
         "<path...>",
         "Recordings, readsb's traces, BaseStation logs, and folders or archives of them, oldest first; - is standard input",
       )
-      .option("--start <time>", "When a recording without wall-clock times starts", reading(time)),
+      .option("--start <time>", "When a recording without wall-clock times starts", reading(time))
+      .option(
+        "--threads <count>",
+        "1 or 2, for recordings. The default is 2 from 64 MB on, if the machine has a second core",
+        reading(integer(1, 2)),
+      ),
   settings: settingsNamed(
     "DATA_DIR",
     "RECEIVER_NAME",
@@ -57,7 +63,7 @@ export const command: CommandSpec<RecordingFlags> = {
     });
     const run = new ImportRun(
       { ...archive, settings, archiver, reference, ttlSeconds, progress },
-      order,
+      { ...order, threads: options.threads },
       stack,
     );
     await run.run();

@@ -1,0 +1,81 @@
+/** The work that an import gives to its second thread. Arguments and results are copied between the threads. */
+import { encodeObject } from "../../archive/record_writer.ts";
+import { Failure } from "../../base/errors.ts";
+import { joinBatches } from "../../protocol/batch.ts";
+import type { PackedFlight } from "../../protocol/tracks.ts";
+import type { IntakeCounters } from "../../receiver/batcher.ts";
+import type { Hints } from "../../recordings/hints.ts";
+import { openRecording } from "../../recordings/recording.ts";
+import { setLogLevel } from "../../runtime/log.ts";
+import { bufferSweeper } from "../../runtime/small_heap.ts";
+import type { RecordingEdges } from "../recording_batcher.ts";
+import { type HeardBy, readWindows } from "../windows.ts";
+
+/** A parcel is sent once it has this much. */
+const PARCEL_BYTES = 256 * 1024;
+/** Enough to keep the tracker busy while this thread encodes a few flights. */
+const PARCELS_AHEAD = 12;
+
+const sweepBuffers = bufferSweeper();
+
+/** A recording in a file, which the main thread has opened and checked. */
+export interface ReadOrder {
+  path: string;
+  hints: Hints;
+  /** From --start, which also decides how some formats are timed. */
+  givenStartUs: number | undefined;
+  /** The start that the main thread has settled on. */
+  startUs: number | undefined;
+  heardBy: HeardBy;
+  /** The import's counts before this recording. */
+  counters: IntakeCounters;
+}
+
+/** Some windows of a recording, and how far the reading had come after them. */
+export interface Parcel {
+  windows: { joinedBatches: Uint8Array; edges: RecordingEdges }[];
+  counters: IntakeCounters;
+  bytesRead: number;
+}
+
+/** Returns the message of a `Failure`, whose class would be lost on the way, or null when all was read. */
+async function read(order: ReadOrder, deliver: (parcel: Parcel) => Promise<void>): Promise<string | null> {
+  const { path, hints, givenStartUs, startUs, heardBy, counters } = order;
+  const deliveries: Promise<void>[] = [];
+  let windows: Parcel["windows"] = [];
+  let [parcelBytes, bytesRead] = [0, 0];
+  const send = (): void => {
+    deliveries.push(deliver({ windows, counters, bytesRead }));
+    [windows, parcelBytes] = [[], 0];
+    sweepBuffers();
+  };
+  try {
+    const recording = await openRecording(path, { ...hints, startUs: givenStartUs, needsTimes: false });
+    recording.startUs = startUs;
+    await readWindows(recording, { name: path, heardBy, counters }, async (cut) => {
+      ({ bytesRead } = recording);
+      for (const { batches, edges } of cut) {
+        const joinedBatches = joinBatches(batches);
+        windows.push({ joinedBatches, edges });
+        parcelBytes += joinedBatches.length;
+      }
+      if (parcelBytes >= PARCEL_BYTES) send();
+      if (deliveries.length > PARCELS_AHEAD) await deliveries.shift();
+    });
+    return null;
+  } catch (error) {
+    if (error instanceof Failure) return error.message;
+    throw error;
+  } finally {
+    // What was read before a fault counts, as it does with one thread.
+    send();
+    await Promise.all(deliveries);
+  }
+}
+
+function encode(flight: PackedFlight): Uint8Array {
+  sweepBuffers();
+  return encodeObject(flight);
+}
+
+export const JOBS = { setLogLevel, read, encode };
