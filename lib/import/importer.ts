@@ -5,7 +5,6 @@ import type { Processor } from "../processor/processor.ts";
 import type { Batch } from "../protocol/batch.ts";
 import type { IntakeCounters } from "../receiver/batcher.ts";
 import type { Recording } from "../recordings/recording.ts";
-import { bufferSweeper } from "../runtime/small_heap.ts";
 import { FlightWrites } from "./flight_writes.ts";
 import type { Overlap } from "./overlap.ts";
 import type { RecordingEdges } from "./recording_batcher.ts";
@@ -27,7 +26,6 @@ export class Importer {
   /** Flights with no track, because their surface positions cannot be placed without the station's. */
   flightsNeedingStation = 0;
   readonly #writes = new FlightWrites();
-  readonly #sweepBuffers = bufferSweeper();
   /** The earlier recordings whose flights may still be open. */
   #unfinished: RecordingEdges[] = [];
 
@@ -98,7 +96,6 @@ export class Importer {
   async #commit(): Promise<void> {
     const { processor } = this;
     processor.commit();
-    this.#sweepBuffers();
     while (processor.store.outbox.depth > 0) {
       await this.#writes.untilRoom();
       const [item] = processor.store.outbox.oldest();
@@ -111,7 +108,6 @@ export class Importer {
         if (outcome) this.flights[outcome]++;
         else this.flightsRefused++;
       });
-      this.#sweepBuffers();
     }
   }
 }

@@ -10,11 +10,6 @@ function heldBytes(): number {
   return heapTotal + external;
 }
 
-function collector(): (options: object) => void {
-  setFlagsFromString("--expose-gc");
-  return runInNewContext("gc");
-}
-
 /**
  * Left alone, V8 lets the garbage of a backlog or a large load grow the heap by over 100 MB, and the flags that
  * would stop it work only at launch. Returns a function to call often, which collects that garbage once the heap
@@ -23,30 +18,12 @@ function collector(): (options: object) => void {
  * compiled code, and so costs bulk work a tenth of a second.
  */
 export function heapTrimmer(growthBytes = MAX_GROWTH_BYTES, freeUpToBytes = 0): () => void {
-  const collect = collector();
+  setFlagsFromString("--expose-gc");
+  const collect: (options: object) => void = runInNewContext("gc");
   let limitBytes = 0;
   return () => {
     if (heldBytes() <= limitBytes || freeUpToBytes > 0 && Deno.memoryUsage().rss < freeUpToBytes) return;
     collect({ type: "major", execution: "sync", flavor: "last-resort" });
     limitBytes = heldBytes() + Math.max(growthBytes, heldBytes() * MAX_GROWTH_SHARE);
-  };
-}
-
-/** A short run never gathers this much, and so pays for no collection. */
-const MAX_DEAD_BUFFER_BYTES = 32 * 1024 * 1024;
-
-/**
- * For work whose garbage is mostly large buffers. Returns a function to call often, which frees them once they have
- * piled up. Unlike `heapTrimmer`, it keeps the compiled code, and leaves the heap its size.
- */
-export function bufferSweeper(): () => void {
-  let collect: ReturnType<typeof collector> | undefined;
-  let leastBytes = Infinity;
-  return () => {
-    const { external } = Deno.memoryUsage();
-    leastBytes = Math.min(leastBytes, external);
-    if (external <= leastBytes + MAX_DEAD_BUFFER_BYTES) return;
-    (collect ??= collector())({ type: "major", execution: "sync" });
-    leastBytes = Infinity;
   };
 }

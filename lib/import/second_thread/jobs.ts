@@ -2,12 +2,10 @@
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure } from "../../base/errors.ts";
 import { joinBatches } from "../../protocol/batch.ts";
-import type { PackedFlight } from "../../protocol/tracks.ts";
 import type { IntakeCounters } from "../../receiver/batcher.ts";
 import type { Hints } from "../../recordings/hints.ts";
 import { openRecording } from "../../recordings/recording.ts";
 import { setLogLevel } from "../../runtime/log.ts";
-import { bufferSweeper } from "../../runtime/small_heap.ts";
 import type { RecordingEdges } from "../recording_batcher.ts";
 import { type HeardBy, readWindows } from "../windows.ts";
 
@@ -15,8 +13,6 @@ import { type HeardBy, readWindows } from "../windows.ts";
 const PARCEL_BYTES = 256 * 1024;
 /** Enough to keep the tracker busy while this thread encodes a few flights. */
 const PARCELS_AHEAD = 12;
-
-const sweepBuffers = bufferSweeper();
 
 /** A recording in a file, which the main thread has opened and checked. */
 export interface ReadOrder {
@@ -47,7 +43,6 @@ async function read(order: ReadOrder, deliver: (parcel: Parcel) => Promise<void>
   const send = (): void => {
     deliveries.push(deliver({ windows, counters, bytesRead }));
     [windows, parcelBytes] = [[], 0];
-    sweepBuffers();
   };
   try {
     const recording = await openRecording(path, { ...hints, startUs: givenStartUs, needsTimes: false });
@@ -73,9 +68,4 @@ async function read(order: ReadOrder, deliver: (parcel: Parcel) => Promise<void>
   }
 }
 
-function encode(flight: PackedFlight): Uint8Array {
-  sweepBuffers();
-  return encodeObject(flight);
-}
-
-export const JOBS = { setLogLevel, read, encode };
+export const JOBS = { setLogLevel, read, encodeObject };

@@ -54,7 +54,7 @@ export class SecondThread implements Disposable {
     if (this.#waitingFlights >= MAX_WAITING_FLIGHTS) return encodeObject(flight);
     this.#waitingFlights++;
     try {
-      return await this.#jobs.encode(flight);
+      return await this.#jobs.encodeObject(flight);
     } finally {
       this.#waitingFlights--;
     }
