@@ -19,6 +19,14 @@ function withNamedExports(source: string, parts: Map<string, string>): string {
   );
 }
 
+/** A thread cannot see the packed parts, so the address that it starts from holds its code. */
+async function threadAsUrl(scratch: string): Promise<string> {
+  // `require` insists on a folder to start from, although the bundled code asks it only for Node's own modules.
+  const code = Deno.readTextFileSync(await bundleThread(scratch))
+    .replace("createRequire(import.meta.url)", 'createRequire("/")');
+  return `data:text/javascript;base64,${new TextEncoder().encode(code).toBase64()}`;
+}
+
 await release(async (scratch) => {
   await bundleMain(["--code-splitting", `--outdir=${scratch}`]);
   const parts = new Map(
@@ -26,10 +34,7 @@ await release(async (scratch) => {
   );
   // The loader is the main module now, and main.js must still run.
   parts.set("main.js", parts.get("main.js")!.replace("import.meta.main", "true"));
-  // A thread cannot see the packed parts, so its address is its code.
-  const threadUrl = `data:text/javascript;base64,${
-    Deno.readFileSync(await bundleThread(scratch)).toBase64()
-  }`;
+  const threadUrl = await threadAsUrl(scratch);
   for (const [name, source] of parts) {
     parts.set(name, source.replace(`import.meta.resolve("./${THREAD_MAIN}")`, `"${threadUrl}"`));
   }
