@@ -22,8 +22,9 @@ import { MAX_CHILDREN, type Supervisor } from "./supervisor.ts";
 const POLL_MS = 100;
 /** A new instance gets this long to reach what it needs. */
 const CONNECT_LIMIT_MS = 30_000;
-/** A failure that has stood for this long is not a part of starting. */
+/** A failure that lasts this long is reported, since an instance that is merely starting would be past it. */
 const LASTING_FAILURE_MS = 6_000;
+/** The detail of a `Health` before its first attempt. */
 const NOT_TRIED = "not connected yet";
 
 const ADD_ARGS = z.object({
@@ -47,7 +48,8 @@ export class InstanceAdder {
     const changes = requestedSettings(command.args);
     if (children.length >= MAX_CHILDREN) throw new Unusable(`a node runs at most ${MAX_CHILDREN} instances`);
     if (role === "receiver") changes.RECEIVER_NAME = name;
-    // A processor's ID is not known before its turn, and no processor has the file of ID 0.
+    // A processor gets its ID only when the command runs. The checks use the settings of processor 1 with the env
+    // file of ID 0, which never exists.
     const spec = role === "processor"
       ? { ...layout.processor(1), envFile: layout.processor(0).envFile }
       : layout.instance(role, name);
@@ -95,7 +97,8 @@ export class InstanceAdder {
     // A deleted instance of this name may still be stopping, and holds the data folder until then.
     await supervisor.untilLeft(instance);
     this.#checkNew(spec);
-    // Before the wait, or the sender of an Add to ALL would take the first node's answer for the last.
+    // Progress is reported before the wait. The sender of an Add to ALL would otherwise take the first node's answer
+    // for the last.
     command.progress("Restarting", instance, `${instance} is starting`, 2 * REBOOT_WITHIN_SECONDS);
     if (turn) await turn();
     try {
@@ -115,26 +118,26 @@ export class InstanceAdder {
   async #answerFor({ instance, id, envFile }: InstanceSpec): Promise<Answer> {
     const obstacles = await this.#lastingObstacles(instance);
     const runs = `${instance} runs on ${this.node}`;
+    const causes = obstacles.join(". ");
     const text = obstacles.length === 0
       ? runs
-      : `${runs}, but cannot do its work yet. ${
-        obstacles.join(". ")
-      }. It keeps trying; its settings are in ${envFile}`;
+      : `${runs}, but cannot do its work yet. ${causes}. The instance keeps trying; its settings are in ${envFile}`;
     const args = { instance, id, working: obstacles.length === 0 };
     return { outcome: "done", state: "Running", target: instance, text, args };
   }
 
+  /** Waits until the instance works or keeps failing, and returns what keeps it from working. */
   async #lastingObstacles(instance: string): Promise<string[]> {
     const startMs = performance.now();
     for (let failingSinceMs = startMs;; await sleep(POLL_MS)) {
       const fleet = this.listFleet();
       if (fleet === null) return [];
       const child = this.supervisor.find(instance);
-      if (!child) return ["It has been deleted"];
+      if (!child) return ["The instance has been deleted"];
       const status = fleet.find((one) => one.instance === instance && one.node === this.node)?.status;
       const obstacles = child.isUp && status
         ? obstaclesIn(status)
-        : [`It has not reported: ${child.report().last_error ?? NOT_TRIED}`];
+        : [`The instance has not reported: ${child.report().last_error ?? NOT_TRIED}`];
       const nowMs = performance.now();
       if (obstacles.some((text) => text.includes(NOT_TRIED))) failingSinceMs = nowMs;
       const isLasting = nowMs - failingSinceMs > LASTING_FAILURE_MS || nowMs - startMs > CONNECT_LIMIT_MS;
@@ -143,7 +146,7 @@ export class InstanceAdder {
   }
 }
 
-/** Flights are tracked and archived without Redis and MQTT. */
+/** Redis and MQTT are no obstacles, since flights are tracked and archived without them. */
 function obstaclesIn({ dependencies, feeds }: Readings): string[] {
   return [
     ...dependencies.filter(({ name, available }) => !available && !/^(Redis|MQTT)/.test(name))

@@ -8,8 +8,9 @@ import type { InstanceSpec, NodeLayout } from "./layout.ts";
 const LAST_PORT = 65_535;
 
 /**
- * The HTTP_PORT line for a new instance whose file will hold `lines`. A port that `lines` name must be free. Otherwise
- * it is the first, from the port that the instance would take, that no instance is set to and no program listens on.
+ * The HTTP_PORT line to add to a new instance's file, which will hold `lines`. If `lines` name a port, that port
+ * must be free. Otherwise the port is the first free one, counting up from the port that the instance would take. A
+ * port is free when no instance is set to it and no program listens on it.
  */
 export function portSetting(layout: NodeLayout, launcher: Launcher, spec: InstanceSpec, lines: Texts): Texts {
   const { HTTP_HOST, HTTP_PORT } = loadSettings({ environment: launcher.settingsOf(spec, lines) });
@@ -21,7 +22,8 @@ export function portSetting(layout: NodeLayout, launcher: Launcher, spec: Instan
     ]),
   );
   const hostname = bareHost(HTTP_HOST);
-  // Stores and bridges must find a relay again after its restart.
+  // Port 0 lets the system choose. A relay does not inherit that, since stores and bridges must find it again after
+  // a restart.
   if (HTTP_PORT === 0 && (lines.HTTP_PORT || spec.role !== "relay")) return {};
   if (lines.HTTP_PORT) {
     const holder = holders.get(HTTP_PORT!) ?? (isFree(hostname, HTTP_PORT!) ? null : "another program");
@@ -30,8 +32,10 @@ export function portSetting(layout: NodeLayout, launcher: Launcher, spec: Instan
   }
   const first = HTTP_PORT || defaultPortOf(spec.role, spec.id);
   for (let port = first; port <= LAST_PORT; port++) {
-    const isAnotherRoles = port !== first && Object.values(DEFAULT_PORTS).includes(port);
-    if (!holders.has(port) && !isAnotherRoles && isFree(hostname, port)) return { HTTP_PORT: String(port) };
+    const isDefaultOfAnotherRole = port !== first && Object.values(DEFAULT_PORTS).includes(port);
+    if (!holders.has(port) && !isDefaultOfAnotherRole && isFree(hostname, port)) {
+      return { HTTP_PORT: String(port) };
+    }
   }
   throw new Unusable(`no port from ${first} up is free: give HTTP_PORT`);
 }

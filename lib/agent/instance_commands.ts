@@ -92,7 +92,7 @@ export class InstanceCommands implements Handler {
     const { instance, role, id, dataDir, envFile } = child.spec;
     checkIdle([child]);
     const retires = role === "processor" && await fleet.checkRetirable(Number(id), force);
-    // One that runs has a queue, even while an emptied Redis has not heard of it again.
+    // A processor that runs has a queue, even while an emptied Redis does not list the processor yet.
     if (role === "processor" && !retires && child.report().state === "Running") {
       throw new Unusable(`${instance} is not in the fleet's list yet: try again in a moment`);
     }
@@ -100,8 +100,13 @@ export class InstanceCommands implements Handler {
       intent: `delete ${instance}`,
       run: () =>
         whileBusy([child], "Delete", async () => {
-          const within = RETIRE_LIMIT_MS / 1_000 + REBOOT_WITHIN_SECONDS;
-          command.progress(child.report().state, instance, `${instance} is handing over its work`, within);
+          const withinSeconds = RETIRE_LIMIT_MS / 1_000 + REBOOT_WITHIN_SECONDS;
+          command.progress(
+            child.report().state,
+            instance,
+            `${instance} is handing over its work`,
+            withinSeconds,
+          );
           const afterForce = `once it can start, rename ${envFile}.deleted back`;
           const account = retires ? await fleet.retire(Number(id), force, afterForce) : "";
           await this.#remove(child, command);

@@ -77,7 +77,7 @@ export class Launcher {
     return layered(readEnvFileIfAny(this.layout.sharedEnvFile), this.#passedOn);
   }
 
-  /** The same, with where each value comes from. */
+  /** As `commonSettings`, with the source of each value. */
   get fallbacks(): Fallbacks {
     return fallbacksOf(
       ["shared.env", readEnvFileIfAny(this.layout.sharedEnvFile)],
@@ -126,7 +126,10 @@ export class Launcher {
     }).spawn();
   }
 
-  /** An archiver whose file names no bucket would keep a second archive in its folder, beside the node's. */
+  /**
+   * The server settings of the node's archiver that has a bucket. They are for an archiver whose own file names no
+   * bucket, which would otherwise keep a second archive in its folder.
+   */
   #serversOfArchiverWithBucket(): Texts {
     const file = this.layout.scan().instances.filter(({ role }) => role === "archiver")
       .map(({ envFile }) => layered(readEnvFileIfAny(envFile))).find(({ S3_BUCKET }) => S3_BUCKET);

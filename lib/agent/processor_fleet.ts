@@ -5,16 +5,15 @@ import { retireProcessor } from "../fleet/retire.ts";
 import {
   boundIds,
   entryOf,
-  parseRoster,
+  readRoster,
   releaseId,
   reserveNextId,
   type Roster,
-  ROSTER_KEY,
   updateRoster,
 } from "../fleet/roster.ts";
 import { log } from "../runtime/log.ts";
 import type { Role } from "../runtime/role.ts";
-import { sleep } from "../runtime/wait.ts";
+import { holdsWithin } from "../runtime/wait.ts";
 import { hasRedis, openSharedState } from "../state/open.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { hasBroker } from "../transport/amqp/link.ts";
@@ -35,7 +34,7 @@ export class ProcessorFleet {
     await this.#roster();
   }
 
-  /** As `check`, for adding alone, which also works while Redis is away. */
+  /** Throws why no processor can be added from here. Unlike retiring, adding works while Redis is away. */
   async checkAddable(): Promise<void> {
     await this.#withState(async (state) => state.health.available && await readRoster(state));
   }
@@ -44,7 +43,7 @@ export class ProcessorFleet {
     return boundIds(await this.#roster()).at(-1);
   }
 
-  /** False when it has no queue to give up. Throws why it cannot be retired now. */
+  /** False when the processor has no queue to give up. Throws why it cannot be retired now. */
   async checkRetirable(id: number, force = false): Promise<boolean> {
     const roster = await this.#roster();
     const state = entryOf(roster, id)?.state;
@@ -52,10 +51,10 @@ export class ProcessorFleet {
     const ids = boundIds(roster);
     if (ids.length === 1) throw new Unusable(`processor ${id} is the only one: add another first`);
     if (ids.at(-1) === id || force) return true;
+    const last = ids.at(-1);
     throw new Unusable(
-      `delete the last-bound processor, ${
-        ids.at(-1)
-      }, first: ${id} would move most aircraft. To retire ${id} all the same, ${TO_FORCE}`,
+      `delete the last-bound processor, ${last}, first: ${id} would move most aircraft. ` +
+        `To retire ${id} all the same, ${TO_FORCE}`,
     );
   }
 
@@ -106,7 +105,7 @@ export class ProcessorFleet {
     });
   }
 
-  /** Resolves once its queue is drained or, with `force`, republished. Returns an account of which it was. */
+  /** Resolves, with a report in words, once the processor's queue is drained or, with `force`, republished. */
   async retire(id: number, force = false, toStartAgain = "start it once more"): Promise<string> {
     const advice = { toForce: TO_FORCE, toStartAgain };
     const { settings, signal } = this.role;
@@ -119,13 +118,11 @@ export class ProcessorFleet {
     return this.#withState(readRoster);
   }
 
-  /** Gives up quietly: what it waits for is a nicety, and the processor binds by itself in any case. */
+  /** Waits for the roster to pass `holds`, and gives up quietly, since the processor binds by itself in any case. */
   async #until(state: SharedState, holds: (roster: Roster) => boolean): Promise<void> {
-    const endMs = performance.now() + BIND_LIMIT_MS;
+    const isOver = async (): Promise<boolean> => this.role.signal.aborted || holds(await readRoster(state));
     try {
-      while (performance.now() < endMs && !this.role.signal.aborted && !holds(await readRoster(state))) {
-        await sleep(POLL_MS);
-      }
+      await holdsWithin(BIND_LIMIT_MS, POLL_MS, isOver);
     } catch (error) {
       log.warn(`cannot follow the list of processors: ${messageOf(error)}`);
     }
@@ -145,10 +142,6 @@ export class ProcessorFleet {
       await state.close();
     }
   }
-}
-
-async function readRoster(state: SharedState): Promise<Roster> {
-  return parseRoster(await state.get(ROSTER_KEY));
 }
 
 /** The copy that a processor keeps in its data folder. */

@@ -1,6 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import { type Alert, type DestinationStatus, isNamedBy } from "../protocol/alert.ts";
 import { isEmergency } from "../protocol/console.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import { parseOrUndefined } from "../protocol/json.ts";
 import { log } from "../runtime/log.ts";
 import { keepRunning } from "../runtime/retry.ts";
@@ -68,7 +69,7 @@ export class Dispatcher {
     role.report((status) => {
       const destinations = this.#destinations();
       const total = (field: "sent" | "dropped"): number =>
-        destinations.reduce((sum, destination) => sum + destination[field], this.#earlierTotals[field]);
+        this.#earlierTotals[field] + sumOf(destinations, (destination) => destination[field]);
       status.counters.alerts_sent = total("sent");
       status.counters.alerts_dropped = (status.counters.alerts_dropped ?? 0) + total("dropped") +
         journal.abandoned;
@@ -88,8 +89,7 @@ export class Dispatcher {
 
   /** Counts an alert once for each destination that has yet to take it, and once while it is still in a spool. */
   get waiting(): number {
-    const inJournal = this.#destinations().reduce((sum, { waiting }) => sum + waiting, 0);
-    return this.#spools.reduce((sum, { depth }) => sum + depth, inJournal);
+    return sumOf(this.#destinations(), ({ waiting }) => waiting) + sumOf(this.#spools, ({ depth }) => depth);
   }
 
   raise(alert: Alert): void {

@@ -6,6 +6,7 @@
  */
 import { messageOf } from "../base/errors.ts";
 import type { Firings, RuleActivity } from "../protocol/alert.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import { MS_PER_HOUR } from "../protocol/time.ts";
 import type { Database } from "../runtime/database.ts";
 import { log } from "../runtime/log.ts";
@@ -132,6 +133,6 @@ export class RuleLedger {
 }
 
 export function sumOfFirings(parts: readonly Firings[]): Firings {
-  const sum = (name: keyof Firings): number => parts.reduce((sum, part) => sum + part[name], 0);
+  const sum = (name: keyof Firings): number => sumOf(parts, (part) => part[name]);
   return { matches: sum("matches"), alerts: sum("alerts"), held: sum("held") };
 }

@@ -9,7 +9,7 @@ import { enrichedLate } from "../reference/enrichment.ts";
 import { Reference } from "../reference/lookup.ts";
 import { withMovements } from "../reference/movements/find.ts";
 import { mountDryRun } from "../rules/dry_run.ts";
-import { publishFirstTimes } from "../rules/first_seen.ts";
+import { publishFirstTimes } from "../rules/first_times_hash.ts";
 import { RuleStore } from "../rules/store.ts";
 import { log } from "../runtime/log.ts";
 import { Backoff, keepRunning } from "../runtime/retry.ts";

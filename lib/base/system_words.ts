@@ -1,6 +1,6 @@
 /** Puts what the operating system, `fetch` and the Node.js modules say about a fault into plain words. */
 
-/** By the system's own words. Those that are plain already, such as "permission denied", are not listed. */
+/** Plainer words for the system's own. Messages that are plain already, such as "permission denied", are not listed. */
 const PLAINER: Record<string, string> = {
   "no such file or directory": "there is no such file or folder",
   "is a directory": "it is a folder, not a file",
@@ -24,7 +24,7 @@ const NETWORK_CODES: Record<string, string> = {
 };
 
 const PHRASES: [RegExp, string][] = [
-  // These layers repeat the URL, which may be a secret.
+  // The HTTP client's prefix is removed, since it repeats the URL, which may be a secret.
   [/error sending request(?: from \S+)? for (?:url )?\S+?(?: \(\S+\))?: (?:client error \(\w+\): )?/, ""],
   [/tcp connect error: /, ""],
   [/(?:dns error: )?failed to lookup address information.*/, NETWORK_CODES.ENOTFOUND],
@@ -42,14 +42,14 @@ const FROM_NODE_FILES = /\bE[A-Z]{3,}: ([a-z][\w/ -]*), \w+(?: '(.+?)'(?: -> '.+
 /** "connect ECONNREFUSED 127.0.0.1:5672" */
 const FROM_NODE_NETWORK = /\b(?:connect|read|write|getaddrinfo) (E[A-Z_]{3,})\b( [\w.:-]*\w)?/g;
 
-/** `namesFile` keeps the name of the file that the system refused, in brackets. */
+/** With `namesFile`, the path of the file that the system refused follows in brackets. */
 export function inPlainWords(message: string, namesFile: boolean): string {
   const reworded = (_match: string, words: string, path: string | undefined): string =>
     (PLAINER[words.toLowerCase()] ?? words.toLowerCase()) + (path && namesFile ? ` (${path})` : "");
   return PHRASES.reduce((text, [pattern, plain]) => text.replace(pattern, plain), message)
     .replace(FROM_DENO, reworded)
     .replace(FROM_NODE_FILES, reworded)
-    // The code stays, since callers choose their advice by it.
+    // The error code stays in the text, since callers choose their advice by the code.
     .replace(
       FROM_NODE_NETWORK,
       (match, code, address = "") =>

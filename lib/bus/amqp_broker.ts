@@ -3,7 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { MS_PER_DAY } from "../protocol/time.ts";
 import type { Health } from "../runtime/health.ts";
 import type { Settings } from "../runtime/settings/table.ts";
-import { sleep } from "../runtime/wait.ts";
+import { holdsWithin } from "../runtime/wait.ts";
 import { ACCESS_REFUSED, explain, replyCode } from "../transport/amqp/address.ts";
 import {
   AmqpLink,
@@ -23,6 +23,7 @@ const UNUSED_LIFE_MS = { Commands: MS_PER_DAY, Messages: 30 * MS_PER_DAY };
 const QUEUE_ARGUMENTS = { "x-queue-type": "classic", "x-max-length": 1_000 };
 const PREFETCH = 50;
 const FIRST_ATTEMPT_MS = 3_000;
+const FIRST_ATTEMPT_POLL_MS = 20;
 
 type OnPacket = (packet: Packet) => void;
 
@@ -32,7 +33,7 @@ export async function declareBusExchanges(session: Session): Promise<void> {
       await session.ask((channel) => channel.assertExchange(exchange, "topic", { durable: true }));
     } catch (error) {
       if (replyCode(error) !== ACCESS_REFUSED) throw error;
-      // An account that may not declare it works once someone else has.
+      // An account that may not declare the exchange can still use it, once another account has declared it.
       await session.ask((channel) => channel.checkExchange(exchange)).catch(() => Promise.reject(error));
     }
   }
@@ -54,7 +55,7 @@ export async function listen(session: Session, wanted: Subscription[], onPacket:
   }, { noAck: true }));
 }
 
-/** Resolves once the broker has confirmed it. A refusal ends the session. */
+/** Resolves once the broker has confirmed the packet. A refusal ends the session. */
 export function publishOn(session: Session, channel: ConfirmChannel, packet: Packet): Promise<void> {
   return session.answer(
     new Promise((resolve, reject) => {
@@ -68,7 +69,10 @@ export function publishOn(session: Session, channel: ConfirmChannel, packet: Pac
   );
 }
 
-/** An instance's two connections to the bus: one that a broker's alarm may block, and one that it never does. */
+/**
+ * An instance's two connections to the bus. A broker that is short of memory or disk blocks connections that
+ * publish, so the instance listens on a connection of its own.
+ */
 export class BusBroker implements Broker {
   readonly #listening: AmqpLink;
   readonly #publishing: AmqpLink;
@@ -109,10 +113,9 @@ export class BusBroker implements Broker {
     return health.available && !this.#publishing.health.available ? this.#publishing.health : health;
   }
 
-  /** Resolves when it has connected or failed to, or after a few seconds. */
+  /** Resolves when the first attempt to connect has succeeded or failed, or after a few seconds. */
   async firstAttempt(): Promise<void> {
-    const until = performance.now() + FIRST_ATTEMPT_MS;
-    while (!this.health.hasBeenTried && performance.now() < until) await sleep(20);
+    await holdsWithin(FIRST_ATTEMPT_MS, FIRST_ATTEMPT_POLL_MS, () => this.health.hasBeenTried);
   }
 
   async publish(packet: Packet): Promise<void> {
@@ -153,22 +156,25 @@ export class BusBroker implements Broker {
       durable: true,
       arguments: { ...QUEUE_ARGUMENTS, "x-expires": UNUSED_LIFE_MS[exchange] },
     };
-    let { messageCount: waiting } = await session.answer(channel.assertQueue(queue, options));
-    const why = this.#connectedBefore ? "away" : "off";
+    let { messageCount: backlogCount } = await session.answer(channel.assertQueue(queue, options));
+    const absence = this.#connectedBefore ? "away" : "off";
     await session.answer(channel.bindQueue(queue, exchange, pattern));
     await session.answer(channel.prefetch(PREFETCH));
     await session.answer(channel.consume(queue, (message) => {
       if (!message) return session.fail(new Failure(`the queue ${queue} was deleted`));
       if (!session.isOpen) return;
       const { redelivered } = message.fields;
-      const waited = waiting-- > 0 || redelivered ? why : undefined;
+      const waited = backlogCount > 0 || redelivered ? absence : undefined;
+      backlogCount--;
       this.onPacket({ ...packetOf(message), waited, redelivered });
       channel.ack(message);
     }));
   }
 }
 
-/** Whether it waits for an instance that is away. The rest reaches only those that listen now. */
+/**
+ * Whether this exchange's packets wait for an instance that is away. Other packets reach only those that listen now.
+ */
 function isKept(exchange: Exchange): boolean {
   return exchange in UNUSED_LIFE_MS;
 }

@@ -48,7 +48,7 @@ export class RoleBus {
   readonly #broker: BusBroker | null;
   readonly #agent: AgentLink | null;
   #exitCode: number | null = null;
-  #withHearsay = true;
+  #addsHeardProcessors = true;
 
   constructor(private readonly role: Role) {
     const self = { instance: role.instance, node: role.node };
@@ -97,7 +97,7 @@ export class RoleBus {
     const { role, bus, heartbeat } = this;
     this.dispatcher.handlers.push(this.#tasks, this.processCommands);
     role.report((status) => {
-      if (this.#withHearsay) status.fleet.processors ??= this.roster.processorStatuses();
+      if (this.#addsHeardProcessors) status.fleet.processors ??= this.roster.processorStatuses();
       status.detail.bus = bus.broker?.health.status() ?? null;
     });
     role.fleetView = () => this.#view();
@@ -132,13 +132,16 @@ export class RoleBus {
     };
   }
 
-  /** Were the list of processors passed on, a stale one could go round for ever. */
+  /**
+   * The readings without the list of processors that came from the bus. A stale list could otherwise circulate for
+   * ever.
+   */
   #ownStatus(): Readings {
-    this.#withHearsay = false;
+    this.#addsHeardProcessors = false;
     try {
       return this.role.readings();
     } finally {
-      this.#withHearsay = true;
+      this.#addsHeardProcessors = true;
     }
   }
 

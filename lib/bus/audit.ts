@@ -44,7 +44,7 @@ const ONE = "command_id = ? AND key = ? AND answered_by = ?";
 export class Audit {
   constructor(private readonly db: Database, private readonly instance: string) {}
 
-  /** False when it has been entered before. */
+  /** False when the command has been entered before. */
   enter(command: Heard, by: string = this.instance): boolean {
     return this.db.transaction(() => {
       const { changes, lastId } = this.db.run(
@@ -73,7 +73,7 @@ export class Audit {
     this.db.run(`UPDATE audit SET pending = 0, answer = ? WHERE ${ONE}`, JSON.stringify(answer), id, key, by);
   }
 
-  /** Marks a command's entry under NOBODY as unanswered. With a null `id`, it marks all that are pending. */
+  /** Marks a command's entry under NOBODY as unanswered. With a null `id`, marks every pending entry under NOBODY. */
   giveUp(id: string | null, text: string): void {
     this.db.run(
       "UPDATE audit SET pending = 0, answer = ? WHERE command_id = coalesce(?, command_id) AND answered_by = ? AND pending",
@@ -88,12 +88,12 @@ export class Audit {
     this.db.run("DELETE FROM audit WHERE command_id = ? AND answered_by = ?", id, NOBODY);
   }
 
-  /** The answer that the next run is to give, should this one end first. */
+  /** Stores the answer that the next run is to give, if this run ends before it has answered. */
   bequeath({ id, key }: Identity, answer: Answer): void {
     this.db.run(`UPDATE audit SET answer = ? WHERE ${ONE}`, JSON.stringify(answer), id, key, this.instance);
   }
 
-  /** Null while it is still being carried out. */
+  /** Null while the command is still being carried out. */
   answerTo({ id, key }: Identity): Answer | null {
     const row = this.db.get<Row>(`SELECT * FROM audit WHERE ${ONE} AND NOT pending`, id, key, this.instance);
     return row ? JSON.parse(row.answer!) : null;

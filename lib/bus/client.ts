@@ -72,7 +72,7 @@ export async function sendCommand(
     const progress = await following.settled(AbortSignal.any([giveUp, session.signal]));
     if (progress.outcome !== "pending" || !session.signal.aborted) return progress;
     throw new Failure(
-      `it was sent, but ${messageOf(session.signal.reason)}: its outcome is in the audit list`,
+      `the command was sent, but ${messageOf(session.signal.reason)}: its outcome is in the audit list`,
     );
   });
 }

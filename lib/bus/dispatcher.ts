@@ -27,7 +27,11 @@ import { NOBODY } from "./types.ts";
 
 /** A node whose clock is behind by more than this could not tell that a command has expired. */
 const MAX_CLOCK_LAG_MS = 60_000;
-/** Nobody means these for something that has only just come up, and its agent may have refused them already. */
+/**
+ * These commands are refused when they were queued while their target was off. A process that has just started would
+ * otherwise reboot, suspend or upgrade at once, for a sender who meant its earlier run, and whom the agent may have
+ * refused already.
+ */
 const INTERRUPTING: readonly CommandType[] = ["Reboot", "Suspend", "Upgrade"];
 
 export interface Command {
@@ -63,7 +67,7 @@ interface Arrival extends Heard {
   /** False when its ID was made up here, so that no other instance's answer refers to that ID. */
   hasId: boolean;
   sentAtMs: number | undefined;
-  /** Why it cannot be run, whatever it asks for. */
+  /** Why the command cannot be run, whatever it asks for. */
   fault: string | null;
 }
 
@@ -71,11 +75,17 @@ interface Arrival extends Heard {
 export class Dispatcher {
   /** The first that takes a command gets it. */
   readonly handlers: Handler[] = [];
-  /** Hears each command that no handler takes, unless it has no ID by which to know its answer. */
+  /**
+   * Called for each command that no handler takes. A command without an ID is left out, since its answer could not
+   * be found.
+   */
   onPassedOver: (command: Heard, key: Key) => void = () => {};
   #closed = false;
 
-  /** `stopping` aborts when the instance begins to stop, which it may take half a minute over. */
+  /**
+   * `stopping` aborts when the instance begins to stop. Stopping can take half a minute, and no command is run
+   * meanwhile.
+   */
   constructor(
     private readonly bus: Bus,
     private readonly audit: Audit,
@@ -93,7 +103,7 @@ export class Dispatcher {
     this.bus.onCommand((packet) => this.#take(packet));
   }
 
-  /** What ends later is answered by the next run. */
+  /** A command that ends after this call is answered by the next run. */
   close(): void {
     this.#closed = true;
   }
@@ -111,7 +121,10 @@ export class Dispatcher {
         return;
       }
     } catch (error) {
-      return this.#answer(command, refusal(`it cannot be entered in the audit list: ${messageOf(error)}`));
+      return this.#answer(
+        command,
+        refusal(`the command cannot be entered in the audit list: ${messageOf(error)}`),
+      );
     }
     void this.#carryOut(handler, command).then((answer) => answer && this.#settle(command, answer));
   }
@@ -198,7 +211,7 @@ function arrivalOf(packet: Packet): Arrival {
   }
   const id = body.id ?? packet.id;
   if (id === undefined && packet.redelivered) {
-    fault ??= "it was delivered before and has no id, so it may have run";
+    fault ??= "the command was delivered before and has no id, so it may have run";
   }
   const sentAtMs = timeMs(body.sent_at) ?? packet.sentAtMs;
   return {
@@ -216,14 +229,16 @@ function arrivalOf(packet: Packet): Arrival {
 }
 
 function checkAge(key: Keys["Commands"], { packet, sentAtMs, expiresAtMs }: Arrival): void {
-  if (Date.now() >= expiresAtMs) throw new Unusable(`it expired at ${isoTime(expiresAtMs)}`);
+  if (Date.now() >= expiresAtMs) throw new Unusable(`the command expired at ${isoTime(expiresAtMs)}`);
   if (sentAtMs !== undefined && sentAtMs > Date.now() + MAX_CLOCK_LAG_MS) {
-    throw new Unusable(`it is dated ${isoTime(sentAtMs)}, but the time here is ${isoTime(Date.now())}`);
+    throw new Unusable(
+      `the command is dated ${isoTime(sentAtMs)}, but the time here is ${isoTime(Date.now())}`,
+    );
   }
   if (packet.waited && sentAtMs === undefined) {
-    throw new Unusable("it waited in the queue and has no sent_at, so it may have expired");
+    throw new Unusable("the command waited in the queue and has no sent_at, so it may have expired");
   }
   if (packet.waited === "off" && INTERRUPTING.includes(key.type)) {
-    throw new Unusable("it was queued while its target was off");
+    throw new Unusable("the command was queued while its target was off");
   }
 }

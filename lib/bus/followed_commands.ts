@@ -1,11 +1,14 @@
 /**
- * A command is entered in the audit list by the instance that takes it, so one that nobody takes would leave no
- * trace. Whoever follows a command enters it under NOBODY for as long as it has no taker, or if it gets no answer.
+ * Follows the commands that other instances are to answer. A command is entered in the audit list by the instance
+ * that takes it, so a command that no instance takes would leave no trace.
+ *
+ * Invariant: a followed command has an entry under NOBODY while no instance has taken it, and keeps that entry if it
+ * gets no answer.
  */
 import { messageOf } from "../base/errors.ts";
 import { setBounded } from "../protocol/bounded_map.ts";
 import { log } from "../runtime/log.ts";
-import { sleep } from "../runtime/wait.ts";
+import { holdsWithin } from "../runtime/wait.ts";
 import type { Audit, Heard } from "./audit.ts";
 import type { Bus } from "./bus.ts";
 import { Following } from "./follow.ts";
@@ -21,9 +24,12 @@ const LINGER_POLL_MS = 50;
 interface Followed {
   command: Heard;
   following: Following;
-  /** Its row under NOBODY. */
+  /**
+   * The state of the command's audit entry under NOBODY. "final" needs no more changes, whether or not there is an
+   * entry.
+   */
   row: "none" | "pending" | "final";
-  /** It was sent through this instance's API, and no caller has been told its outcome. */
+  /** True while a command that was sent through this instance's API has an outcome that no caller has been told. */
   isAwaited: boolean;
 }
 
@@ -50,7 +56,7 @@ export class FollowedCommands {
     return following;
   }
 
-  /** For a command that could not be sent. */
+  /** Stops following a command that could not be sent. */
   forget(id: string): void {
     this.#followed.delete(id);
     this.audit.withdraw(id);
@@ -72,7 +78,10 @@ export class FollowedCommands {
     for (const followed of this.#followed.values()) this.#record(followed);
   }
 
-  /** Resolves once the caller that had this very instance deleted has heard the outcome, or seems to have gone. */
+  /**
+   * When this instance was deleted from its own console, waits until that console has heard the outcome, or seems to
+   * be gone.
+   */
   async lingerForOwnDeletion(): Promise<void> {
     const { instance, node } = this.bus.self;
     const isWaiting = ({ command, following, isAwaited }: Followed): boolean => {
@@ -80,21 +89,26 @@ export class FollowedCommands {
       const isOwn = type === "Delete" && !test && [instance, node].some((name) => sameName(target, name));
       return isAwaited && isOwn && ["pending", "done"].includes(following.progress().outcome);
     };
-    const endMs = performance.now() + LINGER_MS;
-    while (performance.now() < endMs && this.#followed.values().some(isWaiting)) await sleep(LINGER_POLL_MS);
+    await holdsWithin(LINGER_MS, LINGER_POLL_MS, () => !this.#followed.values().some(isWaiting));
   }
 
   #record(followed: Followed): void {
     const { command, following, row } = followed;
     if (row === "final") return;
     const { outcome, text, steps } = following.progress();
-    const isUntaken = outcome === "pending" && steps.length === 0;
     try {
-      if (isUntaken || outcome === "unanswered") {
+      if (outcome === "pending" && steps.length === 0) {
         if (row === "none") this.audit.enter(command, NOBODY);
-        if (!isUntaken) this.audit.giveUp(command.id, text);
-      } else if (row === "pending") this.audit.withdraw(command.id);
-      followed.row = isUntaken ? "pending" : outcome === "pending" ? "none" : "final";
+        followed.row = "pending";
+      } else if (outcome === "unanswered") {
+        if (row === "none") this.audit.enter(command, NOBODY);
+        this.audit.giveUp(command.id, text);
+        followed.row = "final";
+      } else {
+        // An instance has taken the command, and has it in its own list.
+        if (row === "pending") this.audit.withdraw(command.id);
+        followed.row = outcome === "pending" ? "none" : "final";
+      }
     } catch (error) {
       log.warnRarely(`cannot enter an unanswered command in the audit list: ${messageOf(error)}`);
     }

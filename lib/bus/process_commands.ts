@@ -6,6 +6,7 @@ import { RESTART, type Role } from "../runtime/role.ts";
 import { readEnvFile, updateEnvFile } from "../runtime/settings/env_file.ts";
 import { flagOf, loadSettings } from "../runtime/settings/load.ts";
 import { type SettingName, SETTINGS } from "../runtime/settings/table.ts";
+import { Turnstile } from "../runtime/turnstile.ts";
 import type { Command, Handler, Plan } from "./dispatcher.ts";
 import { ALL, COMMAND_TYPES, DOMAINS, type Key, sameName } from "./key.ts";
 import {
@@ -33,7 +34,7 @@ export class ProcessCommands implements Handler {
   envFiles: string[] = envFilesOfThisProcess();
   /** What wins over those files. */
   overrides: Record<string, string> = { ...Deno.env.toObject(), ...flagsOfThisProcess() };
-  #switching: Promise<unknown> = Promise.resolve();
+  readonly #switches = new Turnstile(1, Infinity);
 
   constructor(private readonly role: Role, private readonly around: Surroundings) {}
 
@@ -51,7 +52,8 @@ export class ProcessCommands implements Handler {
       if (isAgent) return target === "" || (toNode && around.isAloneOnNode());
       return type === "Reboot" ? !around.supervised : role.suspendables.length > 0;
     }
-    // One voice for each node refuses the rest. A well-formed command for ALL is for those that can do it.
+    // One instance on each node refuses the other commands. A well-formed command for ALL is left to those that can
+    // do it.
     const known = DOMAINS.some((each) =>
       each === domain && COMMAND_TYPES[each].some((verb) => verb === type)
     );
@@ -84,9 +86,7 @@ export class ProcessCommands implements Handler {
       intent: `${suspend ? "suspend" : "wake"} ${role.instance}`,
       run: async () => {
         // A Wake must not overtake the Suspend before it.
-        const switched = this.#switching.then(() => role.setSuspended(suspend));
-        this.#switching = Promise.allSettled([switched]);
-        await switched;
+        await this.#switches.pass(() => role.setSuspended(suspend));
         this.around.announce();
         const state = suspend ? "Suspended" : "Running";
         return {
@@ -113,7 +113,7 @@ export class ProcessCommands implements Handler {
     if (pinned) {
       throw new Unusable(`${pinned} is set by a flag or the environment, which win over ${envFile}`);
     }
-    // With nothing to start it again, it must not stop for settings that it could not start with.
+    // No agent would start this instance again, so it must not stop for settings that it could not start with.
     if (changes.HTTP_PORT === "") throw new Unusable(`give HTTP_PORT a value: no agent could take it back`);
     const read = (path?: string): Record<string, string> => path && exists(path) ? readEnvFile(path) : {};
     const lowerFiles = this.envFiles.slice(0, -1);

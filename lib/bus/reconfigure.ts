@@ -27,6 +27,7 @@ export function requestedSettings(args: Record<string, unknown>): Record<string,
       throw new Unusable(`${name} cannot hold a line break or a control character`);
     }
     if (typed !== "") parseSetting(name, typed);
+    // This throws for a value that an env file cannot hold.
     envLine(name, typed);
     return [name, typed];
   }));
@@ -39,16 +40,17 @@ export type Layer = [source: string, values: Record<string, string>];
 
 /** The values of `layers`, each with the name of its source. Later layers win. */
 export function fallbacksOf(...layers: Layer[]): Fallbacks {
-  return Object.fromEntries(
-    layers.flatMap(([source, values]) =>
-      Object.entries(values).filter(([, value]) => value.trim()).map((
-        [name, value],
-      ) => [name, { value, source }])
-    ),
-  );
+  const fallbacks: Fallbacks = {};
+  for (const [source, values] of layers) {
+    for (const [name, value] of Object.entries(values)) if (value.trim()) fallbacks[name] = { value, source };
+  }
+  return fallbacks;
 }
 
-/** Refuses to clear a setting that none of the instances' own files holds, and that would so stay as it is. */
+/**
+ * Refuses to clear a setting that comes from the node and not from an instance's own file, since nothing would
+ * change.
+ */
 export function checkClearable(
   changes: Record<string, string>,
   ownFiles: Record<string, string>[],

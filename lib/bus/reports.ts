@@ -28,7 +28,7 @@ const amounts = z.record(z.string(), z.number().nullable());
 const figure = z.number().nullable();
 const text = z.string();
 
-/** As much as working out health, and showing the archive on another console, rely on. */
+/** The parts of a peer's status that `assess` and the console's archive panel rely on. */
 const STATUS_OUTLINE = z.object({
   now: text,
   queue: z.object({ depth: figure }),

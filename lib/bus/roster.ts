@@ -10,7 +10,7 @@ import type { FleetInstance, FleetNode, FleetProcessor, Load, NodeReport } from 
 const MAX_MEMBERS = 1_000;
 const MISSED_HEARTBEATS = 3;
 const LATENESS_MS = 2_000;
-/** What has said that it is restarting gets this long to come back. */
+/** An instance or a node that has said that it is restarting gets this long to come back. */
 const RESTART_ALLOWANCE_MS = 300_000;
 const FORGET_AFTER_MS: Partial<Record<StatusType, number>> = {
   Stopped: 3_600_000,
@@ -41,15 +41,15 @@ export interface Member {
   text: string | null;
   sinceMs: number;
   lastSeenMs: number;
-  /** False while only others have spoken of it. */
+  /** False while the member is known only from the reports of others. */
   wasHeard: boolean;
-  /** When anyone last spoke of it. An agent goes on speaking of a child that is down. */
+  /** When any report last named the member. An agent goes on reporting a child that is down. */
   lastMentionedMs: number;
   /** Silence counts from here, which is later than `lastSeenMs` when it is this instance that was cut off. */
   silentSinceMs: number;
-  /** Marks the last status heard from it, and so names its time-out alike for all who notice. */
+  /** The `sent_at` of the member's last status. It gives the message about a time-out the same ID in every instance. */
   lastMark: string;
-  /** The fleet has been told of its time-out. */
+  /** True once the member's time-out has been announced on the bus. */
   mourned: boolean;
   report: InstanceReport;
   agent: NodeReport | null;
@@ -62,24 +62,27 @@ export class Roster {
 
   constructor(private readonly self: Sender) {}
 
-  /** True when the speaker is new, or is back, and so does not know the fleet yet. */
+  /** Returns true when the sender is new or is back, and so does not know the fleet yet. */
   hearStatus(key: Keys["Status"], body: Body, nowMs: number): boolean {
     // An answer tells what became of a command, and may be the copy of an old one.
     if (key.test || key.domain === "Task" || key.type === "Refused" || body.in_reply_to) return false;
     const args = body.args ?? {};
     const node = key.domain === "HW" ? key.target : nodeOf(body);
-    if (args.removed === true) this.#members.delete(idOf(key.domain, key.target, node));
-    const member = args.removed !== true && this.#member(key.domain, key.target, node, nowMs);
+    if (args.removed === true) {
+      this.#members.delete(idOf(key.domain, key.target, node));
+      return false;
+    }
+    const member = this.#member(key.domain, key.target, node, nowMs);
     if (!member) return false;
     const wasUp = member.lastMark !== "" && UP.includes(member.state);
     const startedAt = member.report.status?.started_at;
     setState(member, key.type, body.text ?? null, nowMs);
     member.mourned = key.type === "Timedout";
     if (member.mourned) return false;
-    const isHearsay = key.domain === "Process" && !UP.includes(key.type) && body.from !== undefined &&
+    const isFromAnother = key.domain === "Process" && !UP.includes(key.type) && body.from !== undefined &&
       !sameName(body.from.instance, key.target);
     mention(member, nowMs);
-    if (!isHearsay) Object.assign(member, { lastSeenMs: nowMs, wasHeard: true });
+    if (!isFromAnother) Object.assign(member, { lastSeenMs: nowMs, wasHeard: true });
     member.lastMark = body.sent_at ?? String(nowMs);
     if (key.domain === "Process" && "heartbeat_seconds" in args) member.report = INSTANCE_REPORT.parse(args);
     if (key.domain === "HW" && "heartbeat_seconds" in args) this.#hearNode(member, args, nowMs);
@@ -109,7 +112,7 @@ export class Roster {
         member.mourned = false;
       }
     }
-    // All notice, and the first by name speaks. Should that one fall too, the next takes over.
+    // Every instance notices a time-out, and only the first by name announces it. If that one fails too, the next does.
     const [speaker] = this.#instances().filter(({ state, report }) => UP.includes(state) && report.role);
     if (!speaker || !this.#isSelf(speaker)) return [];
     return [...this.#members.values()].filter(({ state, mourned }) => state === "Timedout" && !mourned);
@@ -234,7 +237,7 @@ export class Roster {
     return allowanceMsFor(member.report.heartbeat_seconds);
   }
 
-  /** An agent speaks for those of its children that cannot. */
+  /** An agent's report also gives the state of its children that are down, and so cannot report. */
   #hearNode(node: Member, args: Record<string, unknown>, nowMs: number): void {
     node.report.heartbeat_seconds = HEARTBEAT_SECONDS.parse(args.heartbeat_seconds);
     node.agent = NODE_REPORT.parse(args.agent);

@@ -24,7 +24,9 @@ export function openBusStore(dataDir: string, options?: DatabaseOptions): Databa
     return new Database(join(dataDir, "bus.db"), FORMAT, options);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    log.error(`${messageOf(error)}. Until then the audit list and messages last only as long as this run`);
+    log.error(
+      `${messageOf(error)}. Until that is done, the audit list and messages last only as long as this run`,
+    );
     return new Database(":memory:", FORMAT);
   }
 }

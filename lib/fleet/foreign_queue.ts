@@ -10,7 +10,7 @@ import { inspectQueue, tryLock } from "../transport/amqp/topology.ts";
 /** A Python processor counts under `{prefix}{id}:{counter}:{period}`, and its lifetime counts outlast it. */
 const PYTHON_COUNTERS = "metrics:message_processor:";
 
-/** AMQP cannot list queues, so this is how those with unknown names are found. */
+/** The IDs of the Python processors that have ever run, from their counters in Redis. AMQP cannot list queues. */
 export async function pythonProcessorIds(state: SharedState): Promise<string[]> {
   const keys = await state.keys(PYTHON_COUNTERS);
   return [...new Set(keys.map((key) => key.slice(PYTHON_COUNTERS.length).replace(/:[^:]*:[^:]*$/, "")))];

@@ -77,7 +77,10 @@ export function leaveWhenMarked(
   });
 }
 
-/** Nobody else can send them, and a retired processor does not run again. */
+/**
+ * Waits for the processor's unsent alerts. No other instance can send them, and a retired processor does not run
+ * again.
+ */
 async function sendLastAlerts(role: Role, processor: RetiringProcessor): Promise<void> {
   const endMs = performance.now() + LAST_ALERTS_MS;
   while (processor.waitingAlerts && performance.now() < endMs) {

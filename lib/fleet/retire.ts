@@ -1,4 +1,5 @@
 import { Failure } from "../base/errors.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import { processorName } from "../protocol/names.ts";
 import type { Settings } from "../runtime/settings/table.ts";
 import { sleep } from "../runtime/wait.ts";
@@ -68,10 +69,7 @@ export async function retireProcessor(
     throw new Failure(`there is no processor ${id} in this fleet; its processors are: ${ids}`);
   }
   const { force = false, advice = COMMAND_LINE } = options;
-  const aircraft = (await describeProcessors(state, null)).reduce(
-    (sum, view) => sum + (view.active_flights ?? 0),
-    0,
-  );
+  const aircraft = sumOf(await describeProcessors(state, null), (view) => view.active_flights ?? 0);
   const mark = (current: Roster): RosterEntry => {
     const cost = entryOf(current, id)?.state === "bound" ? costOfRetiring(current, id, aircraft) : null;
     if (cost && !force) throw new Failure(`${cost} Retire that one instead, or ${advice.toForce}`);
@@ -97,11 +95,10 @@ function costOfRetiring(roster: Roster, id: number, aircraft: number): string | 
   if (id === ids.at(-1)) return null;
   const share = movedShare(ids.indexOf(id), ids.length);
   const now = aircraft > 0 ? ` (${Math.round(share * aircraft)} of the ${aircraft} in flight now)` : "";
-  return `Retiring processor ${id} would move about ${
-    Math.round(100 * share)
-  }% of the aircraft${now} to another ` +
-    `processor; the last-bound, ${ids.at(-1)}, would move only its own ${Math.round(100 / ids.length)}%, ` +
-    "and leave no gap in the IDs.";
+  const movedPercent = Math.round(100 * share);
+  const ownPercent = Math.round(100 / ids.length);
+  return `Retiring processor ${id} would move about ${movedPercent}% of the aircraft${now} to another processor; ` +
+    `the last-bound, ${ids.at(-1)}, would move only its own ${ownPercent}%, and leave no gap in the IDs.`;
 }
 
 class Retirement {

@@ -94,19 +94,20 @@ function after(values: number[]): number {
   return Math.max(Date.now(), ...values.map((value) => value + 1));
 }
 
+function generationOnBinding(known: RosterEntry | undefined, newQueue: boolean): number {
+  if (known && known.state !== "retired") return known.generation;
+  if (known || newQueue) return after([known?.generation ?? 0]);
+  // The queue was there already. Generation 0 yields to whatever another copy of the roster knows of that queue.
+  return 0;
+}
+
 /** Records that a queue is bound. `newQueue` is false when the binding was there before. */
 export function bound(id: number, newQueue: boolean): RosterChange {
   return (roster) => {
     const known = entryOf(roster, id);
     if (known?.state === "retiring" || (known?.state === "bound" && !newQueue)) return undefined;
     const order = after(roster.map((entry) => entry.order));
-    // Generation 0 yields to whatever another copy knows of a queue that was there already.
-    const generation = known && known.state !== "retired"
-      ? known.generation
-      : known || newQueue
-      ? after([known?.generation ?? 0])
-      : 0;
-    return { id, generation, state: "bound", order };
+    return { id, generation: generationOnBinding(known, newQueue), state: "bound", order };
   };
 }
 
@@ -128,9 +129,13 @@ export function advanced(id: number, state: ProcessorState): RosterChange {
   };
 }
 
+export async function readRoster(state: SharedState): Promise<Roster> {
+  return parseRoster(await state.get(ROSTER_KEY));
+}
+
 /** The processors that have a queue, in binding order. */
 export async function listProcessors(state: SharedState): Promise<Roster> {
-  return membersOf(parseRoster(await state.get(ROSTER_KEY)));
+  return membersOf(await readRoster(state));
 }
 
 /** The ID after the highest in use. No two callers get the same one. */

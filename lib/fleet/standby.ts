@@ -20,26 +20,30 @@ export function followOtherArchivers(
   consumer: Pick<QueueConsumer, "ownsQueue" | "standingBy" | "turns">,
   keeper: IndexKeeper = role.partsOf(IndexKeeper)[0],
 ): void {
-  let checked = { all: 0, afterStandingBy: 0 };
-  const takeKey = (): Promise<string | null> => becomeLastWriter(state, keeper.index, role);
+  let checkedTurns = { all: 0, afterStandingBy: 0 };
+  const claimLastWriter = (): Promise<string | null> => becomeLastWriter(state, keeper.index, role);
 
   keeper.others = {
     get areActive(): boolean {
       return consumer.standingBy;
     },
     get warning(): string | null {
-      return consumer.standingBy ? STANDING_BY : consumer.turns.all === checked.all ? null : UNCHECKED;
+      if (consumer.standingBy) return STANDING_BY;
+      return consumer.turns.all === checkedTurns.all ? null : UNCHECKED;
     },
-    announceWrite: async () => void await takeKey(),
+    announceWrite: async () => void await claimLastWriter(),
   } satisfies OtherWriters;
 
   role.every(CHECK_MS, "looking for the flights of another archiver", async () => {
     if (!consumer.ownsQueue) return;
     const turns = { ...consumer.turns };
-    const holder = hasRedis(role.settings) && state.health.available ? await takeKey() : null;
-    // Without the key's word, having stood by is the sign. With it, the wait was for this archiver's old connection.
-    if (holder === null && turns.afterStandingBy > checked.afterStandingBy) keeper.index.raiseDoubt();
-    checked = turns;
+    const lastWriter = hasRedis(role.settings) && state.health.available ? await claimLastWriter() : null;
+    // When Redis cannot say who wrote last, having stood by is taken to mean that another archiver has written. When
+    // Redis can, standing by proves nothing: this archiver may only have waited for its own old connection to end.
+    if (lastWriter === null && turns.afterStandingBy > checkedTurns.afterStandingBy) {
+      keeper.index.raiseDoubt();
+    }
+    checkedTurns = turns;
   });
   role.report(({ detail }) => detail.standby = consumer.standingBy);
 }

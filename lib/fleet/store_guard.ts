@@ -41,11 +41,11 @@ export class StoreGuard {
   readonly #firstVerdict = Promise.withResolvers<void>();
   #isAccepted = false;
   /** The fleet's record as text. Null while none is known. */
-  #known: string | null;
+  #fleetRecord: string | null;
   /** The text of the copy on disk. */
-  #saved: string | null;
+  #savedRecord: string | null;
   /** The record that this run last wrote. */
-  #published: string | null = null;
+  #publishedRecord: string | null = null;
   #ownId: { id: string | null; forRecord: string | null; atMs: number } | null = null;
 
   /** `objects` is a client of the guard's own, so that a policy that denies the ID does not count as an outage. */
@@ -55,9 +55,11 @@ export class StoreGuard {
     private readonly objects: ObjectStore,
   ) {
     this.#copyPath = join(role.dataDir, "fleet_store.json");
-    this.#saved = readTextIfPresent(this.#copyPath);
-    this.#known = this.#saved && parseStoreRecord(this.#saved) ? this.#saved : null;
-    if (this.#saved !== this.#known) log.warn(`${this.#copyPath} cannot be read, and is made again`);
+    this.#savedRecord = readTextIfPresent(this.#copyPath);
+    this.#fleetRecord = this.#savedRecord && parseStoreRecord(this.#savedRecord) ? this.#savedRecord : null;
+    if (this.#savedRecord !== this.#fleetRecord) {
+      log.warn(`${this.#copyPath} cannot be read, and is made again`);
+    }
     role.signal.addEventListener("abort", () => {
       objects.close();
       this.#firstVerdict.resolve();
@@ -80,10 +82,10 @@ export class StoreGuard {
     const adopt = (): Promise<string> => this.#adopt(onAdopted);
     role.watches(() => this.#health);
     role.report(({ detail }) => {
-      detail.fleet_store = this.#known === null ? null : parseStoreRecord(this.#known) ?? null;
+      detail.fleet_store = this.#fleetRecord === null ? null : parseStoreRecord(this.#fleetRecord) ?? null;
     });
     inBackground(role, CHECK_MS, "comparing the store with the fleet's", async () => {
-      await this.#learn();
+      await this.#syncRecord();
       const objection = await this.#objection();
       this.#isAccepted = objection === null;
       this.#firstVerdict.resolve();
@@ -100,24 +102,29 @@ export class StoreGuard {
     });
   }
 
-  /** Redis has the last word. An empty Redis gets the copy, or what another archiver reports. */
-  async #learn(): Promise<void> {
+  /**
+   * The record in Redis wins. An empty Redis is given this archiver's copy, or the record that another archiver
+   * reports.
+   */
+  async #syncRecord(): Promise<void> {
     const { state } = this;
-    this.#known ??= this.#hearsay();
+    this.#fleetRecord ??= this.#recordFromBus();
     try {
       if (state.health.available) {
         const stored = await state.get(STORE_KEY);
-        if (stored !== null) this.#known = stored;
-        else if (this.#known !== null) await state.compareAndSet(STORE_KEY, null, this.#known);
+        if (stored !== null) this.#fleetRecord = stored;
+        else if (this.#fleetRecord !== null) await state.compareAndSet(STORE_KEY, null, this.#fleetRecord);
       }
-      if (this.#known !== null && this.#known !== this.#saved) replaceFile(this.#copyPath, this.#known);
-      this.#saved = this.#known;
+      if (this.#fleetRecord !== null && this.#fleetRecord !== this.#savedRecord) {
+        replaceFile(this.#copyPath, this.#fleetRecord);
+      }
+      this.#savedRecord = this.#fleetRecord;
     } catch (error) {
       log.warnRarely(`the record of the fleet's store was not brought up to date: ${messageOf(error)}`);
     }
   }
 
-  #hearsay(): string | null {
+  #recordFromBus(): string | null {
     const others = this.role.partsOf(RoleBus)[0]?.roster.instances() ?? [];
     const [record] = others.filter(({ role }) => role === "archiver")
       .flatMap(({ status }) => STORE_RECORD.safeParse(status?.detail.fleet_store).data ?? []);
@@ -126,50 +133,56 @@ export class StoreGuard {
 
   /** Why this archiver must not archive, and what to do. Null when it may. */
   async #objection(): Promise<string | null> {
-    if (this.#known === null) return null;
-    const fleets = parseStoreRecord(this.#known);
-    if (!fleets) {
+    if (this.#fleetRecord === null) return null;
+    const fleetStore = parseStoreRecord(this.#fleetRecord);
+    if (!fleetStore) {
       return `${STORE_KEY} in Redis is damaged, or from a newer release: upgrade, or run the task ${ADOPT_TASK}`;
     }
     const own = ownStoreRecord(this.role, null);
-    const both = `this archiver's store is ${own.place}, and the fleet's is ${fleets.place}`;
+    const both = `this archiver's store is ${own.place}, and the fleet's is ${fleetStore.place}`;
     try {
-      if (await this.#isSameStore(own, fleets)) return null;
+      if (await this.#isSameStore(own, fleetStore)) return null;
     } catch (error) {
       return `${both}. Whether they are the same cannot be checked now: ${messageOf(error)}`;
     }
-    const remedy = fleets.bucket === null
+    const remedy = fleetStore.bucket === null
       ? "Archivers can share only a bucket, or a folder that both mount"
       : "Give it the fleet's S3_BUCKET and AWS_ settings";
     return `${both}, so it takes no flights. ${remedy}. ` +
       `To move the fleet to this archiver's store on purpose, run its task ${ADOPT_TASK}`;
   }
 
-  async #isSameStore(own: StoreRecord, fleets: StoreRecord): Promise<boolean> {
-    if (own.place === fleets.place) return true;
-    if (own.bucket !== fleets.bucket || fleets.id === null) return false;
+  async #isSameStore(own: StoreRecord, fleetStore: StoreRecord): Promise<boolean> {
+    if (own.place === fleetStore.place) return true;
+    if (own.bucket !== fleetStore.bucket || fleetStore.id === null) return false;
     let read = this.#ownId;
-    const isStale = !read || read.forRecord !== this.#known || performance.now() - read.atMs > REREAD_ID_MS;
-    // A match is not read again, so that an outage of the store does not cost this archiver the queue.
-    if (!read || (read.id !== fleets.id && isStale)) {
-      read = { id: await readStoreId(this.objects), forRecord: this.#known, atMs: performance.now() };
+    const isStale = !read || read.forRecord !== this.#fleetRecord ||
+      performance.now() - read.atMs > REREAD_ID_MS;
+    // An ID that matched is not read again, so that an outage of the store does not cost this archiver the queue.
+    if (!read || (read.id !== fleetStore.id && isStale)) {
+      read = { id: await readStoreId(this.objects), forRecord: this.#fleetRecord, atMs: performance.now() };
       this.#ownId = read;
     }
-    return read.id === fleets.id;
+    return read.id === fleetStore.id;
   }
 
-  /** The active archiver describes the store as it reaches it, which also founds the record. */
+  /**
+   * The active archiver writes the record with its own address of the store. The first such write creates the
+   * record.
+   */
   async #publish(): Promise<void> {
-    const before = this.#known;
-    if (!this.state.health.available || (before !== null && before === this.#published)) return;
+    const before = this.#fleetRecord;
+    if (!this.state.health.available || (before !== null && before === this.#publishedRecord)) return;
     const id = await readStoreId(this.objects) ?? await writeStoreId(this.objects);
     const text = JSON.stringify(ownStoreRecord(this.role, id));
-    if (await this.state.compareAndSet(STORE_KEY, before, text)) this.#known = this.#published = text;
+    if (await this.state.compareAndSet(STORE_KEY, before, text)) {
+      this.#fleetRecord = this.#publishedRecord = text;
+    }
   }
 
   async #adopt(onAdopted: () => void): Promise<string> {
     await this.objects.check();
-    // A new ID, because a copy of the old store has the old one.
+    // The store gets a new ID, because a store that was copied from the old one has the old ID.
     const record = ownStoreRecord(this.role, await writeStoreId(this.objects));
     await this.state.set(STORE_KEY, JSON.stringify(record));
     onAdopted();

@@ -3,11 +3,15 @@ import { join, resolve } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import { AccessDenied, type ObjectStore } from "../objects/object_store.ts";
+import { parseOrUndefined } from "../protocol/json.ts";
 import { isLoopback } from "../runtime/network.ts";
 import type { Role } from "../runtime/role.ts";
 
 export const STORE_KEY = "archive:store";
-/** Beside `flights/`. One store can have several addresses, and this object shows that they are one. */
+/**
+ * The key of the store's ID, beside `flights/`. A store can have several addresses, and the ID shows that they are
+ * one store.
+ */
 const ID_OBJECT = "store-id";
 const MAX_ID_BYTES = 1_000;
 
@@ -25,11 +29,7 @@ export type StoreRecord = z.infer<typeof STORE_RECORD>;
 
 /** Undefined for text that this release cannot read. */
 export function parseStoreRecord(text: string): StoreRecord | undefined {
-  try {
-    return STORE_RECORD.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return STORE_RECORD.safeParse(parseOrUndefined(text)).data;
 }
 
 /** The record that names an archiver's own store. */

@@ -1,4 +1,5 @@
 /** What the state of each hop is worked out from, and the steps that all hops share. */
+import { sumOf } from "../protocol/extremes.ts";
 import type { Hop, HopName, Problem, ProcessorHealth } from "../protocol/health.ts";
 import type { Readings, RoleName } from "../protocol/status.ts";
 import { type Peer, readingsOf, type Scene } from "./fleet_view.ts";
@@ -19,7 +20,7 @@ export const UNKNOWN: Verdict = { state: "unknown", label: "Unknown" };
 /** Null when there is nothing to add up, or when any part is not known. */
 export function total(parts: (number | null | undefined)[]): number | null {
   const known = parts.filter((part) => typeof part === "number");
-  return parts.length > 0 && known.length === parts.length ? known.reduce((sum, part) => sum + part) : null;
+  return parts.length > 0 && known.length === parts.length ? sumOf(known) : null;
 }
 
 export function worstAt(hop: HopName, { problems }: Evidence): Verdict | undefined {

@@ -1,3 +1,4 @@
+import { sumOf } from "../protocol/extremes.ts";
 import type { Problem } from "../protocol/health.ts";
 import { amount, duration, secondsBetween } from "../protocol/phrases.ts";
 import type { Readings, SpoolStatus } from "../protocol/status.ts";
@@ -17,8 +18,6 @@ export function waitingSpools({ spools }: Readings): SpoolStatus[] {
 
 export function safeOnDisk(spools: SpoolStatus[]): string {
   const byUnit = Map.groupBy(spools, ({ unit }) => unit);
-  const amounts = [...byUnit].map(([unit, some]) =>
-    amount(some.reduce((sum, { depth }) => sum + depth, 0), unit)
-  );
+  const amounts = [...byUnit].map(([unit, some]) => amount(sumOf(some, ({ depth }) => depth), unit));
   return `${amounts.join(" and ")} safe on disk`;
 }

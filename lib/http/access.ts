@@ -27,30 +27,31 @@ const CLOSED = "this console is closed, because it listens beyond loopback with 
 type Rank = "admin" | "viewer";
 
 /**
- * Who may use a role's routes. Whatever is not named above is closed. Where viewers are admitted and there is no
- * ADMIN_TOKEN, nobody is more than a viewer, since a proxy makes every caller look like a local one.
+ * Decides who may use a role's routes. Every route that the patterns above do not match needs a login or a token.
+ * Where viewers are admitted and there is no ADMIN_TOKEN, nobody is more than a viewer, since a proxy makes every
+ * caller look like a local one.
  */
 export class Access {
   readonly #token: string | undefined;
-  readonly #sessions: Sessions | null;
+  readonly #admins: Sessions | null;
   #viewers: Sessions | null = null;
   readonly #attempts = new AttemptLimit();
   readonly #publicUrl: URL | null;
-  readonly #relays: boolean;
+  readonly #isRelayOrStore: boolean;
   /** Beyond loopback with RELAY_TOKEN alone: only the relay's routes and the probes answer. */
   readonly closed: boolean;
 
   constructor(private readonly role: Role) {
     const { ADMIN_TOKEN, CONSOLE_URL, HTTP_HOST, RELAY_TOKEN } = role.settings;
     this.#token = ADMIN_TOKEN;
-    this.#sessions = ADMIN_TOKEN ? new Sessions(ADMIN_TOKEN, role.instance, role.dataDir) : null;
+    this.#admins = ADMIN_TOKEN ? new Sessions(ADMIN_TOKEN, role.instance, role.dataDir) : null;
     this.#publicUrl = CONSOLE_URL ? new URL(CONSOLE_URL) : null;
-    this.#relays = role.name === "relay" || role.name === "store";
+    this.#isRelayOrStore = role.name === "relay" || role.name === "store";
     this.#followViewerToken();
     role.onChange(["VIEWER_TOKEN"], () => this.#followViewerToken());
     this.closed = !isLoopback(HTTP_HOST) && !ADMIN_TOKEN && !admitsViewers(role.settings);
-    if (this.closed && !(this.#relays && RELAY_TOKEN)) {
-      const needed = this.#relays ? "RELAY_TOKEN (and ADMIN_TOKEN for the console)" : "ADMIN_TOKEN";
+    if (this.closed && !(this.#isRelayOrStore && RELAY_TOKEN)) {
+      const needed = this.#isRelayOrStore ? "RELAY_TOKEN (and ADMIN_TOKEN for the console)" : "ADMIN_TOKEN";
       throw new UsageError(`HTTP_HOST ${HTTP_HOST} is not loopback, so ${needed} must be set`);
     }
   }
@@ -83,17 +84,17 @@ export class Access {
         maxBodyBytes: 4096,
       },
       ({ body, context }) => {
-        if (!this.#sessions && !this.#viewers) {
+        if (!this.#admins && !this.#viewers) {
           throw new HttpError(409, "no ADMIN_TOKEN is set, so there is no login");
         }
         const rank = this.#rankOfToken(context, body.token.trim());
-        (rank === "admin" ? this.#sessions : this.#viewers)!.begin(context);
+        (rank === "admin" ? this.#admins : this.#viewers)!.begin(context);
       },
     );
     api.route(
       { method: "DELETE", path, summary: "Log out", status: 204 },
       ({ context }) => {
-        this.#sessions?.end(context);
+        this.#admins?.end(context);
         this.#viewers?.end(context);
       },
     );
@@ -113,7 +114,7 @@ export class Access {
   #accessOf(context: Context<HttpEnv>): Session["access"] {
     if (this.closed) return "closed";
     if (this.#isOpen) return "open";
-    if (this.#sessions?.isLoggedIn(context)) return "logged_in";
+    if (this.#admins?.isLoggedIn(context)) return "logged_in";
     if (this.#viewers?.isLoggedIn(context)) return "viewer";
     return this.role.settings.PUBLIC_VIEW ? "public" : "login_needed";
   }
@@ -122,7 +123,7 @@ export class Access {
     const { path, raw: request } = context.req;
     if (PROBES.test(path) || context.env?.take) return;
     checkOrigin(request, this.#publicUrl);
-    if (this.#relays && RELAY_PATHS.test(path)) {
+    if (this.#isRelayOrStore && RELAY_PATHS.test(path)) {
       return this.role.settings.RELAY_TOKEN ? undefined : this.#admitRelayCall(context);
     }
     if (this.#isOpen) checkHost(request, this.#publicUrl);
@@ -157,7 +158,7 @@ export class Access {
       await this.#checkSignature(context, authorization);
       return "admin";
     }
-    // A peer must be refused, and not be given a viewer's reply that it would take for the whole.
+    // A peer without a token is refused. It would take a viewer's censored reply for the whole answer.
     const isPublic = access === "public" && openRouteOf(request) && !request.headers.has(PEER_HEADER);
     if (access === "viewer" || isPublic) return "viewer";
     throw unauthorized(context, "log in, or send Authorization: Bearer with ADMIN_TOKEN");
@@ -174,7 +175,7 @@ export class Access {
       path: pathname + search,
       body,
     };
-    // A peer with another token retries for ever; counted apart, it cannot lock out the login of its machine.
+    // A peer with another token retries for ever. Its failures are counted apart, so that they lock no user out.
     const isRight = (): boolean => isSignedByPeer(this.#token!, signed, authorization);
     if (!this.#attempts.attempt(`peer ${context.env.remoteAddress}`, isRight)) {
       throw unauthorized(context, "the signature is wrong, or too old");
@@ -184,11 +185,11 @@ export class Access {
   #rankOfToken(context: Context<HttpEnv>, given: string): Rank {
     const address = context.env.remoteAddress;
     const { VIEWER_TOKEN } = this.role.settings;
-    const is = (token: string | undefined): boolean => token !== undefined && tokenMatches(given, token);
-    // An add-on with an old token polls for ever; counted apart, it cannot lock out the login of its machine.
+    const matches = (token: string | undefined): boolean => token !== undefined && tokenMatches(given, token);
+    // An add-on with an old token polls for ever. Its failures are counted apart, so that they lock no user out.
     const guesser = isForAddOns(context) ? `add-on ${address}` : address;
-    if (this.#attempts.attempt(guesser, () => is(this.#token) || is(VIEWER_TOKEN))) {
-      return is(this.#token) ? "admin" : "viewer";
+    if (this.#attempts.attempt(guesser, () => matches(this.#token) || matches(VIEWER_TOKEN))) {
+      return matches(this.#token) ? "admin" : "viewer";
     }
     log.warnRarely(`a wrong ADMIN_TOKEN came from ${address}`, "wrong token");
     throw unauthorized(

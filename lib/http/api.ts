@@ -25,7 +25,7 @@ const FIRST_ISSUE_ONLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortE
 
 /** A role's routes. Their schemas check the requests, and describe requests and replies in /api/openapi.json. */
 export class Api implements Routes {
-  /** This router takes routes at any time. A role gains those of alerts when it is given its first destination. */
+  /** TrieRouter takes new routes at any time. Some roles add the routes of alerts only when they get a destination. */
   readonly app: Hono<HttpEnv> = new Hono<HttpEnv>({ router: new TrieRouter() });
   readonly routes: RouteSpec[] = [];
 
@@ -106,6 +106,6 @@ function checked<Value>(schema: z.ZodType<Value>, input: unknown, whole: string,
   const result = schema.safeParse(input, FIRST_ISSUE_ONLY);
   if (result.success) return result.data;
   const problem = describeIssue(result.error);
-  // A problem with the whole has no field's name before it.
+  // A problem with the whole query or body starts with its verb, and gets the subject here.
   throw new HttpError(status, /^(must|is|has) /.test(problem) ? `${whole} ${problem}` : problem);
 }

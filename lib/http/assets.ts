@@ -19,6 +19,7 @@ const NOT_BUILT = "The console is not built. Run `deno task build`, then start t
 /** File name → its gzipped bytes in base64. Loaded at the first visit, and never unpacked for a browser. */
 async function builtFiles(wanted: string): Promise<Record<string, string> | null> {
   try {
+    // The list of places is spread over several modules, each of which is known by the first file name in it.
     if (wanted.startsWith("places")) {
       const shards = (await import("../../dist/places/shards.js")).default;
       return (await shards.findLast(({ first }) => first <= wanted)?.load())?.default ?? {};
@@ -54,7 +55,7 @@ async function serve(context: Context, name: string, caching: string): Promise<R
 /** The console's page and files. A file's name holds a hash of its content, so it can be cached for good. */
 export function mountAssets({ app }: Api): void {
   app.get("/", (context) => serve(context, "index.html", "no-cache"));
-  // This file says under which names the pieces of the list of places are, so its own name cannot change.
+  // This file lists the hashed names of the other files of places, so its own name is fixed and it is not cached.
   app.get("/assets/places.json", (context) => serve(context, "places.json", "no-cache"));
   app.get(
     "/assets/:name",

@@ -1,7 +1,8 @@
 /**
- * The memory that a role's request bodies share. Every byte that has been read counts until its request has
- * been answered or refused, and the sum never passes the room for any body plus the reserve for small ones.
- * A body counts for what has arrived and not for what it declares, so a declared length takes no room.
+ * The memory that a role's request bodies share.
+ *
+ * Invariant: every byte that has been read counts until its request is answered or refused, and the total never
+ * exceeds `sharedBytes` plus `reserveBytes`. Only bytes that have arrived count, so a declared length takes no room.
  */
 import { log } from "../runtime/log.ts";
 import { HttpError } from "./http_error.ts";
@@ -105,7 +106,10 @@ export class BodyRoom {
     return slowest;
   }
 
-  /** Lag is counted in ticks, so that the time in which this process was too busy to read is not the sender's. */
+  /**
+   * Lag is counted in timer ticks, so that the sender is not blamed for time in which this process was too busy to
+   * read.
+   */
   #tick(tickMs: number): void {
     const { maxLagMs } = this.limits;
     for (const claim of this.#claims) {

@@ -1,6 +1,8 @@
 /**
- * A login is known by the time at which it would expire. Once `add` has returned, `has` is true of that login in
- * this run and in every later one. Where the list cannot be exact, it ends more logins, and never fewer.
+ * The logins that were ended by a logout. A login is identified by the time at which it would expire.
+ *
+ * Invariant: once `add` has returned, `has` is true for that login in this run and in every later one. When the list
+ * is full or damaged, more logins are ended than were logged out, and never fewer.
  */
 import { z } from "zod";
 import { messageOf } from "../base/errors.ts";
@@ -10,7 +12,6 @@ import { log } from "../runtime/log.ts";
 const MAX_LISTED = 1_000;
 const FILE = z.object({ version: z.literal(1), all_until_ms: z.int(), logins_ms: z.array(z.int()) });
 
-/** The logins that were ended by a logout. */
 export class EndedLogins {
   #allUntilMs = 0;
   #loginsMs: number[] = [];
@@ -20,7 +21,9 @@ export class EndedLogins {
     try {
       const text = path && readTextIfPresent(path);
       if (text === null) return;
-      ({ all_until_ms: this.#allUntilMs, logins_ms: this.#loginsMs } = FILE.parse(JSON.parse(text)));
+      const saved = FILE.parse(JSON.parse(text));
+      this.#allUntilMs = saved.all_until_ms;
+      this.#loginsMs = saved.logins_ms;
     } catch {
       log.warn(`${path} is damaged, unreadable or from a newer release, so everyone must log in again`);
       this.#allUntilMs = newestMs;
@@ -32,18 +35,18 @@ export class EndedLogins {
     }
   }
 
-  /** Every login that expires later than this is still valid. */
+  /** The latest expiry among the ended logins. Every login that expires later is still valid. */
   get latestMs(): number {
     return Math.max(this.#allUntilMs, ...this.#loginsMs);
   }
 
-  has(endsMs: number): boolean {
-    return endsMs <= this.#allUntilMs || this.#loginsMs.includes(endsMs);
+  has(expiryMs: number): boolean {
+    return expiryMs <= this.#allUntilMs || this.#loginsMs.includes(expiryMs);
   }
 
   /** Throws when the file cannot be written. The login has then ended for this run only. */
-  add(endsMs: number): void {
-    if (!this.has(endsMs)) this.#loginsMs.push(endsMs);
+  add(expiryMs: number): void {
+    if (!this.has(expiryMs)) this.#loginsMs.push(expiryMs);
     this.#loginsMs.sort((one, other) => one - other);
     if (this.#loginsMs.length > MAX_LISTED) this.#allUntilMs = this.#loginsMs.shift()!;
     this.#save();

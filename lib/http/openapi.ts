@@ -29,9 +29,11 @@ function tidy(schema: JsonSchema, use: Use): void {
 class Components {
   readonly schemas: Record<string, JsonSchema> = {};
 
-  /** Converts `schema`, and keeps each named schema in it. `owner` goes into the names of unnamed cycles. */
+  /**
+   * Converts `schema`, and stores each named schema in it. A recursive part that has no name is named after `owner`.
+   */
   add(schema: z.ZodType, use: Use, owner = ""): JsonSchema {
-    // Inside a list, a named schema becomes a reference, as it does everywhere but at the root.
+    // Zod turns a named schema into a reference everywhere but at the root, so the schema is wrapped in a list.
     const converted = z.toJSONSchema(z.array(schema), {
       io: use === "reply" ? "output" : "input",
       unrepresentable: "any",
@@ -82,14 +84,22 @@ function requestBodyOf(route: RouteSpec, operationId: string, components: Compon
   };
 }
 
+/** The route's path as OpenAPI writes it, with `{name}` for a parameter. */
+function templateOf({ path }: RouteSpec): string {
+  return path.replace(PARAMETER, "{$1}");
+}
+
+function isOpenToViewers(route: RouteSpec): boolean {
+  return route.method === "GET" && OPEN_ROUTES.some(({ path }) => path === templateOf(route));
+}
+
 function operationOf(route: RouteSpec, components: Components): object {
   const operationId = route.method.toLowerCase() + route.path.replace(/\W+/g, "_");
   const replies = { [JSON_TYPE]: route.reply, ...route.otherReplies };
   return {
     operationId,
     summary: route.summary,
-    "x-open-to-viewers": route.method === "GET" &&
-        OPEN_ROUTES.some(({ path }) => path === route.path.replace(PARAMETER, "{$1}")) || undefined,
+    "x-open-to-viewers": isOpenToViewers(route) ? true : undefined,
     parameters: parametersOf(route, components),
     requestBody: requestBodyOf(route, operationId, components),
     responses: {
@@ -114,7 +124,7 @@ export function openApiDocument(
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) {
-    const operations = paths[route.path.replace(PARAMETER, "{$1}")] ??= {};
+    const operations = paths[templateOf(route)] ??= {};
     operations[route.method.toLowerCase()] = operationOf(route, components);
   }
   for (const schema of [ERROR, ...refinements]) components.add(schema, "reply");

@@ -1,14 +1,21 @@
 import { setBounded } from "../protocol/bounded_map.ts";
 import { HttpError } from "./http_error.ts";
 
-/** Searches a minute, which may also all come at once. */
-const [EACH_PER_MINUTE, ALL_PER_MINUTE] = [60, 240];
+/** The searches that one address may make in a minute, and that all may make together. They may all come at once. */
+const EACH_PER_MINUTE = 60;
+const ALL_PER_MINUTE = 240;
 const MAX_ADDRESSES = 1_000;
 const WINDOW_MS = 60_000;
 
-/** Limits the searches of each viewer's address, and of all viewers together, so that the recorder keeps its thread. */
+/**
+ * Limits the searches of each viewer's address, and of all viewers together, so that searches cannot starve
+ * recording.
+ */
 export class SearchLimit {
-  /** For each address, and for all: when its allowance will be whole again. */
+  /**
+   * Each search moves the time at which an allowance is whole again. A search that would move it over a minute ahead
+   * is refused.
+   */
   readonly #wholeAtMs = new Map<string, number>();
   #allWholeAtMs = 0;
 

@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from "hono";
 import { OSM_TILE_URL } from "../protocol/base_map.ts";
 import type { Role } from "../runtime/role.ts";
 
-/** Pictures may come from one other origin: the tile server that is set, or else the one that a user can choose. */
+/** Images may come from one other origin: that of MAP_TILE_URL, or else OpenStreetMap's, which a user can choose. */
 function policyOf(tileUrl: string = OSM_TILE_URL): string {
   const tiles = tileUrl.split("/", 3).join("/").replace("{s}", "*");
   return "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +

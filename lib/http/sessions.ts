@@ -40,15 +40,15 @@ export class Sessions {
   }
 
   isLoggedIn(context: Context): boolean {
-    const endsMs = this.#expiryOf(context);
-    return endsMs !== null && !this.#ended.has(endsMs);
+    const expiryMs = this.#expiryOf(context);
+    return expiryMs !== null && !this.#ended.has(expiryMs);
   }
 
   end(context: Context): void {
-    const endsMs = this.#expiryOf(context);
+    const expiryMs = this.#expiryOf(context);
     deleteCookie(context, this.#cookie, { path: "/" });
     try {
-      if (endsMs !== null && !this.#ended.has(endsMs)) this.#ended.add(endsMs);
+      if (expiryMs !== null && !this.#ended.has(expiryMs)) this.#ended.add(expiryMs);
     } catch (error) {
       const remedy = "A copy of this login would work again after a restart, unless ADMIN_TOKEN is changed";
       log.warn(`a logout was not saved: ${messageOf(error)}`);
@@ -59,12 +59,12 @@ export class Sessions {
   /** Null unless the request has a cookie that this instance signed, and that has not expired. */
   #expiryOf(context: Context): number | null {
     const value = getCookie(context, this.#cookie) ?? "";
-    const endsMs = parseInt(value);
-    return endsMs > Date.now() && tokenMatches(value, this.#valueFor(endsMs)) ? endsMs : null;
+    const expiryMs = parseInt(value);
+    return expiryMs > Date.now() && tokenMatches(value, this.#valueFor(expiryMs)) ? expiryMs : null;
   }
 
-  #valueFor(endsMs: number): string {
-    return `${endsMs}.${sign(this.token, "session", this.instance, endsMs)}`;
+  #valueFor(expiryMs: number): string {
+    return `${expiryMs}.${sign(this.token, "session", this.instance, expiryMs)}`;
   }
 }
 

@@ -24,8 +24,9 @@ export class Upload {
     this.room.enter(claim);
     const reader = new ChunkReader(stream, Math.min(READ_BYTES, maxBytes + 1));
     claim.interrupt = (error) => reader.stop(error);
-    // Shrinking this buffer gives its pages back at once. A list of chunks would wait for a garbage collection,
-    // which an idle process may never run. A short body is not worth the system calls.
+    // A resizable buffer gives its memory back as soon as it is shrunk. A list of chunks would wait for a garbage
+    // collection, which an idle process may never run. A short body gets a plain buffer, which needs no system
+    // calls.
     const buffer = maxBytes > READ_BYTES
       ? new ArrayBuffer(0, { maxByteLength: maxBytes })
       : new ArrayBuffer(maxBytes);
@@ -69,7 +70,8 @@ class ChunkReader {
     try {
       this.#reader = stream.getReader({ mode: "byob" });
     } catch {
-      // There is no other way to ask whether a stream can fill a buffer. Any other fault is thrown again here.
+      // The stream cannot fill a buffer of ours, which only trying can tell. Any other fault is thrown again by this
+      // call.
       this.#reader = stream.getReader();
     }
   }

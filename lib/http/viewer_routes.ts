@@ -1,4 +1,4 @@
-/** What a viewer may ask. A route that is not listed here is closed to viewers, and so is a parameter. */
+/** The routes and parameters that are open to viewers. Any route or parameter that is not listed here is closed. */
 
 export interface OpenRoute {
   /** As /api/openapi.json has it. */
@@ -10,7 +10,9 @@ export interface OpenRoute {
 
 const PERIOD = ["from", "to", "timezone"];
 const PLACE = ["near", "radius_m", "min_altitude", "max_altitude", "on_ground", "time_of_day", ...PERIOD];
-/** Without `rule`, `area`, `receiver` and `starred`, whose answers would tell of what a viewer is not given. */
+/**
+ * `rule`, `area`, `receiver` and `starred` are left out, since their results would show what is hidden from viewers.
+ */
 const FILTERS = [
   ...PLACE,
   ...["icao_hex", "ident", "registration", "type", "operator", "airline", "squawk", "origin", "destination"],

@@ -3,6 +3,7 @@ import process from "node:process";
 import type { StatusHistory } from "../protocol/console.ts";
 import { uplinkOf } from "../protocol/health.ts";
 import type { Status } from "../protocol/status.ts";
+import { MS_PER_DAY } from "../protocol/time.ts";
 
 export const SAMPLE_INTERVAL_MS = 2_000;
 /** Rates span this long, which evens out batches and commits. */
@@ -14,9 +15,8 @@ const MAX_POINTS = 3_600 / POINT_INTERVAL_SECONDS;
 const DISK_MARK_INTERVAL_MS = 60_000;
 /** Over a shorter time, an upgrade or an import would pass for a trend. */
 const STEADY_AFTER_MS = 3_600_000;
-/** A fall is steady when each third of its time has this share of it. A night of little traffic still has. */
+/** Free space falls steadily when each third of the time has at least this share of the fall. A quiet night still does. */
 const STEADY_SHARE = 0.05;
-const DAY_MS = 86_400_000;
 
 interface Sample {
   atMs: number;
@@ -87,11 +87,12 @@ export class Vitals {
   noteDisk(freeBytes: number, totalBytes: number, atMs: number): void {
     const marks = this.#diskMarks;
     if (atMs - (marks.at(-1)?.atMs ?? -Infinity) >= DISK_MARK_INTERVAL_MS) marks.push({ atMs, freeBytes });
-    while (atMs - marks[0].atMs > DAY_MS) marks.shift();
+    while (atMs - marks[0].atMs > MS_PER_DAY) marks.shift();
     const spanMs = atMs - marks[0].atMs;
     const usedBytes = marks[0].freeBytes - freeBytes;
     const known = spanMs >= DISK_MARK_INTERVAL_MS && usedBytes > 0;
-    const daysLeft = known ? round(freeBytes / usedBytes * spanMs / DAY_MS) : null;
+    const daysLeft = known ? round(freeBytes / usedBytes * spanMs / MS_PER_DAY) : null;
+    // The free space at the start of each third of the time, and now.
     const levels = [
       ...[0, 1, 2].map((third) => marks[Math.floor(third * marks.length / 3)].freeBytes),
       freeBytes,
@@ -134,6 +135,7 @@ export class Vitals {
     for (const [name, rate] of Object.entries(this.#rates)) values.set(`rate.${name}`, rate);
     for (const [name, amount] of Object.entries(status.gauges)) values.set(`gauge.${name}`, amount);
     for (const spool of status.spools) values.set(`spool.${spool.name}`, spool.depth);
-    if (this.#points.push({ atSeconds, values }) > MAX_POINTS) this.#points.shift();
+    this.#points.push({ atSeconds, values });
+    if (this.#points.length > MAX_POINTS) this.#points.shift();
   }
 }

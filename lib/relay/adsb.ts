@@ -20,7 +20,7 @@ export function encodeAdsbMessage(message: Message): string {
 /** Throws `Unusable` for what is not a whole batch of the aircraft that it names. */
 export function decodeAdsbMessage(message: unknown): Message & { frames: number } {
   const { data } = AdsbMessage.safeParse(message);
-  if (!data) throw new Unusable('it is not {"icao_hex": "...", "batch": "<base64>"}');
+  if (!data) throw new Unusable('the message is not {"icao_hex": "...", "batch": "<base64>"}');
   let body: Uint8Array;
   try {
     const trailer = data.trailer === undefined ? undefined : Uint8Array.fromBase64(data.trailer);

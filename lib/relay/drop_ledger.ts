@@ -1,7 +1,7 @@
 import type { Database } from "../runtime/database.ts";
 import type { IndexRange } from "./indices.ts";
 
-/** A part of released migrations, so this text never changes. */
+/** This text is a part of released migrations, so it must never change. */
 export const DROP_LEDGER_TABLE = `CREATE TABLE dropped (
   change INTEGER PRIMARY KEY AUTOINCREMENT, series TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL
 ) STRICT;

@@ -1,7 +1,7 @@
 import type { Database } from "../runtime/database.ts";
 import { MAX_ITEMS } from "./wire.ts";
 
-/** A released migration, so this text never changes. */
+/** This text is a released migration, so it must never change. */
 export const LATEST_DROPS_TABLE =
   "CREATE TABLE latest_drops (serial INTEGER PRIMARY KEY, name TEXT NOT NULL) STRICT";
 

@@ -10,7 +10,7 @@ export const MAX_NESTING = 64;
 const ENVELOPE_NESTING = 2;
 /** The limits on values are those of a body of this size, and grow in proportion for a larger one. */
 const USUAL_BODY_BYTES = 4 * 1024 * 1024;
-/** 10,000 messages that are each nested to the limit have 640,000. */
+/** 10,000 messages that are each nested to the limit have 640,000 objects and lists. */
 const MAX_CONTAINERS = 750_000;
 const MAX_VALUES = 1_500_000;
 
@@ -34,7 +34,10 @@ export interface Posting {
   positions?: number[];
 }
 
-/** What parsing a post of up to `maxBodyBytes` may build, with `spareValues` more of each kind. */
+/**
+ * The JSON limits for a post of up to `maxBodyBytes`. `spareValues` is added to the limits on containers and on
+ * values.
+ */
 export function postingLimits(maxBodyBytes: number, spareValues = 0): JsonLimits {
   const scale = Math.max(1, maxBodyBytes / USUAL_BODY_BYTES);
   return {

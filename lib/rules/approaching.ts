@@ -7,27 +7,33 @@ import type { Facts } from "./facts.ts";
 import { clearanceDegOf, FAR, FAR_DEG, HOLDS, keepNear, type Predicate, UNKNOWN_GAP } from "./predicates.ts";
 import { METRES_PER_SECOND_PER_KT } from "../tracking/distance.ts";
 
-/** A place counts as out of reach if the aircraft could not get there even this much faster, by this margin. */
-const [SPARE_KT, SPARE_M] = [40, 1_000];
-/** The shares of a miss that each value's change may use up before the course is looked at again. Under 1 in all. */
+/** A place is out of reach if the aircraft would miss it by `SPARE_M` even when flying `SPARE_KT` faster. */
+const SPARE_KT = 40;
+const SPARE_M = 1_000;
+/**
+ * A course misses the circle by some margin. Each value may change by enough to use up this share of the margin
+ * before the course is tested again. The shares add up to less than 1, so the course cannot enter the circle
+ * unnoticed.
+ */
 const SHARES = { position: 0.45, track: 0.25, speed: 0.1, turn: 0.1 };
 /** Slower than this, an aircraft hovers or drifts, and its track says little of where it will be in some minutes. */
 const HOVER_KT = 10;
 
+// These three are reused by every test, so that a frame allocates nothing. `lookFrom` and `passBy` fill them.
 const course = new Course();
 const position: Coordinates = { latitude: NaN, longitude: NaN };
 const sight: Sight = { bearingDeg: NaN, distanceNm: NaN };
 
 /** The point of a course that is nearest to a place. */
 export interface Pass extends Coordinates {
-  /** After the aircraft's latest position. */
+  /** The time from the aircraft's latest position to this point. */
   seconds: number;
 }
 
 /** Holds when the course comes within `radiusM` of a point, or of the station, in the next seconds. */
 export class Approaching implements Predicate {
   readonly cost = 4;
-  /** Why `gap` last found it false, and by how many metres. */
+  /** Why `gap` last found the condition false, and by how many metres. `keepFalse` goes by both. */
   #reason: "no place" | "no position" | "out of reach" | "no course" | "course" = "no place";
   #marginM = 0;
 
@@ -54,7 +60,8 @@ export class Approaching implements Predicate {
     this.#reason = "course";
     const missM = passBy(reading, this.withinSeconds) - this.radiusM;
     this.#marginM = Math.abs(missM);
-    return missM <= 0 !== this.negated ? HOLDS : FAR / 2;
+    const entersCircle = missM <= 0;
+    return entersCircle !== this.negated ? HOLDS : FAR / 2;
   }
 
   keepFalse(envelope: Envelope, reading: Reading): void {
@@ -99,7 +106,7 @@ function lookFrom(reading: Reading, place: Coordinates): Sight {
   return lookAt(position, place, sight);
 }
 
-/** For the place that was last looked at. */
+/** How near, in metres, the course comes to the place that `lookFrom` was last called with. */
 function passBy(reading: Reading, withinSeconds: number): number {
   const awayM = sight.distanceNm * METRES_PER_NM, bearing = sight.bearingDeg * RADIANS;
   return course.set(reading[Axis.SPEED], reading[Axis.TRACK], reading[Axis.TURN])
@@ -107,6 +114,6 @@ function passBy(reading: Reading, withinSeconds: number): number {
 }
 
 function keepWithin(envelope: Envelope, reading: Reading, axis: number, room: number): void {
-  // With no margin and no speed the room is not a number.
+  // With no margin and no speed, `room` is 0 / 0, and counts as 0.
   envelope.narrow(axis, reading[axis] - (room || 0), reading[axis] + (room || 0));
 }

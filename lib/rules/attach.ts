@@ -21,7 +21,7 @@ import { RuleStore } from "./store.ts";
 
 const SAVE_COUNTS_MS = 30_000;
 
-/** The counts are not worth an exit code, as on a disk that is full. */
+/** For the role's stop. A failure, as on a full disk, is only logged, since the counts are not worth a failed exit. */
 function saveCounts(ledger: RuleLedger): void {
   try {
     ledger.save();
@@ -52,8 +52,11 @@ export async function attachRules(
   const ledger = dispatcher.rules;
 
   /** Returns what became of the match, for the rule's counts. */
-  function alert(flight: ObservedFlight, rule: Rule): "alerts" | "held" | undefined {
-    if (Date.now() * US_PER_MS - flight.lastUs > maxLagUs) return void counters.alerts_too_old++;
+  function raiseAlert(flight: ObservedFlight, rule: Rule): "alerts" | "held" | undefined {
+    if (Date.now() * US_PER_MS - flight.lastUs > maxLagUs) {
+      counters.alerts_too_old++;
+      return undefined;
+    }
     if (!ledger.restraint.admits(matchOf(rule, flight, flight.key), options.zone)) return "held";
     host.queueAlert(composer.compose(flight, rule, engine.sightingOf(flight, rule), linkBaseOf(role)));
     return "alerts";
@@ -62,11 +65,14 @@ export async function attachRules(
   /** The matches of each flight that were held back, with their times. A restart forgets them. */
   const held = new WeakMap<ObservedFlight, Map<string, number>>();
 
-  /** A squawk is believed only after some frames, so a rule often matches before the emergency is known. */
+  /**
+   * Tries the held matches again when an emergency becomes known, since an emergency passes quiet hours and
+   * cool-downs. A squawk is believed only after some frames, so a rule often matches before the emergency is known.
+   */
   function releaseHeld(flight: ObservedFlight): void {
     for (const [identifier, matchedMs] of held.get(flight) ?? []) {
       const rule = engine.stillHolding(flight, identifier);
-      if (!rule || rule.notify === false || alert(flight, rule) !== "alerts") continue;
+      if (!rule || rule.notify === false || raiseAlert(flight, rule) !== "alerts") continue;
       held.get(flight)!.delete(identifier);
       ledger.countRelease(identifier, matchedMs);
     }
@@ -81,11 +87,11 @@ export async function attachRules(
       if (!host.recordMatch(flight, rule.identifier, rule.force_archive)) return;
       counters.rules_matched++;
       const timeMs = flight.lastUs / US_PER_MS;
-      const outcome = rule.notify === false ? undefined : alert(flight, rule);
+      const outcome = rule.notify === false ? undefined : raiseAlert(flight, rule);
       ledger.count(rule.identifier, timeMs, outcome);
       if (outcome !== "held") return;
       counters.alerts_held++;
-      held.set(flight, (held.get(flight) ?? new Map()).set(rule.identifier, timeMs));
+      held.getOrInsertComputed(flight, () => new Map()).set(rule.identifier, timeMs);
     },
   };
   const engine: RuleEngine<ObservedFlight> = new RuleEngine(options);

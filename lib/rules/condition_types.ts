@@ -41,7 +41,9 @@ export const WITHIN_SECONDS = { least: 5, usual: 60, most: 300 };
 /** Rules are stored in these units. */
 const AVIATION = new Units("aviation");
 
-/** In the units in which rules are stored, from a number that may be followed by another unit. NaN from anything else. */
+/**
+ * Reads a number, with or without a unit, and gives it in the unit in which rules are stored. NaN for anything else.
+ */
 export function readMeasure(measure: Measure, typed: string): number {
   const value = AVIATION.read(measure, typed);
   return splitUnit(typed)[1] === "" ? Math.trunc(value) : Math.round(value);
@@ -137,7 +139,7 @@ function distance(label: string, operators: ConditionOperator[]): ConditionSpec 
     unit: "NM",
     measure: "distance",
     read(typed): string | undefined {
-      // Whoever types "10 m" may mean miles.
+      // A distance under 50 m is refused, since whoever types "10 m" probably means miles.
       if (/^[1-4]?\d ?m$/i.test(typed)) return undefined;
       // Any other spelling, such as "500 m" or "1,000", is stored as one that every release reads.
       const isPlain = !Number.isNaN(parseDistanceNm(typed));

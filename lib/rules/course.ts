@@ -8,14 +8,17 @@ export const TURN_SECONDS = 30;
 const LEG_SECONDS = 5;
 const TURN_LEGS = TURN_SECONDS / LEG_SECONDS;
 
-/** A turn is measured over one to two times this span. */
+/** The rate of turn is measured over a span of between this time and twice this time. */
 const TURN_SPAN_US = 2e6;
 const LONGEST_TURN_SPAN_US = 15e6;
 /** A slow aircraft's track wavers by this much, because its velocity is sent in whole knots. */
 const WAVER_DEG_PER_SECOND = 0.3;
 const STEEPEST_DEG_PER_SECOND = 8;
 
-/** Measures one flight's rate of turn from its tracks, which a record has too, so that a dry run measures the same. */
+/**
+ * Measures one flight's rate of turn from its track angles alone. A record has those too, so a dry run gets the same
+ * rate.
+ */
 export class TurnMeter {
   degPerSecond = 0;
   #olderUs = NaN;
@@ -25,6 +28,7 @@ export class TurnMeter {
 
   note(timeUs: number, trackDeg: number): void {
     if (Number.isNaN(trackDeg)) return;
+    // The negated test is also true for the first track, when `#newerUs` is NaN.
     if (!(timeUs - this.#newerUs < TURN_SPAN_US)) {
       this.#olderUs = this.#newerUs;
       this.#olderDeg = this.#newerDeg;
@@ -63,7 +67,10 @@ export class Course {
     return this;
   }
 
-  /** Fills `nearest` for the next seconds, and returns its distance. */
+  /**
+   * Finds the course's nearest point to a place within the next seconds, puts it in `nearest`, and returns its
+   * distance.
+   */
   passBy(eastM: number, northM: number, withinSeconds: number): number {
     const { nearest } = this;
     let leastSquare = Infinity;

@@ -9,7 +9,10 @@ import { orient2d } from "robust-predicates";
 type Point = readonly [longitude: number, latitude: number];
 type Turn = (a: Point, b: Point, c: Point) => number;
 
-/** Each costs a pass over the ring. A ring that needs more is taken to cross itself, which strictly it does. */
+/**
+ * A hairline crossing (see `#mustLeave`) costs a pass over the ring. With more than this, the ring counts as
+ * crossed.
+ */
 const MAX_HAIRLINE_CROSSINGS = 100;
 /** Smaller coordinates count as zero, because their products underflow, and `exactTurn` would not be exact. */
 const LEAST_DEG = 1e-100;
@@ -110,9 +113,10 @@ class Sweep {
   }
 
   /**
-   * Notes a crossing, and tells whether `edge` must leave the tree. A corner that is meant to lie on an edge can
-   * be a hair beyond it, since decimals are stored in binary. What `turn` cannot see is no reason to refuse a
-   * ring, but would spoil the tree's order, so such an edge is compared with every other edge instead.
+   * Notes a crossing, and tells whether `edge` must leave the tree. A corner that is meant to lie on an edge can be
+   * a hair beyond it, since decimals are stored in binary. Only `exactTurn` sees such a hairline crossing. It is no
+   * reason to refuse the ring, but would spoil the tree's order, so the edge leaves and is compared with every other
+   * edge.
    */
   #mustLeave(edge: Edge, neighbour: Edge | undefined): boolean {
     if (!neighbour || !(cross(edge, neighbour, turn) || cross(edge, neighbour, exactTurn))) return false;

@@ -1,4 +1,7 @@
-/** About how many alerts a day a rule would send. It reads the paths in the index, since a week of records would take minutes. */
+/**
+ * Estimates how many alerts a day a rule would send. It replays the paths in the index, since reading a week of
+ * records would take minutes.
+ */
 import { type Match, Restraint } from "../alerts/restraint.ts";
 import { runsIn } from "../archive/bundle_codec.ts";
 import { EVERYWHERE } from "../archive/bundling.ts";
@@ -38,7 +41,7 @@ async function flightsBegun({ index }: Trial, fromUs: number, toUs: number): Pro
   return day;
 }
 
-/** `numbers` are of one block. */
+/** The matches of the flights with these numbers, which must all be in `block`. */
 async function matchesAmong(trial: Trial, block: number, numbers: number[]): Promise<Match[]> {
   const { index, ruleSet, home } = trial;
   const rows = [...index.withNumbers(numbers).values()];
@@ -49,10 +52,8 @@ async function matchesAmong(trial: Trial, block: number, numbers: number[]): Pro
   const byRow = Map.groupBy(runs, ({ row }) => row);
   const matches: Match[] = [];
   const pause = slicer();
-  for (
-    const [at, { flight: summary, circumstances }]
-      of (await trial.prepare(rows.map(({ summary }) => summary))).entries()
-  ) {
+  const prepared = await trial.prepare(rows.map(({ summary }) => summary));
+  for (const [at, { flight: summary, circumstances }] of prepared.entries()) {
     const tracks = tracksOfPath(byRow.get(rows[at].number % BLOCK_ROWS)?.map(({ points }) => points) ?? []);
     replay({ summary, ...tracks }, ruleSet, home.station, circumstances, (flight, rule) => {
       matches.push(matchOf(rule, flight, summary._id));
@@ -63,7 +64,10 @@ async function matchesAmong(trial: Trial, block: number, numbers: number[]): Pro
   return matches;
 }
 
-/** From up to a week of the flights that began in [fromUs, toUs], counted back from the latest. Null when there are too few. */
+/**
+ * Goes by up to a week of the flights that began in [fromUs, toUs], latest first. Null when they span too little
+ * time.
+ */
 export async function dailyRateOf(
   trial: Trial,
   signal: AbortSignal,
@@ -71,39 +75,40 @@ export async function dailyRateOf(
   toUs?: number,
 ): Promise<DailyRate | null> {
   const { index, ruleSet, home } = trial;
-  const latestBy = async (timeUs?: number): Promise<number> => {
+  const latestStartUsBy = async (timeUs?: number): Promise<number> => {
     const { flights } = await index.search({ from: fromUs, to: timeUs, began: true, limit: 1 });
     return flights[0] ? parseTime(flights[0].summary.first_message) : NaN;
   };
   const deadlineMs = performance.now() + TIME_LIMIT_MS;
   const matches: Match[] = [];
   let hours = 0;
-  let endUs = await latestBy(toUs);
-  for (
-    let count = 0;
-    count < MOST_DAYS && endUs >= fromUs && (count === 0 || performance.now() < deadlineMs);
-    count++
-  ) {
+  let endUs = await latestStartUsBy(toUs);
+  for (let dayCount = 0; dayCount < MOST_DAYS && endUs >= fromUs; dayCount++) {
+    if (dayCount > 0 && performance.now() >= deadlineMs) break;
     const day = await flightsBegun(trial, Math.max(fromUs, endUs - US_PER_DAY + 1), endUs);
     for (const [block, numbers] of day.blocks) {
       for (let start = 0; start < numbers.length && !signal.aborted; start += FLIGHTS_PER_READ) {
         matches.push(...await matchesAmong(trial, block, numbers.slice(start, start + FLIGHTS_PER_READ)));
       }
     }
-    // Before the station began to listen, and while it was off for over a day, no alert could have come.
-    const earlierUs = await latestBy(endUs - US_PER_DAY);
+    // The time before the first flight, and a gap of over a day, are not counted: the station was not listening.
+    const earlierUs = await latestStartUsBy(endUs - US_PER_DAY);
     const wasListening = earlierUs > endUs - 2 * US_PER_DAY;
     hours += (wasListening ? US_PER_DAY : endUs - day.earliestUs) / US_PER_MS / MS_PER_HOUR;
     endUs = wasListening ? endUs - US_PER_DAY : earlierUs;
   }
   if (hours < LEAST_HOURS) return null;
   const restraint = new Restraint();
-  const alerts = matches.sort((one, other) => one.timeMs - other.timeMs)
-    .filter((match) => ruleSet.rules[0].rule.notify !== false && restraint.admits(match, home.zone));
+  let alertCount = 0;
+  if (ruleSet.rules[0].rule.notify !== false) {
+    for (const match of matches.sort((one, other) => one.timeMs - other.timeMs)) {
+      if (restraint.admits(match, home.zone)) alertCount++;
+    }
+  }
   const perDay = (count: number): number => Math.round(count / hours * 24 * 10) / 10;
   return {
     matches: perDay(matches.length),
-    alerts: perDay(alerts.length),
+    alerts: perDay(alertCount),
     hours: Math.round(hours * 10) / 10,
   };
 }

@@ -43,7 +43,7 @@ class Plan {
   readonly turn = new TurnMeter();
   /** Whether the clock alone can take the flight out of its envelopes. */
   timed = false;
-  /** A frame later than this takes the flight out of them, whatever the frame says. */
+  /** A frame at or after this time takes the flight out of its envelopes, whatever else the frame says. */
   untilUs = Infinity;
   /** Once near rules have cost more than a few surveys would, a survey probably finds fewer of them. */
   testsLeft = 0;
@@ -88,7 +88,7 @@ export class RuleEngine<Flight extends RuleSubject> {
     if (flight.ruleCache !== null) (flight.ruleCache as Plan).ruleSet = null;
   }
 
-  /** For `onMatch`. */
+  /** Where to look for the aircraft. Call from `onMatch`, or for a flight that has matched before. */
   sightingOf(flight: Flight, rule: Rule): Sighting {
     return sightingOf(rule, flight, (flight.ruleCache as Plan).facts, this.#readingOf(flight));
   }

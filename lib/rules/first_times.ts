@@ -17,7 +17,10 @@ export function fieldOf(kind: FirstKind, value = ""): string {
   return `${kind}:${value.toUpperCase()}`;
 }
 
-/** The kinds of which the flight's value is known. An address that begins with ~ stands for a track, and has none. */
+/**
+ * The flight's field for each kind whose value is known. An address that begins with ~ is a track, and not an
+ * aircraft.
+ */
 export function fieldsOf(
   { aircraft, operator }: Pick<RuleSubject, "aircraft" | "operator">,
 ): [FirstKind, string][] {
@@ -29,32 +32,37 @@ export function fieldsOf(
   return FIRST_KINDS.flatMap((kind) => values[kind] ? [[kind, fieldOf(kind, values[kind])]] : []);
 }
 
-/** For a flight that began at `firstUs`. While the station is still learning, what looks new counts as unknown. */
+/**
+ * Whether a flight that began at `firstUs` is the first of each kind. In the first `LEARNING_DAYS`, a first is
+ * unknown.
+ */
 export function firstsOf(fields: [FirstKind, string][], firstUs: number, times: FirstTimes): Firsts {
-  return Object.fromEntries(fields.flatMap(([kind, field]): [FirstKind, boolean][] => {
-    if (times.get(field)! < firstUs) return [[kind, false]];
-    return firstUs - times.get(fieldOf(kind))! >= LEARNING_DAYS * US_PER_DAY ? [[kind, true]] : [];
-  }));
+  const firsts: Firsts = {};
+  for (const [kind, field] of fields) {
+    const listenedUs = firstUs - (times.get(fieldOf(kind)) ?? Infinity);
+    if ((times.get(field) ?? Infinity) < firstUs) firsts[kind] = false;
+    else if (listenedUs >= LEARNING_DAYS * US_PER_DAY) firsts[kind] = true;
+  }
+  return firsts;
 }
 
-/** Among the archived flights that began in [fromUs, toUs]. */
+/** The first times among the archived flights that began in [fromUs, toUs]. */
 export async function firstTimesIn(index: FlightIndex, fromUs?: number, toUs?: number): Promise<FirstTimes> {
   const byKind = FIRST_KINDS.map(() => new Map<string | number, number>());
+  const [aircraft, types, operators] = byKind;
   const note = (firsts: Map<string | number, number>, value: string | number, firstUs: number): void => {
-    if (value !== "" && !(firsts.get(value)! <= firstUs)) firsts.set(value, firstUs);
+    if (value !== "" && firstUs < (firsts.get(value) ?? Infinity)) firsts.set(value, firstUs);
   };
   await index.scan({
     filters: { from: fromUs, to: toUs, began: true },
     visit(block, fits, times): void {
-      const [typeOf, airlineOf] = [
-        firstValuesOf(block.column("type")),
-        firstValuesOf(block.column("airline")),
-      ];
+      const typeOf = firstValuesOf(block.column("type"));
+      const airlineOf = firstValuesOf(block.column("airline"));
       for (let row = 0, at = 0; row < BLOCK_ROWS; row++, at += TIMES_PER_ROW) {
         if (fits[row] === 0) continue;
-        note(byKind[0], addressInTieBreak(times[at + 2]), times[at]);
-        note(byKind[1], typeOf(row), times[at]);
-        note(byKind[2], airlineOf(row), times[at]);
+        note(aircraft, addressInTieBreak(times[at + 2]), times[at]);
+        note(types, typeOf(row), times[at]);
+        note(operators, airlineOf(row), times[at]);
       }
     },
   });

@@ -2,12 +2,11 @@
 import { type DestinationStatus, isNamedBy } from "../protocol/alert.ts";
 import { isFields } from "../protocol/json.ts";
 import { identifierOf, quote } from "./checked.ts";
-import type { ConditionType } from "./condition_types.ts";
-import { comparisonsIn, type Rule } from "./rule.ts";
+import { type Rule, valuesOf } from "./rule.ts";
 
 export type DestinationNames = Pick<DestinationStatus, "name" | "kind" | "mark">;
 
-/** A part that is absent is not known, and so nothing of its kind counts as missing. */
+/** What exists. A list that is absent is not known, and then no name of its kind counts as missing. */
 export interface Existing {
   /** Whether each rule is enabled, by its identifier. */
   rules?: ReadonlyMap<string, boolean>;
@@ -18,11 +17,6 @@ export interface Existing {
 export interface MissingName {
   kind: keyof Existing;
   message: string;
-}
-
-/** The values of every condition of one type. */
-export function valuesOf({ conditions }: Rule, wanted: ConditionType): string[] {
-  return [...new Set(comparisonsIn(conditions).flatMap(({ type, value }) => type === wanted ? value : []))];
 }
 
 /** `items` are stored rules, valid or not. */
@@ -41,23 +35,34 @@ function mayMean(value: string, watchlist: string): boolean {
   return parts.length === 1 ? parts[0] === name : parts.every((part) => name.includes(part));
 }
 
+function missingWatchlists(rule: Rule, watchlists: readonly string[]): MissingName[] {
+  const missing = valuesOf(rule, "watchlist").filter((value) =>
+    !watchlists.some((name) => mayMean(value, name))
+  );
+  return missing.map((value) => ({
+    kind: "watchlists",
+    message: value === "*" ? "no watch list is loaded" : `the watch list ${quote(value)} is not loaded`,
+  }));
+}
+
+function missingRules(rule: Rule, rules: ReadonlyMap<string, boolean>): MissingName[] {
+  return valuesOf(rule, "matched_rules").filter((identifier) => !rules.get(identifier)).map((identifier) => {
+    const state = rules.has(identifier) ? "is turned off" : "does not exist";
+    return { kind: "rules", message: `the rule ${quote(identifier)} ${state}, and so never matches` };
+  });
+}
+
+function missingDestinations(rule: Rule, destinations: readonly DestinationNames[]): MissingName[] {
+  if (rule.notify === false) return [];
+  return (rule.destinations ?? [])
+    .filter((item) => !destinations.some((destination) => isNamedBy(destination, item)))
+    .map((item) => ({ kind: "destinations", message: `the destination ${quote(item)} is not set up` }));
+}
+
 export function missingNames(rule: Rule, { rules, watchlists, destinations }: Existing): MissingName[] {
-  const missing: MissingName[] = [];
-  for (const value of watchlists ? valuesOf(rule, "watchlist") : []) {
-    if (watchlists!.some((watchlist) => mayMean(value, watchlist))) continue;
-    const message = value === "*"
-      ? "no watch list is loaded"
-      : `the watch list ${quote(value)} is not loaded`;
-    missing.push({ kind: "watchlists", message });
-  }
-  for (const identifier of rules ? valuesOf(rule, "matched_rules") : []) {
-    if (rules!.get(identifier)) continue;
-    const state = rules!.has(identifier) ? "is turned off" : "does not exist";
-    missing.push({ kind: "rules", message: `the rule ${quote(identifier)} ${state}, and so never matches` });
-  }
-  for (const item of destinations && rule.notify !== false ? rule.destinations ?? [] : []) {
-    if (destinations!.some((destination) => isNamedBy(destination, item))) continue;
-    missing.push({ kind: "destinations", message: `the destination ${quote(item)} is not set up` });
-  }
-  return missing;
+  return [
+    ...watchlists ? missingWatchlists(rule, watchlists) : [],
+    ...rules ? missingRules(rule, rules) : [],
+    ...destinations ? missingDestinations(rule, destinations) : [],
+  ];
 }

@@ -1,8 +1,11 @@
-/** Positions and velocities, about as the aircraft sent them, from the few points of an indexed path. Pure. */
+/**
+ * Makes evenly spaced positions and velocities, much like those an aircraft sends, from the few points of an indexed
+ * path. Pure.
+ */
 import { hasLeg, ON_GROUND, type Path, Point, POINT_WIDTH } from "../archive/path.ts";
 import { coordinatesOf, lookAt, type Sight } from "../protocol/sphere.ts";
 import { MS_PER_HOUR, MS_PER_MINUTE, US_PER_MS } from "../protocol/time.ts";
-import { ON_GROUND_FT, POINT_FIELDS, type Tracks } from "../protocol/tracks.ts";
+import { ON_GROUND_FT, type Tracks } from "../protocol/tracks.ts";
 
 /** Fresh enough for `approaching`, and close enough that an airliner does not step over a circle of 1 km. */
 const STEP_MS = 5_000;
@@ -13,18 +16,17 @@ export function tracksOfPath(runs: readonly Path[]): Tracks {
   const details: number[] = [];
   const velocities: number[] = [];
   const sight: Sight = { bearingDeg: NaN, distanceNm: NaN };
-  let [latestMs, before] = [-Infinity, { latitude: NaN, longitude: NaN }];
+  let latestMs = -Infinity;
+  let latestPlace = { latitude: NaN, longitude: NaN };
+  let latestAltitudeFt = NaN;
   for (const path of runs) {
     for (let at = 0; at < path.length; at += POINT_WIDTH) {
       const startMs = path[at + Point.TIME_MS];
       const next = hasLeg(path, at) ? at + POINT_WIDTH : at;
       const legMs = path[next + Point.TIME_MS] - startMs;
       const isJoined = startMs - latestMs <= STEP_MS;
-      for (
-        let timeMs = isJoined ? latestMs + STEP_MS : startMs;
-        timeMs <= startMs + legMs;
-        timeMs += STEP_MS
-      ) {
+      const firstMs = isJoined ? latestMs + STEP_MS : startMs;
+      for (let timeMs = firstMs; timeMs <= startMs + legMs; timeMs += STEP_MS) {
         const share = legMs === 0 ? 0 : (timeMs - startMs) / legMs;
         const valueOf = (field: number): number =>
           path[at + field] + (path[next + field] - path[at + field]) * share;
@@ -32,24 +34,17 @@ export function tracksOfPath(runs: readonly Path[]): Tracks {
         const kind = path[at + Point.KIND];
         const altitudeFt = valueOf(Point.ALTITUDE_FT);
         if (timeMs - latestMs === STEP_MS) {
-          const { bearingDeg, distanceNm } = lookAt(before, place, sight);
-          const climbFpm = (altitudeFt - positions[positions.length - POINT_FIELDS + 3]) * MS_PER_MINUTE /
-            STEP_MS;
-          const motion = [
-            distanceNm * MS_PER_HOUR / STEP_MS,
-            (bearingDeg + 360) % 360,
-            Number.isFinite(climbFpm) ? climbFpm : NaN,
-          ];
-          velocities.push(timeMs * US_PER_MS, ...motion);
+          const { bearingDeg, distanceNm } = lookAt(latestPlace, place, sight);
+          const speedKt = distanceNm * MS_PER_HOUR / STEP_MS;
+          const trackDeg = (bearingDeg + 360) % 360;
+          const climbFpm = (altitudeFt - latestAltitudeFt) * MS_PER_MINUTE / STEP_MS;
+          velocities.push(timeMs * US_PER_MS, speedKt, trackDeg, Number.isFinite(climbFpm) ? climbFpm : NaN);
         }
-        positions.push(
-          timeMs * US_PER_MS,
-          place.latitude,
-          place.longitude,
-          kind & ON_GROUND ? ON_GROUND_FT : altitudeFt,
-        );
+        latestMs = timeMs;
+        latestPlace = place;
+        latestAltitudeFt = kind & ON_GROUND ? ON_GROUND_FT : altitudeFt;
+        positions.push(timeMs * US_PER_MS, place.latitude, place.longitude, latestAltitudeFt);
         details.push(valueOf(Point.MSL_FT), kind & ~ON_GROUND);
-        [latestMs, before] = [timeMs, place];
       }
     }
   }

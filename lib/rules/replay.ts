@@ -29,20 +29,20 @@ export interface Circumstances extends Partial<Omit<Home, "station">> {
   heardAt?: Coordinates;
 }
 
-/** The flight as the engine saw it when a rule matched. True ends the flight there. */
+/** Is given the flight as the engine saw it when a rule matched. Returning true ends the replay. */
 type OnMatch = (flight: Replayed, rule: Rule, engine: RuleEngine<Replayed>) => boolean;
 
 /** A change of squawk, or a moment at which an advisory applied. */
-type Event = { timeUs: number } & ({ squawk: string | null } | { isAdvisory: true });
+type TimedChange = { timeUs: number } & ({ squawk: string | null } | { isAdvisory: true });
 
 /** A transponder repeats an advisory about this often. A record has only the first and the last time. */
 const ADVISORY_STEP_US = 1e6;
 
-function advisoryEventsOf({ advisories = [] }: FlightSummary): Event[] {
+function advisoryEventsOf({ advisories = [] }: FlightSummary): TimedChange[] {
   return advisories.flatMap(({ timestamp, last_heard }) => {
     const [firstUs, lastUs] = [parseTime(timestamp), parseTime(last_heard)];
     const length = Math.max(1, Math.ceil((lastUs - firstUs) / ADVISORY_STEP_US));
-    return Array.from({ length }, (_, step): Event => (
+    return Array.from({ length }, (_, step): TimedChange => (
       { timeUs: Math.min(lastUs, firstUs + (step + 1) * ADVISORY_STEP_US), isAdvisory: true }
     ));
   });
@@ -53,10 +53,13 @@ function hasTimedEmergency({ squawk_changes = [] }: FlightSummary): boolean {
   return squawk_changes.some(({ squawk }) => EMERGENCY_SQUAWKS.includes(squawk));
 }
 
-/** `events` are in time order. */
+/**
+ * Feeds a flight's positions, velocities and `events` to an engine, in time order. True when `onMatch` has ended the
+ * replay.
+ */
 function fly(
   { summary, positions, positionDetails, velocities }: PackedFlight,
-  events: readonly Event[],
+  events: readonly TimedChange[],
   ruleSet: RuleSet,
   station: Coordinates | null,
   { denials, firsts = {}, heardAt, ...home }: Circumstances,
@@ -75,8 +78,11 @@ function fly(
   });
   engine.ruleSet = ruleSet;
   const flight = startOf(summary, ruleSet, denials);
-  const take = (event: Event): void => {
-    if ("isAdvisory" in event) return void (flight.advisoryUs = event.timeUs);
+  const take = (event: TimedChange): void => {
+    if ("isAdvisory" in event) {
+      flight.advisoryUs = event.timeUs;
+      return;
+    }
     flight.squawk = event.squawk;
     if (hasTimedEmergency(summary)) {
       flight.emergency = EMERGENCY_SQUAWKS.includes(event.squawk!) ? summary.emergency : null;
@@ -128,7 +134,7 @@ export function replay(
   onMatch: OnMatch,
 ): void {
   const { squawk_changes, squawks, squawk } = flight.summary;
-  const timelines: Event[][] = squawk_changes?.length
+  const timelines: TimedChange[][] = squawk_changes?.length
     ? [squawk_changes.map(({ timestamp, squawk }) => ({ timeUs: parseTime(timestamp), squawk }))]
     : [...new Set([...squawks, squawk])].map((squawk) => [{ timeUs: 0, squawk }]);
   const advisories = advisoryEventsOf(flight.summary);
@@ -138,7 +144,7 @@ export function replay(
   }
 }
 
-/** Whether the rule asks when something held that the record has no time for. */
+/** Whether the rule combines other conditions with a squawk or an emergency whose time the record does not have. */
 function isUntimed(summary: FlightSummary, rule: Rule): boolean {
   const hasUntimedSquawks = !summary.squawk_changes?.length && summary.squawk !== null;
   const hasUntimedEmergency = summary.emergency !== null && !hasTimedEmergency(summary);
@@ -147,7 +153,7 @@ function isUntimed(summary: FlightSummary, rule: Rule): boolean {
       hasUntimedEmergency && usesCondition(rule, "emergency"));
 }
 
-/** Flies an archived flight past a set of one rule. */
+/** Replays an archived flight against a set of one rule, and describes the first match. */
 export function firstMatch(
   record: FlightRecord,
   ruleSet: RuleSet,
@@ -176,7 +182,10 @@ export function firstMatch(
 export function rulesMatchedBy(flight: PackedFlight, ruleSet: RuleSet, { station, ...home }: Home): Rule[] {
   const matched = new Set<Rule>();
   if (ruleSet.rules.length > 0) {
-    replay(flight, ruleSet, station, home, (_, rule) => matched.add(rule).size === ruleSet.rules.length);
+    replay(flight, ruleSet, station, home, (_, rule) => {
+      matched.add(rule);
+      return matched.size === ruleSet.rules.length;
+    });
   }
   return [...matched];
 }

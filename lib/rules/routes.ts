@@ -6,6 +6,7 @@ import { type Api, HttpError } from "../http/api.ts";
 import { peekBody } from "../http/bounded_body.ts";
 import { isFields } from "../protocol/json.ts";
 import type { Role } from "../runtime/role.ts";
+import { Turnstile } from "../runtime/turnstile.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { type Area, checkArea, featureOf, flattenFeature } from "./area.ts";
 import { type Checked, describeProblem, identifierOf, quote } from "./checked.ts";
@@ -220,7 +221,7 @@ function mountFiles(api: Api, store: RuleStore, sources: NameSources, kind: Kind
   const { noun, wrap, fileName } = DOCUMENTS[kind];
   const mediaType = kind === "areas" ? "application/geo+json" : "application/json";
   // Imports take turns, since a few kilobytes of each can unpack to the whole limit.
-  let lastImport: Promise<unknown> = Promise.resolve();
+  const imports = new Turnstile(1, Infinity);
 
   api.route({
     method: "POST",
@@ -236,10 +237,9 @@ function mountFiles(api: Api, store: RuleStore, sources: NameSources, kind: Kind
     maxBodyBytes: MAX_DOCUMENT_BYTES,
   }, async ({ query, context }) => {
     const bytes = await peekBody(context, MAX_DOCUMENT_BYTES);
-    const imported = lastImport.then(async () =>
+    const imported = imports.pass(async () =>
       importFile(store, await unpackRulesFile(kind, bytes, "the file"), query.mode === "replace", sources)
     );
-    lastImport = Promise.allSettled([imported]);
     return refusing(() => imported);
   });
 

@@ -67,7 +67,7 @@ const MAX_DESCRIPTION_LENGTH = 2_000;
 const MAX_DESTINATIONS = 50;
 const DESTINATION = new RegExp(`^(${DESTINATION_KINDS.join("|")})(:\\w+|( \\d+)? at [^/\\s]{1,260})?$`, "i");
 const MAX_COOLDOWN_SECONDS = 30 * 86_400;
-/** Beside `type`, `operator` and `value`. */
+/** The fields that a condition may have besides `type`, `operator` and `value`. */
 const FURTHER_FIELDS: Partial<Record<ConditionType, string[]>> = {
   distance: ["latitude", "longitude"],
   approaching: ["latitude", "longitude", "within_seconds"],
@@ -93,6 +93,11 @@ export function comparisonsIn(conditions: readonly Condition[]): Comparison[] {
   return conditions.flatMap((condition) =>
     isGroup(condition) ? comparisonsIn(condition.conditions) : condition
   );
+}
+
+/** The values of every condition of one type. */
+export function valuesOf({ conditions }: Rule, wanted: ConditionType): string[] {
+  return [...new Set(comparisonsIn(conditions).flatMap(({ type, value }) => type === wanted ? value : []))];
 }
 
 export function usesCondition({ conditions }: Rule, ...types: ConditionType[]): boolean {
@@ -237,9 +242,8 @@ class RuleChecker extends Checker {
     if (items.length <= MAX_DESTINATIONS && items.every(isSound)) {
       return { destinations: [...new Set(items.map((item) => item.trim()))] };
     }
-    const expected = `a list of ${
-      DESTINATION_KINDS.join(", ")
-    }, or of destinations as /api/alerts names them`;
+    const kinds = DESTINATION_KINDS.join(", ");
+    const expected = `a list of ${kinds}, or of destinations as /api/alerts names them`;
     // A destination's URL is a secret, and must not be repeated in a message.
     this.invalid("destinations", `must be ${expected}`);
     return {};

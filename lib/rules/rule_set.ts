@@ -4,7 +4,7 @@ import { type Checked, describeProblem, identifierOf } from "./checked.ts";
 import { compileConditions, type Shapes } from "./compile.ts";
 import type { ConditionType } from "./condition_types.ts";
 import type { Predicate } from "./predicates.ts";
-import { checkRule, comparisonsIn, MAX_RULES, type Rule, type RuleContext, usesCondition } from "./rule.ts";
+import { checkRule, MAX_RULES, type Rule, type RuleContext, usesCondition, valuesOf } from "./rule.ts";
 import type { Shape } from "./shape.ts";
 import { checkStoredArea, shapeOf } from "./stored_area.ts";
 
@@ -13,7 +13,10 @@ export interface CompiledRule {
   predicate: Predicate;
   /** Its place among the active rules. */
   index: number;
-  /** It names a rule that needs a look-up, so until that answers, "has not matched" means nothing. */
+  /**
+   * True when this rule names another that needs a look-up. Until that look-up answers, "has not matched" means
+   * nothing.
+   */
   awaitsLookUp: boolean;
 }
 
@@ -55,8 +58,8 @@ export function checkStoredRules(items: readonly unknown[], areas: RuleContext["
   });
 }
 
-function rulesNamedBy({ conditions }: Rule): string[] {
-  return comparisonsIn(conditions).flatMap(({ type, value }) => type === "matched_rules" ? value : []);
+function rulesNamedBy(rule: Rule): string[] {
+  return valuesOf(rule, "matched_rules");
 }
 
 /** The enabled rules of storage, compiled. An invalid one is left out and reported, and harms no other. */

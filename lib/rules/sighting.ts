@@ -19,7 +19,7 @@ function sightOf(place: Coordinates, aircraft: Coordinates): { distance_m: numbe
   };
 }
 
-/** Seen from the point that the rule names, or else from the station. */
+/** The aircraft as seen from the point that the rule names, or else from the station. */
 export function sightingOf(rule: Rule, flight: RuleSubject, facts: Facts, reading: Reading): Sighting {
   const comparisons = comparisonsIn(rule.conditions);
   const [approach] = comparisons.filter(({ type }) => type === "approaching").flatMap((condition) => {
@@ -34,18 +34,19 @@ export function sightingOf(rule: Rule, flight: RuleSubject, facts: Facts, readin
   const groundFt = heights.find(({ elevation }) => elevation !== undefined)?.elevation ??
     (isAtStation || heights.length > 0 ? facts.elevationFt : undefined);
 
-  /** So many seconds from now, if the aircraft goes on climbing or descending as it does. */
+  /** The heights after `seconds`, if the aircraft goes on climbing or descending as it does. */
   const heightsIn = (
     seconds: number,
   ): { altitude: number | null; altitude_msl: number | null; height: number | null } => {
-    const later = (axis: number, lowestFt: number): number =>
-      reading[axis] === UNKNOWN ? NaN : Math.max(
-        reading[axis] + (flight.verticalFpm || 0) * seconds / 60,
-        Math.min(reading[axis], lowestFt),
-      );
-    const mslFt = later(Axis.ALTITUDE_MSL, groundFt ?? 0);
+    const projectedFt = (axis: number): number => {
+      const nowFt = reading[axis];
+      if (nowFt === UNKNOWN) return NaN;
+      // A descent ends at the ground, or at the present height if that is below the ground already.
+      return Math.max(nowFt + (flight.verticalFpm || 0) * seconds / 60, Math.min(nowFt, groundFt ?? 0));
+    };
+    const mslFt = projectedFt(Axis.ALTITUDE_MSL);
     return {
-      altitude: rounded(later(Axis.ALTITUDE, groundFt ?? 0), 1),
+      altitude: rounded(projectedFt(Axis.ALTITUDE), 1),
       altitude_msl: rounded(mslFt, 1),
       height: rounded(mslFt - (groundFt ?? NaN), 1),
     };

@@ -25,7 +25,10 @@ export function shapeOf(geometry: Geometry): Shape | null {
   return polygons.length === 0 ? null : shapes.getOrInsertComputed(geometry, () => new Shape(polygons));
 }
 
-/** A geometry that needed no tidying stands for itself, so that its points are not held in memory twice. */
+/**
+ * A geometry that needed no tidying is kept in place of its checked copy, so that its points are not in memory
+ * twice.
+ */
 function verdictToKeep(geometry: object): Checked<Geometry> {
   const checked = checkGeometry(geometry);
   const isTidy = checked.ok && JSON.stringify(checked.value) === JSON.stringify(geometry);

@@ -92,7 +92,10 @@ export class StoredDocument {
     return true;
   }
 
-  /** The items, with the object held already in place of each that is the same, so that it is not checked again. */
+  /**
+   * Replaces each item that equals a held one with that held object, so that the checks cached for the object still
+   * apply.
+   */
   withKnownItems(items: readonly unknown[]): readonly unknown[] {
     const held = new Set(this.items);
     const kept = new Set(items);
@@ -126,9 +129,8 @@ export class StoredDocument {
       this.problem = null;
       return items;
     } catch (error) {
-      this.problem = `${this.#key} cannot be read (${
-        messageOf(error)
-      }), so the last good ${this.kind} stay in use`;
+      const cause = messageOf(error);
+      this.problem = `${this.#key} cannot be read (${cause}), so the last good ${this.kind} stay in use`;
       log.warnRarely(this.problem);
       return null;
     }

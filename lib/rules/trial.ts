@@ -14,15 +14,18 @@ import type { RuleSet } from "./rule_set.ts";
 function firstStationOf({ reception = [], segments }: FlightSummary): Coordinates | undefined {
   const firstHeardUs = ({ receiver }: StationReception): number =>
     segments[0]?.heard_us?.[receiver]?.[0]?.[0] ?? 0;
-  return reception.filter(({ station }) => station).sort((one, other) =>
-    firstHeardUs(one) - firstHeardUs(other)
-  )[0]?.station;
+  const placed = reception.filter(({ station }) => station);
+  placed.sort((one, other) => firstHeardUs(one) - firstHeardUs(other));
+  return placed[0]?.station;
 }
 
 export class Trial {
   #firstTimes: Promise<FirstTimes> | undefined;
 
-  /** `ruleSet` has the one rule. A fleet measures from each flight's own station, and `start` from where its one is today. */
+  /**
+   * `ruleSet` has the one rule. In a fleet, distances are measured from the station that first heard each flight. In
+   * `start` they are measured from today's position of the station, if it has one.
+   */
   constructor(
     readonly ruleSet: RuleSet,
     readonly home: Home,

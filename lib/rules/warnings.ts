@@ -15,16 +15,16 @@ import { type Rule, usesCondition } from "./rule.ts";
 const MAX_WARNINGS = 50;
 const FLEET_ALERTS = "/api/console/alerts";
 
-/** Where to learn what exists beside the rules. */
+/** Where to look up the watch lists and the destinations that a rule names. */
 export interface NameSources {
   state: SharedState;
   destinations?: DestinationSource;
 }
 
 export interface DestinationSource {
-  /** Undefined when they are not all known. */
+  /** Undefined when some destinations are not known, as when an instance does not answer. */
   list(): Promise<readonly DestinationNames[] | undefined>;
-  /** Ends a warning, where the list may differ from that of the running roles. */
+  /** Added to each warning about a destination, where the list may differ from that of the running roles. */
   caveat?: string;
 }
 
@@ -64,6 +64,6 @@ export async function warningsFor(
       warnings.push(`rule ${rule.identifier}: ${message}${caveat}`);
     }
   }
-  const unshown = warnings.splice(MAX_WARNINGS).length;
-  return unshown === 0 ? warnings : [...warnings, `${unshown} more names are missing`];
+  if (warnings.length <= MAX_WARNINGS) return warnings;
+  return [...warnings.slice(0, MAX_WARNINGS), `${warnings.length - MAX_WARNINGS} more names are missing`];
 }

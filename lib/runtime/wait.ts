@@ -12,6 +12,20 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/** Polls `condition` until it holds. False when it has not held within `limitMs`. */
+export async function holdsWithin(
+  limitMs: number,
+  pollMs: number,
+  condition: () => boolean | Promise<boolean>,
+): Promise<boolean> {
+  const endMs = performance.now() + limitMs;
+  while (performance.now() < endMs) {
+    if (await condition()) return true;
+    await sleep(pollMs);
+  }
+  return false;
+}
+
 /** Lets sockets, timers and the console run between two slices of synchronous work. */
 export function yieldToEventLoop(): Promise<void> {
   return sleep(0);

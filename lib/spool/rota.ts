@@ -2,13 +2,13 @@ import type { Backoff } from "../runtime/retry.ts";
 import type { Spool, SpooledItem } from "./spool.ts";
 
 /**
- * Says which item of a spool to work on: the oldest, but for those that have failed. Failed items stay in the spool
- * and are tried again in turn, with growing pauses, so that one bad item holds up no other.
+ * Chooses the next item of a spool to work on, which is the oldest that has not failed. Failed items stay in the
+ * spool and are tried again in turn, with growing pauses, so that one bad item holds up no other.
  */
 export class Rota {
   /** The IDs of the failed items, in the order of their next tries. */
   readonly #failed = new Set<number>();
-  /** No item up to this ID is untried. */
+  /** Every item up to this ID that is still in the spool has failed. */
   #triedThroughId = 0;
   #retryAtMs = 0;
 
@@ -19,16 +19,15 @@ export class Rota {
   }
 
   next(): SpooledItem | undefined {
-    for (const id of performance.now() >= this.#retryAtMs ? this.#failed : []) {
-      const [item] = this.spool.oldest(1, Infinity, id - 1);
-      if (item?.id === id) return item;
-      this.#forget(id);
-    }
+    const failed = performance.now() >= this.#retryAtMs ? this.#nextFailed() : undefined;
+    if (failed) return failed;
     return this.spool.oldest(1, Infinity, this.#triedThroughId)[0];
   }
 
   fail({ id }: SpooledItem): void {
-    if (this.#failed.delete(id) || this.#failed.size === 0) {
+    const wasRetry = this.#failed.delete(id);
+    // The first failure starts a pause, and each failed retry a longer one. Other new failures leave the pause as it is.
+    if (wasRetry || this.#failed.size === 0) {
       this.#retryAtMs = performance.now() + this.backoff.nextMs();
     }
     this.#failed.add(id);
@@ -41,6 +40,16 @@ export class Rota {
     if (!this.#failed.has(item.id)) return;
     this.#forget(item.id);
     this.backoff.reset();
+  }
+
+  /** Forgets the failed items that have left the spool meanwhile. */
+  #nextFailed(): SpooledItem | undefined {
+    for (const id of this.#failed) {
+      const [item] = this.spool.oldest(1, Infinity, id - 1);
+      if (item?.id === id) return item;
+      this.#forget(id);
+    }
+    return undefined;
   }
 
   #forget(id: number): void {

@@ -1,6 +1,7 @@
 import { statfsSync } from "node:fs";
 import { basename } from "node:path";
 import { Failure, messageOf } from "../base/errors.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import type { SpoolStatus } from "../protocol/status.ts";
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
 import { log } from "../runtime/log.ts";
@@ -86,7 +87,7 @@ export class Spool {
     });
   }
 
-  /** What went with a damaged file, as far as it had been counted before the damage was found. */
+  /** How many units were lost with a damaged file, as far as they had been counted before the damage was found. */
   get unitsLost(): number {
     return this.#unitsLost;
   }
@@ -109,16 +110,13 @@ export class Spool {
 
   /** All or nothing. Throws `SpoolFull` at the limit. */
   append(items: readonly SpoolItem[]): void {
-    const bytes = items.reduce((sum, item) => sum + item.body.length, 0);
+    const bytes = sumOf(items, ({ body }) => body.length);
     if (!this.hasRoomFor(bytes)) {
       throw new SpoolFull(`${this.db.path} has reached its limit of ${this.options.maxBytes} bytes`);
     }
     if (this.#wouldTakeReserve(bytes)) {
-      throw new SpoolFull(
-        `cannot add to ${this.db.path}: the disk is nearly full, and its last ${
-          DISK_RESERVE_BYTES / MIB
-        } MiB are kept free`,
-      );
+      const reserve = `its last ${DISK_RESERVE_BYTES / MIB} MiB are kept free`;
+      throw new SpoolFull(`cannot add to ${this.db.path}: the disk is nearly full, and ${reserve}`);
     }
     const added = this.db.transaction(() =>
       items.filter(({ body, units = 1, key = null }) =>

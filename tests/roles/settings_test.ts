@@ -153,7 +153,7 @@ testWith(
     await t.step("a damaged file is put aside, and a newer one is refused", async () => {
       Deno.writeTextFileSync(path, '{\n"own": hush');
       await role.restart(feed.env);
-      assert.match(role.logs, /it is not JSON, from line 2/);
+      assert.match(role.logs, /the text is not JSON, from line 2/);
       assert.doesNotMatch(role.logs, /hush/);
       assert.deepEqual((await role.status()).detail.damaged_files, ["settings.json"]);
       await role.stop();

@@ -101,7 +101,7 @@ export class Bridge {
       };
       const inReach = ({ storeId }: Reference): boolean => ids.includes(storeId);
       let found = await ask(limit);
-      // Those of a store that is down may hide all others.
+      // References to a store that is down may fill the whole page, and so hide all others.
       if (found.length === ROUND_SIZE && !found.every(inReach)) found = await ask(MAX_ITEMS);
       for (const reference of found.filter(inReach)) byIndex.getOrInsert(reference.index, reference);
     });
@@ -154,7 +154,10 @@ export class Bridge {
     return due.slice(0, delivered);
   }
 
-  /** Returns how many it has dealt with. A message from a newer release stays in its store, as do those after it. */
+  /**
+   * Returns how many messages were published or set aside. One from a newer release stays in its store, as do all
+   * after it.
+   */
   async #deliver(messages: readonly unknown[]): Promise<number> {
     const batches: ReturnType<typeof decodeAdsbMessage>[] = [];
     const unusable: [unknown, Unusable][] = [];
@@ -171,7 +174,7 @@ export class Bridge {
       }
     }
     await this.#publish(batches);
-    // Only now, or each retry during an outage would set them aside once more.
+    // Messages are set aside only after publishing, or each retry during an outage would set them aside again.
     for (const [message, cause] of unusable) {
       this.setAside.add(ADSB_TOPIC, new TextEncoder().encode(JSON.stringify(message)), cause);
       this.counters.messages_set_aside++;

@@ -31,7 +31,8 @@ export function reportStatus(role: Role, relay: Relay): void {
     status.queue.depth = queue.depth();
     status.gauges.pipe_backlog = intake.backlog;
     Object.assign(status.counters, intake.counters, relay.synchronizer.counters);
-    // A reference is dropped when a consumer has taken its message. The released name sounds like a loss.
+    // A reference is dropped when a consumer has taken its message. `references_dropped` sounds like a loss, so the
+    // same count is also given under this name.
     status.counters.messages_delivered = delivered();
     const peers = relay.peers.members.map(peerStatus);
     status.detail.relay = {

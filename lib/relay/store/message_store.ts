@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { statfsSync } from "node:fs";
 import { Failure } from "../../base/errors.ts";
+import { sumOf } from "../../protocol/extremes.ts";
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../../runtime/database.ts";
 import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
 import { GroupCommit } from "../group_commit.ts";
@@ -129,7 +130,7 @@ export class MessageStore {
   /** All or nothing. Resolves with the indices once the messages are on disk. */
   async add({ topic, messages, positions }: Posting): Promise<string[]> {
     const sizes = messages.map((text) => Buffer.byteLength(text) + Buffer.byteLength(topic) + ROW_BYTES);
-    const bytes = sizes.reduce((sum, size) => sum + size, 0);
+    const bytes = sumOf(sizes);
     const indices = await this.#commits.run(() => {
       if (bytes > this.roomBytes) return null;
       const { nextNumber } = this.totals();

@@ -3,7 +3,7 @@ import { optional } from "./kinds.ts";
 
 const MAX_DAYS = 100_000;
 
-/** "20" is meant as gigabytes, and as bytes it would remove every day's detail. */
+/** A small bare number is refused. Whoever types "20" means gigabytes, and 20 bytes would remove every day's detail. */
 const sizeWithUnit = kind.text.refine(
   (typed) => !/^\d{1,3}([.,]\d*)?$/.test(typed),
   "needs a unit, such as 20GB",

@@ -15,7 +15,7 @@ interface SettingSources {
   envFile?: string;
 }
 
-/** Keeps, with the settings and through every copy of them, where each one that was given came from. */
+/** The settings hold the origin of each given value under this symbol, which a spread copies and JSON leaves out. */
 const ORIGINS = Symbol("origins");
 type Traced = Settings & { [ORIGINS]?: Partial<Record<SettingName, string>> };
 
@@ -70,7 +70,7 @@ export function checkTogether(settings: Settings): void {
   }
 }
 
-/** What has given a setting its value. Null when the setting has its default. */
+/** Where a setting's value came from, such as "the environment". Null when the setting has its default. */
 export function originOf(settings: Settings, name: SettingName): string | null {
   const origin = (settings as Traced)[ORIGINS]?.[name];
   if (origin) return origin;

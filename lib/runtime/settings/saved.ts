@@ -63,11 +63,11 @@ export type Entries = z.output<typeof ENTRIES>;
 
 const FILE = z.object({ version: z.literal(FORMAT_VERSION), own: ENTRIES, shared: ENTRIES });
 
-/** One state of the file. It never changes: a change makes another. */
+/** The content of the file at one moment. An instance is never changed: `changed` and `merged` return a new one. */
 export class SavedSettings {
   private constructor(
     private readonly path: string,
-    /** Those of this instance alone. */
+    /** The entries that apply to this instance alone. */
     readonly own: Entries,
     readonly shared: Entries,
     /** False until something has been saved. */
@@ -87,8 +87,8 @@ export class SavedSettings {
     if (data) return new SavedSettings(path, data.own, data.shared, true);
     // The cause quotes nothing of the file, which holds secrets.
     const cause = found === undefined
-      ? `it is not JSON, from line ${findSyntaxError(text).line}`
-      : `it does not hold settings as the console saves them (${describeIssue(error)})`;
+      ? `the text is not JSON, from line ${findSyntaxError(text).line}`
+      : `the file does not hold settings as the console saves them (${describeIssue(error)})`;
     if (!onDamage) {
       throw new Failure(
         `${path} is damaged: ${cause}. Correct the file, or remove it and save the settings again`,
@@ -100,13 +100,19 @@ export class SavedSettings {
     return new SavedSettings(path, {}, {}, false);
   }
 
-  /** Tells two sets of shared settings apart, and says nothing of their values. */
+  /**
+   * Differs between two versions of the shared settings. It is made from the times of saving, and so reveals no
+   * value.
+   */
   get revision(): string {
     const times = Object.entries(this.shared).map(([name, { saved_at_ms }]) => `${name} ${saved_at_ms}`);
     return times.length === 0 ? "" : sha256Hex(times.sort().join()).slice(0, 16);
   }
 
-  /** The entry that counts for an instance. A receiver does not take the position of home for its own. */
+  /**
+   * The entry that applies to an instance. A receiver has a position of its own, and ignores the fleet's shared
+   * position.
+   */
   entryFor(name: SavedName, isReceiver: boolean): Entries[string] | undefined {
     const takesShared = SCOPES[name] === "fleet" || SCOPES[name] === "station" && !isReceiver;
     return this.own[name] ?? (takesShared ? this.shared[name] : undefined);
@@ -133,9 +139,10 @@ export class SavedSettings {
     );
   }
 
+  /** Takes each of another instance's shared entries that was saved later than the entry here. */
   merged(theirs: Entries): SavedSettings {
     const later = Object.entries(theirs).filter(([name, { saved_at_ms }]) =>
-      !(this.shared[name]?.saved_at_ms >= saved_at_ms)
+      saved_at_ms > (this.shared[name]?.saved_at_ms ?? -Infinity)
     );
     return new SavedSettings(this.path, this.own, { ...this.shared, ...Object.fromEntries(later) }, true);
   }
@@ -159,7 +166,7 @@ export function withTyped(given: Settings, typed: TypedSettings, origin = ""): S
   return settings;
 }
 
-/** Of what is already saved, a wrong value is left out with a warning, and stops no recording. */
+/** The saved values that are valid. A wrong value is left out with a warning, so that it cannot stop the recording. */
 export function usableAmong(given: Settings, typed: TypedSettings): TypedSettings {
   const usable: TypedSettings = {};
   for (const name of SAVED_NAMES.filter((name) => typed[name])) {
@@ -178,13 +185,16 @@ export function usableAmong(given: Settings, typed: TypedSettings): TypedSetting
   return usable;
 }
 
-/** For a command. Another user may read the archive but not the file of settings, and is only warned. */
+/**
+ * Adds the saved settings for a command. A user who may read the archive but not `settings.json` gets only a
+ * warning.
+ */
 export function withSavedIn(dataDir: string, given: Settings): Settings {
   try {
     return withTyped(given, usableAmong(given, SavedSettings.read(dataDir).typedFor(false)));
   } catch (error) {
     const cause = error instanceof Failure ? error.cause : null;
-    // A data folder that is no folder is the command's own to report.
+    // When the data folder is a file, the command itself reports that.
     if (cause instanceof Deno.errors.NotADirectory) return given;
     if (!(cause instanceof Deno.errors.PermissionDenied)) throw error;
     log.warn(`the settings that were saved in the console are not used: ${messageOf(error)}`);

@@ -87,7 +87,7 @@ testWith([], "a command that may have run, or comes too late for this run, is re
     return until("its answer", () => audit.list(1)[0].text);
   };
   assert.match(await reasonFor({ waited: "away", redelivered: true }), /so it may have run$/);
-  assert.equal(await reasonFor({ waited: "off" }), "it was queued while its target was off");
+  assert.equal(await reasonFor({ waited: "off" }), "the command was queued while its target was off");
   solo.role.stop();
   assert.equal(await reasonFor({}), "solo is stopping");
   assert.equal(runs, 0);
