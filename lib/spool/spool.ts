@@ -1,7 +1,6 @@
 import { statfsSync } from "node:fs";
 import { basename } from "node:path";
 import { Failure, messageOf } from "../base/errors.ts";
-import { sumOf } from "../protocol/extremes.ts";
 import type { SpoolStatus } from "../protocol/status.ts";
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
 import { log } from "../runtime/log.ts";
@@ -110,7 +109,7 @@ export class Spool {
 
   /** All or nothing. Throws `SpoolFull` at the limit. */
   append(items: readonly SpoolItem[]): void {
-    const bytes = sumOf(items, ({ body }) => body.length);
+    const bytes = items.reduce((sum, item) => sum + item.body.length, 0);
     if (!this.hasRoomFor(bytes)) {
       throw new SpoolFull(`${this.db.path} has reached its limit of ${this.options.maxBytes} bytes`);
     }

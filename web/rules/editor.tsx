@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type ListedArea, polygonsOf } from "../../lib/rules/area.ts";
-import { valuesOf } from "../../lib/rules/missing_names.ts";
-import { checkRule, type ListedRule } from "../../lib/rules/rule.ts";
+import { checkRule, type ListedRule, valuesOf } from "../../lib/rules/rule.ts";
 import { sentence } from "../app/format.ts";
 import { useAction, useApi } from "../app/hooks.ts";
 import { go, href } from "../app/router.ts";

@@ -1,8 +1,8 @@
 /** What a valid rule needs in order to work, and does not have. */
 import { MS_PER_DAY, MS_PER_MINUTE } from "../../lib/protocol/time.ts";
 import { parseDailyHours } from "../../lib/protocol/zone.ts";
-import { type Existing, missingNames, valuesOf } from "../../lib/rules/missing_names.ts";
-import { comparisonsIn, isGroup, type Rule, usesCondition } from "../../lib/rules/rule.ts";
+import { type Existing, missingNames } from "../../lib/rules/missing_names.ts";
+import { comparisonsIn, isGroup, type Rule, usesCondition, valuesOf } from "../../lib/rules/rule.ts";
 import { FIRST_WEEK_DAYS, type Surroundings } from "./surroundings.ts";
 
 export interface Lack {
