@@ -6,7 +6,7 @@ import { aggregator, aggregatorFleet } from "./measures/aggregator.ts";
 import { announce } from "./measures/announce.ts";
 import { compactReal, compactSimulated } from "./measures/compact.ts";
 import { drain } from "./measures/drain.ts";
-import { importing, importingLong, importingReal } from "./measures/import.ts";
+import { importing, importingLong, importingReal, importingRealLong } from "./measures/import.ts";
 import { latency } from "./measures/latency.ts";
 import { panning } from "./measures/panning.ts";
 import { reference, referenceFleet } from "./measures/reference.ts";
@@ -26,6 +26,7 @@ const MEASURES: Record<string, Measure> = {
   import: importing,
   "import-real": importingReal,
   "import-long": importingLong,
+  "import-real-long": importingRealLong,
   traces,
   release,
   scale,
