@@ -1,4 +1,7 @@
-/** What the index knows of each airframe. An address that begins with ~ stands for a track, and is never new. */
+/**
+ * What the index knows of each airframe. An address that begins with ~ names a radar track, and never counts as a new
+ * airframe.
+ */
 import type { Database } from "../runtime/database.ts";
 import type { UseDatabase } from "./index_format.ts";
 
@@ -8,7 +11,7 @@ export interface Visit {
   number: number;
   firstUs: number;
   lastUs: number;
-  /** Also null until the flight's path has been indexed. */
+  /** Null without a callsign, and also until the flight's path has been indexed. */
   ident: string | null;
 }
 
@@ -22,7 +25,7 @@ export function firstFlightNumbers(db: Database, fromUs: number, toUs: number): 
 export class IndexedAirframes {
   constructor(private readonly use: UseDatabase) {}
 
-  /** As `firstFlightNumbers`. */
+  /** Gives what `firstFlightNumbers` does. */
   firstFlights(fromUs: number, toUs: number): number[] {
     return this.use((db) => firstFlightNumbers(db, fromUs, toUs));
   }
@@ -34,7 +37,7 @@ export class IndexedAirframes {
     return JSON.parse(this.use((db) => db.get<{ times: string }>(sql, fromUs, toUs)!.times));
   }
 
-  /** The oldest first. */
+  /** The airframe's flights, in the order in which they ended. */
   visitsOf(icaoHex: string): Visit[] {
     const sql = `SELECT number, first_us AS firstUs, last_us AS lastUs, ident FROM flights
                  WHERE icao_hex = ? ORDER BY last_us`;

@@ -11,7 +11,7 @@ import { decodeRecord } from "./record_codec.ts";
 import type { IndexedFlight } from "./search.ts";
 import { type FlightExtras } from "../protocol/history.ts";
 
-/** A day's files are replaced one after the other, and a read that falls in between finds that they do not fit. */
+/** A day's files are replaced one after the other. A read in between meets files that do not match, and is tried again. */
 const READ_TRIES = 3;
 
 export class NoSuchFlight extends Failure {}
@@ -39,7 +39,7 @@ export function placeOf({ key, summary }: IndexedFlight): FlightPlace {
   return { key, id: summary._id, firstUs: parseTime(summary.first_message) };
 }
 
-/** Whether two summaries are of the same version of a flight, in whichever form. */
+/** Whether two summaries are of the same version of a flight, whether each comes from a record or from the tables. */
 export function areOneVersion(one: FlightSummary, other: FlightSummary): boolean {
   const [a, b] = [one, other].map((summary) => JSON.stringify({ ...summary, detail: undefined }));
   return a === b || isDeepStrictEqual(JSON.parse(a), JSON.parse(b));
@@ -75,7 +75,10 @@ export class Archive {
     );
   }
 
-  /** As `find`, for a reader. Where the record is damaged, the tables stand in if they have the very same version. */
+  /**
+   * Reads the flight as `find` does. If its record is damaged, the tables stand in, provided that they have the same
+   * version.
+   */
   async recordOf(flight: IndexedFlight): Promise<FlightRecord | null> {
     const place = placeOf(flight);
     try {
@@ -92,7 +95,7 @@ export class Archive {
     }
   }
 
-  /** Null when the flight is in none of its forms. Throws `Unusable` when it is there and cannot be read. */
+  /** Null when the flight is in none of its forms. Throws `Unusable` when the flight is there and cannot be read. */
   async find({ key, id, firstUs }: FlightPlace): Promise<FoundFlight | null> {
     for (let tries = 1;; tries++) {
       const found = await this.recordAt(key);
@@ -108,7 +111,7 @@ export class Archive {
     }
   }
 
-  /** Only the record, and not the tables. */
+  /** Reads the record under this key, without looking in the tables. */
   async recordAt(key: string): Promise<(FoundFlight & { object: RecordObject }) | null> {
     const { objects } = this;
     const object = objects.getVersioned

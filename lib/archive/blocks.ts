@@ -18,7 +18,7 @@ import { COLUMN_NAMES, type ColumnName, type TextFilterName } from "./searched_v
 import type { Extent } from "./path.ts";
 import { packSummaries, selectRows } from "./summaries.ts";
 
-/** The span of a block's flights, by which a search skips it. */
+/** The span of a block's flights, by which a search can skip the block. */
 export interface BlockSpan {
   block: number;
   minFirstUs: number;
@@ -43,7 +43,7 @@ export interface SearchBlock extends Block {
   bundles(box: Box): Uint8Array[];
 }
 
-/** As `encodeTimes`, without reading the summaries. */
+/** Gives what `encodeTimes` does, without reading the summaries. */
 function timesOf(db: Database, block: number): Float64Array {
   const first = block * BLOCK_ROWS;
   const times = encodeTimes([]);
@@ -77,9 +77,10 @@ function rowsOf(db: Database, block: number): BlockRows {
 export function sealBlock(db: Database, block: number): void {
   const rows = rowsOf(db, block);
   const times = encodeTimes(rows);
-  const every = (offset: number): Float64Array =>
+  const timesUsAt = (offset: number): Float64Array =>
     times.filter((timeUs, at) => at % TIMES_PER_ROW === offset && !Number.isNaN(timeUs));
-  const span = [Math.min(...every(0)), Math.max(...every(0)), Math.max(...every(1))];
+  const [firstsUs, lastsUs] = [timesUsAt(0), timesUsAt(1)];
+  const span = [Math.min(...firstsUs), Math.max(...firstsUs), Math.max(...lastsUs)];
   db.run("INSERT INTO blocks VALUES (?, ?, ?, ?, 0)", block, ...span);
   db.run("INSERT INTO columns VALUES (?, 'times', ?)", block, new Uint8Array(times.buffer));
   completeBlock(db, block, rows);
@@ -95,7 +96,10 @@ export function completeBlock(db: Database, block: number, rows: BlockRows = row
   db.run("UPDATE blocks SET is_complete = 1 WHERE block = ?", block);
 }
 
-/** For a block in which a flight has changed in place. The columns that the change outdates are made again later. */
+/**
+ * Marks a block as incomplete after one of its flights has changed in place. The columns that the change outdates are
+ * made again later.
+ */
 export function reopenBlock(
   db: Database,
   block: number,
@@ -109,7 +113,10 @@ export function reopenBlock(
   );
 }
 
-/** Those with a flight that may overlap [fromUs, toUs]. The block with the newest flight comes first. */
+/**
+ * The spans of the sealed blocks with a flight that may overlap [fromUs, toUs]. The block with the newest flight comes
+ * first.
+ */
 export function sealedSpans(db: Database, fromUs = -Infinity, toUs = Infinity): BlockSpan[] {
   return db.all<BlockSpan>(
     `SELECT block, min_first_us AS minFirstUs, max_first_us AS maxFirstUs, max_last_us AS maxLastUs
@@ -130,7 +137,10 @@ export function hasFlightWithin(db: Database, block: number, fromUs: number, toU
   return db.get(sql, block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS, fromUs, toUs) !== undefined;
 }
 
-/** A column that an incomplete block lacks is made on the spot. Disposing of the block frees what was read of it. */
+/**
+ * A column that an incomplete block lacks is made on the spot. Disposing of the block frees the bytes that were read
+ * for the block.
+ */
 export function sealedBlock(db: Database, block: number): SearchBlock & Disposable {
   const held: Uint8Array[] = [];
   const read = (name: string): Uint8Array | undefined => {
@@ -185,7 +195,7 @@ export function openBlock(db: Database, block: number): SearchBlock {
   };
 }
 
-/** Numbers are never used twice, since sealed columns go on naming a removed flight. */
+/** The number for the next flight. Numbers are never used twice, since sealed columns go on naming a removed flight. */
 export function nextNumber(db: Database): number {
   return db.get<{ next: number }>(
     `SELECT 1 + max(coalesce((SELECT max(number) FROM flights), -1),

@@ -14,12 +14,12 @@ const TOTALS = z.object({
 });
 export type ReindexTotals = z.infer<typeof TOTALS>;
 
-/** How far a reindex has come. It is committed with the rows that it speaks of. */
+/** How far a reindex has come. The bookmark is committed together with the rows that it counts. */
 const BOOKMARK = z.object({
   location: z.string(),
-  /** The index's doubt when the reindex began. A later doubt may concern the objects that it has passed. */
+  /** The index's `doubt` token when the reindex began. A later doubt may concern objects that have been read already. */
   doubt: z.string().nullable(),
-  /** Rows from this number on were added after it began. */
+  /** Rows from this number on were added after the reindex began. */
   nextNumber: z.int(),
   /** Every object up to this key has been dealt with. */
   lastKey: z.string(),
@@ -27,7 +27,10 @@ const BOOKMARK = z.object({
 });
 export type Bookmark = z.infer<typeof BOOKMARK>;
 
-/** Undefined when there is none, or it belongs to another archive or an earlier doubt. */
+/**
+ * The saved bookmark. Undefined when none is saved, or when the saved one belongs to another archive or an earlier
+ * doubt.
+ */
 export function usableBookmark(
   text: string | null,
   location: string,

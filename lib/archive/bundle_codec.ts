@@ -28,7 +28,7 @@ const MAX_BUNDLE_BYTES = (MAX_BUNDLE_LEGS + 1) * (2 * MAX_NUMBERS_PER_POINT + 3)
 const SLICES = 16;
 /** A bundle begins with the four numbers of its origin, and two for the slices of each level axis. */
 const [ORIGIN_NUMBERS, HEAD_NUMBERS] = [4, 8];
-/** With this taken off, a length of up to 127 bytes takes one byte. */
+/** This is subtracted from a run's length, so that any length up to 127 bytes is stored in one byte. */
 const USUAL_RUN_BYTES = 64;
 /** A shape is a point's kind, and these bits. */
 const [KIND_BITS, HAS_ALTITUDE, HAS_MSL, HAS_SPEED] = [15, 16, 32, 64];
@@ -39,7 +39,7 @@ export interface Run {
   points: Path;
 }
 
-/** Collects a bundle's numbers as bytes, in room that is used again. */
+/** Collects a bundle's numbers as bytes, in a buffer that is used again for each bundle. */
 class NumberWriter {
   readonly bytes = new Uint8Array(MAX_BUNDLE_BYTES);
   length = 0;
@@ -53,7 +53,10 @@ class NumberWriter {
 
 const [bundleWriter, runWriter] = [new NumberWriter(), new NumberWriter()];
 
-/** How much longer a leg is than the one before. A leg that is far shorter says too little of the next. */
+/**
+ * A leg's duration divided by that of the leg before. The result is 0 where the leg before was too short to predict
+ * from.
+ */
 function paceOf(legMs: number, beforeMs: number): number {
   return beforeMs > 0 && legMs <= 16 * beforeMs ? legMs / beforeMs : 0;
 }
@@ -79,7 +82,7 @@ export function reachOf(runs: readonly Run[], ...fields: number[]): [number, num
 
 function encodePoints(out: NumberWriter, points: Path, origin: Path): void {
   let timeMs = origin[TIME_MS], x = origin[X], y = origin[Y], z = origin[Z];
-  // These are of the leg before.
+  // `beforeMs` and the steps describe the leg before the one in hand.
   let beforeMs = 0, stepX = 0, stepY = 0, stepZ = 0, stepFt = 0;
   let lastShape = FIRST_SHAPE, altitudeFt = 0, aboveAltitudeFt = 0, speedKt = 0;
   for (let at = 0; at < points.length; at += POINT_WIDTH) {
@@ -89,13 +92,25 @@ function encodePoints(out: NumberWriter, points: Path, origin: Path): void {
     const legMs = points[at + TIME_MS] - timeMs;
     const pace = paceOf(legMs, beforeMs);
     out.push(2 * (legMs - beforeMs) + Number(shape !== lastShape));
-    if (shape !== lastShape) out.push(lastShape = shape);
-    out.push(-Math.floor(stepX * pace) + (stepX = (points[at + X] - x) / GRID_M));
-    out.push(-Math.floor(stepY * pace) + (stepY = (points[at + Y] - y) / GRID_M));
-    out.push(-Math.floor(stepZ * pace) + (stepZ = (points[at + Z] - z) / GRID_M));
-    timeMs = points[at + TIME_MS], x = points[at + X], y = points[at + Y], z = points[at + Z];
+    if (shape !== lastShape) out.push(shape);
+    lastShape = shape;
+    const expectedX = Math.floor(stepX * pace);
+    const expectedY = Math.floor(stepY * pace);
+    const expectedZ = Math.floor(stepZ * pace);
+    stepX = (points[at + X] - x) / GRID_M;
+    stepY = (points[at + Y] - y) / GRID_M;
+    stepZ = (points[at + Z] - z) / GRID_M;
+    out.push(stepX - expectedX);
+    out.push(stepY - expectedY);
+    out.push(stepZ - expectedZ);
+    timeMs = points[at + TIME_MS];
+    x = points[at + X];
+    y = points[at + Y];
+    z = points[at + Z];
     if (shape & HAS_ALTITUDE) {
-      out.push(-Math.floor(stepFt * pace) + (stepFt = points[at + ALTITUDE_FT] - altitudeFt));
+      const expectedFt = Math.floor(stepFt * pace);
+      stepFt = points[at + ALTITUDE_FT] - altitudeFt;
+      out.push(stepFt - expectedFt);
       altitudeFt = points[at + ALTITUDE_FT];
     }
     if (shape & HAS_MSL) {
@@ -145,7 +160,7 @@ export function encodeBundle(runs: readonly Run[]): Uint8Array {
   return bundle;
 }
 
-/** Throws `SyntaxError`, as damaged JSON in the index does. */
+/** Throws `SyntaxError` for a wrong checksum. The index takes that error for damage, as it does from JSON.parse. */
 export function checkBundle(bundle: Uint8Array): void {
   const stated = bundle[0] + bundle[1] * 2 ** 8 + bundle[2] * 2 ** 16 + bundle[3] * 2 ** 24;
   if (stated !== crc32(bundle.subarray(CHECKSUM_BYTES))) {
@@ -196,13 +211,16 @@ export class BundleReader {
     }
   }
 
-  /** Fills `#numbers` from the bytes up to `end`, with `maxCount` at most. Returns where it stopped. */
+  /**
+   * Fills `#numbers` from the bytes up to `end`, with `maxCount` at most. Returns the offset of the first byte not
+   * read.
+   */
   #readNumbers(bytes: Uint8Array, at: number, end: number, maxCount: number): number {
     const numbers = this.#numbers;
     let count = 0;
     while (at < end && count < maxCount) {
       let byte = bytes[at++];
-      // Nearly every number has one or two bytes, which integers take far sooner, and without a branch.
+      // Nearly every number has one or two bytes. Those are read with integer arithmetic, which is far faster.
       const hasSecond = byte >> 7, second = bytes[at - 1 + hasSecond] & -hasSecond;
       if (second < 128) {
         const zigzag = byte & 127 | second << 7;

@@ -1,6 +1,7 @@
 /**
  * The index's table of paths. Invariant: each leg of an indexed flight is in exactly one bundle of the flight's block.
- * A new flight's bundles are its own, and are loose. Once the block is full, they are sorted in with the others by place.
+ * A new flight's bundles hold that flight alone, and are called loose. Once the block is full, the legs of its loose
+ * bundles are sorted by place into shared bundles.
  */
 import type { Database } from "../runtime/database.ts";
 import { checkBundle, type Run, runsIn } from "./bundle_codec.ts";
@@ -25,7 +26,7 @@ export function addLoosePath(db: Database, number: number, path: Path): void {
   insert(db, Math.floor(number / BLOCK_ROWS), number, [{ row: number % BLOCK_ROWS, points: path }]);
 }
 
-/** A path that is no longer loose stays, and searches pass over its row. */
+/** Legs that are in shared bundles already stay there, and searches pass over their row. */
 export function removeLoosePath(db: Database, number: number): void {
   db.run("DELETE FROM bundles WHERE block = ? AND loose_number = ?", Math.floor(number / BLOCK_ROWS), number);
 }

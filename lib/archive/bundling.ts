@@ -11,12 +11,12 @@ const { hasLeg, POINT_WIDTH } = fromPath;
 const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT } = fromPath.Point;
 
 /**
- * A bundle may have more legs than usual while it has no more than a few of each flight, as along an airway. Cutting it
- * would store most points twice, and a search there has to look at each of those flights anyway.
+ * A bundle may have more legs than usual while it has no more than a few of each flight, as along an airway. Cutting
+ * such a bundle would store most points twice, and a search there has to look at each of those flights anyway.
  */
 const [USUAL_BUNDLE_LEGS, LEGS_PER_FLIGHT] = [1_024, 5];
 
-/** The least and the greatest time, X, Y, Z and height, by turns. */
+/** Ten numbers: the least and then the greatest value of each of time, X, Y, Z and height. */
 export type Box = number[];
 export const EVERYWHERE: Box = Array.from({ length: 10 }, (_, at) => at % 2 === 0 ? -Infinity : Infinity);
 
@@ -27,6 +27,7 @@ export interface Bundle {
   bytes: Uint8Array;
 }
 
+/** Whether the two boxes have a point in common. */
 export function overlap(box: Box, wanted: Box): boolean {
   return box.every((value, at) => at % 2 === 0 ? value <= wanted[at + 1] : value >= wanted[at - 1]);
 }
@@ -60,7 +61,7 @@ class Legs {
     }
   }
 
-  /** `legs` must be in order. */
+  /** Whether the legs need more than one bundle. `legs` must be in ascending order. */
   areTooMany(legs: number[]): boolean {
     if (legs.length <= USUAL_BUNDLE_LEGS) return false;
     const rowOf = (at: number): number => this.#rows[legs[at] / POINT_WIDTH];
@@ -71,8 +72,8 @@ class Legs {
 
   /** Cuts the legs in two across the axis on which they are spread most. Each part keeps their order. */
   halvesOf(legs: number[]): number[][] {
-    const [{ axis, mean }] = [X, Y, Z].map((axis) => ({ axis, ...this.#spreadOf(legs, axis) }))
-      .sort((one, other) => other.spread - one.spread);
+    const spreads = [X, Y, Z].map((axis) => ({ axis, ...this.#spreadOf(legs, axis) }));
+    const { axis, mean } = spreads.sort((one, other) => other.spread - one.spread)[0];
     const halves: number[][] = [[], []];
     for (let at = 0; at < legs.length; at++) {
       halves[Number(this.#middleOf(legs[at], axis) > mean)].push(legs[at]);
@@ -81,7 +82,7 @@ class Legs {
     return areApart ? halves : [legs.slice(0, legs.length >> 1), legs.slice(legs.length >> 1)];
   }
 
-  /** Consecutive legs share their points. */
+  /** Joins consecutive legs into runs, in which the end of one leg is the start of the next. */
   runsOf(legs: number[]): Run[] {
     const runs: Run[] = [];
     for (let at = 0; at < legs.length; at++) {
@@ -110,7 +111,7 @@ class Legs {
   }
 }
 
-/** A run may be a flight's whole path, gaps included. */
+/** Sorts the runs' legs into bundles. A run may be a flight's whole path, with its gaps. */
 export function bundlesOf(runs: readonly Run[]): Bundle[] {
   const legs = new Legs(runs);
   const bundles: Bundle[] = [];

@@ -78,7 +78,7 @@ export function encodeColumn(name: ColumnName, rows: BlockRows): Uint8Array {
   return column;
 }
 
-/** A column in which most rows are alike is compressed. Any other is read sooner as it is. */
+/** A column in which most rows are alike is compressed. Any other column is stored plain, which is faster to read. */
 export function storedColumn(column: Uint8Array): Uint8Array {
   return column.length < 2 * CODES_BYTES ? compressed(column) : column;
 }
@@ -98,7 +98,7 @@ export function firstValuesOf(column: Uint8Array): (row: number) => string {
 /** One filter of a search. */
 export class ColumnMatcher {
   readonly #pattern: Uint8Array;
-  /** Its longest part without a wildcard. */
+  /** The pattern's longest part without a wildcard. */
   readonly #literal: Uint8Array;
   readonly #isWanted = new Uint8Array(BLOCK_ROWS + 1);
   readonly #entryFits = new Uint8Array(BLOCK_ROWS + 1);

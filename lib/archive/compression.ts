@@ -9,7 +9,7 @@ export function compressed(data: Uint8Array | string): Uint8Array {
   return zstdCompressSync(data, ZSTD);
 }
 
-/** Throws `SyntaxError` for damage, as damaged JSON in the index does. */
+/** Throws `SyntaxError` for damaged bytes. The index takes that error for damage, as it does from JSON.parse. */
 export function decompressed(data: Uint8Array): Uint8Array {
   try {
     const bytes = zstdDecompressSync(data);
@@ -17,6 +17,6 @@ export function decompressed(data: Uint8Array): Uint8Array {
     release(bytes);
     return own;
   } catch (cause) {
-    throw new SyntaxError(`a part of it cannot be unpacked: ${messageOf(cause)}`, { cause });
+    throw new SyntaxError(`a part of the index cannot be unpacked: ${messageOf(cause)}`, { cause });
   }
 }

@@ -22,12 +22,12 @@ export class IndexedDays {
     return this.use((db) => db.get<IndexedDay>("SELECT change FROM days WHERE day = ?", day)?.change);
   }
 
-  /** For a day that has tables, whether or not the index has a flight of it. */
+  /** Lists a day that has tables, whether or not the index has a flight of that day. */
   add(day: number): void {
     this.use((db) => db.run("INSERT OR IGNORE INTO days VALUES (?, 0, NULL)", day));
   }
 
-  /** Has compaction look at the day again. */
+  /** Counts a change to the day, so that compaction looks at the day again. */
   noteChange(day: number): void {
     this.use((db) => db.run("UPDATE days SET change = change + 1 WHERE day = ?", day));
   }
@@ -36,7 +36,7 @@ export class IndexedDays {
     this.use((db) => db.run("UPDATE days SET survey = ? WHERE day = ?", survey, day));
   }
 
-  /** For when the archive may have changed without the index. */
+  /** Makes compaction survey every day again, since the archive may have changed without the index. */
   forgetSurveys(): void {
     this.use((db) => db.run("UPDATE days SET survey = NULL"));
   }

@@ -27,7 +27,7 @@ export interface Digest {
 export interface DigestedFlight extends Peaks {
   number: number;
   firstUs: number;
-  /** A small number that stands for its address. */
+  /** A small number that stands for the aircraft's address. */
   airframe: number;
   summary: FlightSummary;
 }
@@ -42,7 +42,7 @@ export interface Word {
 export class IndexedDigests {
   constructor(private readonly use: UseDatabase) {}
 
-  /** The latest first. */
+  /** The hours whose digests are out of date, the latest first. */
   staleHours(fromHour = -Infinity, toHour = Infinity): number[] {
     const sql = "SELECT hour FROM stale_hours WHERE hour BETWEEN ? AND ? ORDER BY hour DESC";
     return this.use((db) => db.all<{ hour: number }>(sql, fromHour, toHour)).map(({ hour }) => hour);
@@ -65,23 +65,26 @@ export class IndexedDigests {
     });
   }
 
-  /** Within the transaction that read the hour's flights. `digests` has every topic, and null where one has nothing. */
+  /** Call this in the transaction that read the hour's flights. `digests` has every topic, with null for an empty one. */
   replace(hour: number, digests: Iterable<[topic: string, values: Int32Array | null]>): void {
     this.use((db) => {
       for (const [topic, values] of digests) {
-        if (!values) db.run("DELETE FROM digests WHERE topic = ? AND hour = ?", topic, hour);
-        else {db.run(
+        if (values) {
+          db.run(
             "INSERT OR REPLACE INTO digests VALUES (?, ?, ?)",
             topic,
             hour,
             new Uint8Array(values.buffer),
-          );}
+          );
+        } else {
+          db.run("DELETE FROM digests WHERE topic = ? AND hour = ?", topic, hour);
+        }
       }
       db.run("DELETE FROM stale_hours WHERE hour = ?", hour);
     });
   }
 
-  /** The earliest first. The digests share one buffer, which the caller may free. */
+  /** Reads up to `limit` digests, the earliest first. The digests share one buffer, which the caller may free. */
   read(topic: string, fromHour: number, toHour: number, limit: number): Digest[] {
     // One row for many digests takes a fraction of the time that a row for each would.
     const sql = `SELECT json_group_array(hour) AS hours, json_group_array(length(data)) AS sizes,
@@ -92,13 +95,15 @@ export class IndexedDigests {
     );
     const lengths = (JSON.parse(sizes) as number[]).map((size) => size / Int32Array.BYTES_PER_ELEMENT);
     const all = new Int32Array(bytes?.buffer ?? []);
-    let start = 0;
-    return (JSON.parse(hours) as number[]).map((hour, at) => (
-      { hour, values: all.subarray(start, start += lengths[at]) }
-    ));
+    let end = 0;
+    return (JSON.parse(hours) as number[]).map((hour, at) => {
+      const start = end;
+      end += lengths[at];
+      return { hour, values: all.subarray(start, end) };
+    });
   }
 
-  /** The word's number, which it gets now if it has none. */
+  /** The word's number. A new word is given the next free number. */
   numberOf(kind: string, text: string, label: string | null = null): number {
     return this.use((db) => {
       const known = db.get<Word>("SELECT number, label FROM words WHERE kind = ? AND text = ?", kind, text);

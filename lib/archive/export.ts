@@ -53,7 +53,10 @@ export function exportFlight(record: FlightRecord, format: ExportFormat): Export
 /** Longitude, latitude, and metres when the flight has any altitude. */
 type Point = [number, number, ...number[]];
 
-/** Every point gets an altitude or none does: a gap takes the one before it, or else the first. */
+/**
+ * Every point gets an altitude, or none does. A position without one takes the altitude before, or else the first
+ * known.
+ */
 function pointsOf(positions: readonly Position[], feetOf: (position: Position) => number | null): Point[] {
   let altitudeFt = positions.map(feetOf).find((feet) => feet !== null) ?? null;
   return positions.map((position) => {
@@ -97,7 +100,7 @@ function geometryOf(points: Point[]): { type: string; coordinates: Point | Point
     : { type: "MultiLineString", coordinates: lines };
 }
 
-/** Flat, because map programs show properties as a table. */
+/** The flight's facts as a flat object, because map programs show properties as a table. */
 function factsOf(record: FlightRecord): Record<string, string | number | null> {
   const { aircraft, ...flight } = summaryOf(record);
   const { squawk_changes = [], advisories = [], reception = [] } = flight;

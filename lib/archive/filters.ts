@@ -1,6 +1,6 @@
 /** The filters on a flight's summary, and how they are read from what a user types. */
 import { z } from "zod";
-import { parseTime, US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
+import { parseTime, US_PER_MINUTE, US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import type { Zone } from "../protocol/zone.ts";
 import { yesOrNo } from "../runtime/settings/kinds.ts";
 import { FLAG_FILTERS, TEXT_FILTER_NAMES, TEXT_FILTERS, type TextFilterName } from "./searched_values.ts";
@@ -9,7 +9,7 @@ export { comparable, TEXT_FILTER_NAMES, TEXT_FILTERS, type TextFilterName } from
 
 const MAX_PATTERN_LENGTH = 100;
 
-/** A flight must fit all that are given. Text ignores case, and `*` is a wildcard. */
+/** A flight must fit every filter that is given. Text ignores case, and `*` is a wildcard. */
 export interface FlightFilters extends Partial<Record<TextFilterName, string>> {
   /** In microseconds: the flight overlaps [from, to]. */
   from?: number;
@@ -36,10 +36,11 @@ export function optionalField<Value>(
 
 /** A day or a time as it was typed. */
 export interface TypedTime {
-  /** As if in UTC, unless the text has an offset. */
+  /** The time, read as UTC unless the text has an offset. */
   timeUs: number;
+  /** Whether the text names its offset from UTC, as "Z" or "+01:00" does. */
   hasOffset: boolean;
-  /** The day, minute or second that the text names. 1 when the text has a fraction. */
+  /** The length of the day, minute or second that the text names, or 1 when the text has a fraction of a second. */
   lastsUs: number;
 }
 
@@ -49,7 +50,8 @@ const TIME_FORM =
 export const typedTime: z.ZodType<TypedTime, string> = z.string().transform((typed, context) => {
   const { minute, second, fraction, offset } = TIME_FORM.exec(typed)?.groups ?? {};
   const timeUs = parseTime(minute ? typed : `${typed}T00:00Z`);
-  const lastsUs = fraction ? 1 : (second ? 1 : minute ? 60 : 86_400) * US_PER_SECOND;
+  const lastsSeconds = second ? 1 : minute ? 60 : 86_400;
+  const lastsUs = fraction ? 1 : lastsSeconds * US_PER_SECOND;
   if (!Number.isNaN(timeUs)) return { timeUs, hasOffset: offset !== undefined, lastsUs };
   const message = `must be a day (2026-03-01) or a time (2026-03-01T12:00:00Z), not "${typed}"`;
   context.addIssue({ code: "custom", message });
@@ -67,12 +69,15 @@ export function startUsOf({ timeUs, hasOffset }: TypedTime, zone?: Zone): number
 }
 
 /**
- * The last microsecond of what was typed. Of flights, a time is its second, so that "up to 12:00:05" has a flight that is
- * shown as 12:00:05. Of moments, 12:00 is that whole minute and 12:00:05 an instant, since an aircraft flies 250 m in a second.
+ * The last microsecond of what was typed. A day always counts in full. In a search for flights, a time stands for one
+ * second, so that "up to 12:00:05" has a flight that is shown as 12:00:05. In a search for moments (`isOfMoments`),
+ * 12:00 is that whole minute and 12:00:05 is an instant, since an aircraft flies 250 m in a second.
  */
 export function endUsOf({ timeUs, hasOffset, lastsUs }: TypedTime, zone?: Zone, isOfMoments = false): number {
-  const [namedUs, meantUs] = isOfMoments ? [US_PER_SECOND, 1] : [60 * US_PER_SECOND, US_PER_SECOND];
-  const lastUs = timeUs + (lastsUs === namedUs ? meantUs : lastsUs) - 1;
+  let lengthUs = lastsUs;
+  if (isOfMoments && lastsUs === US_PER_SECOND) lengthUs = 1;
+  if (!isOfMoments && lastsUs === US_PER_MINUTE) lengthUs = US_PER_SECOND;
+  const lastUs = timeUs + lengthUs - 1;
   return zone && !hasOffset ? inZoneUs(lastUs, zone, "later") : lastUs;
 }
 

@@ -4,7 +4,7 @@ import type { Database, DatabaseFormat } from "../runtime/database.ts";
 export type UseDatabase = <Result>(work: (db: Database) => Result) => Result;
 
 /**
- * A flight whose track changes is removed, and added under a new number. Adding one
+ * A flight whose track changes is removed, and added under a new number. Adding a flight
  * touches a page each of `flights` and `bundles` with their indexes, `fresh`, `days`, and `ids`, which holds flight and
  * segment IDs. Triggers keep each airframe's first flight, and note the hours whose digests a change outdates.
  */
@@ -21,7 +21,8 @@ export const INDEX_FORMAT: DatabaseFormat = {
      CREATE TABLE blocks (block INTEGER PRIMARY KEY, min_first_us REAL, max_first_us REAL, max_last_us REAL);
      CREATE TABLE columns (block INTEGER NOT NULL, name TEXT NOT NULL, data BLOB NOT NULL,
        PRIMARY KEY (name, block));`,
-    // An index without a flight is new, and may have a whole archive before it.
+    // The row in `doubt` says that the index may lack flights. An index without a flight is new, and the archive may
+    // not be.
     `CREATE TABLE doubt (only INTEGER PRIMARY KEY CHECK (only = 1), token TEXT NOT NULL);
      INSERT INTO doubt SELECT 1, hex(randomblob(8)) WHERE NOT EXISTS (SELECT 1 FROM flights);`,
     "CREATE TABLE bookmark (only INTEGER PRIMARY KEY CHECK (only = 1), text TEXT NOT NULL)",

@@ -13,17 +13,17 @@ const INCOMPLETE_INDEX = "Searches may miss flights until the index has been mad
 
 /** The other archivers of a fleet, which write to the same archive and keep indexes of their own. */
 export interface OtherWriters {
-  /** One of them is active, so catching up with it would never end. */
+  /** One of those archivers is writing now, so a rebuild of this index would never catch up. */
   readonly areActive: boolean;
   /** Why this index may lack their flights although it has no doubt yet, or null. */
   readonly warning: string | null;
-  /** Tells them that this archiver writes, and raises the index's doubt if one of them has written since. */
+  /** Tells those archivers that this one writes. If one of them has written since, this index is marked as in doubt. */
   announceWrite(): Promise<void>;
 }
 
 /**
- * Rebuilds a role's index whenever the index may lack flights, and says so in the status meanwhile. It also adds the
- * paths that the index lacks.
+ * Rebuilds a role's index whenever the index may lack flights, and says so in the status meanwhile. The keeper also
+ * adds the paths that the index lacks.
  */
 export class IndexKeeper {
   others: OtherWriters | null = null;

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { SharedState } from "../state/shared_state.ts";
 import type { FlightIndex } from "./flight_index.ts";
 
-/** Names the index whose owner wrote last, or last made sure of it. Every other index may lack flights. */
+/** Holds the name of the process that last announced a write. The index of any other process may lack flights. */
 const INDEXED_BY_KEY = "archive:indexed_by";
 
 interface Owner {
@@ -14,7 +14,10 @@ function nameOf({ node, dataDir }: Owner): string {
   return `${node}:${resolve(dataDir)}`;
 }
 
-/** For an owner that will not write, and so must not make the others doubt their indexes. */
+/**
+ * Raises the index's doubt if another process wrote last. A reader calls this, since the call leaves other indexes
+ * alone.
+ */
 export async function doubtUnlessLastWriter(
   state: SharedState,
   index: FlightIndex,
@@ -37,7 +40,8 @@ export async function becomeLastWriter(
   while (true) {
     const holder = await state.get(INDEXED_BY_KEY);
     if (holder === self) return holder;
-    // Before the change, so that a crash cannot forget the doubt. After it, for a rebuild that began in between.
+    // The doubt is raised before the change, so that a crash cannot lose the doubt, and again after the change, in case
+    // a rebuild began in between.
     if (holder !== null) index.raiseDoubt();
     if (!await state.compareAndSet(INDEXED_BY_KEY, holder, self)) continue;
     if (holder !== null) index.raiseDoubt();

@@ -20,7 +20,7 @@ function keyOf({ icaoHex, atUs }: Mark): string {
   return `${NOTES_PREFIX}${formatTime(atUs).slice(0, 10).replaceAll("-", "/")}/${icaoHex}_${atUs}.json.gz`;
 }
 
-/** The archive has the mark before the index does. */
+/** Writes the mark to the archive, and only then to the index. */
 export async function storeMark(objects: ObjectStore, notes: IndexedNotes, mark: Mark): Promise<void> {
   const { icaoHex, starred, note } = mark;
   const subject = icaoHex.startsWith(STATION_PREFIX)
@@ -47,7 +47,10 @@ function decodeRemark(bytes: Uint8Array): Remark {
   return remark;
 }
 
-/** Brings the index's marks into line with the archive's. `onFault` hears of an object that cannot be read, or throws. */
+/**
+ * Brings the index's marks into line with the archive's. `onFault` is called for an object that cannot be read, and may
+ * throw.
+ */
 export async function reindexNotes(
   reader: PatientReader,
   notes: IndexedNotes,
@@ -71,6 +74,7 @@ export async function reindexNotes(
   });
   const now = byKey();
   for (const [key, mark] of stored) {
+    // A user's change during the reading is newer than what was read.
     const wasWrittenMeanwhile = !isDeepStrictEqual(now.get(key), before.get(key));
     if (!wasWrittenMeanwhile && !isDeepStrictEqual(now.get(key), mark)) notes.put(mark);
   }

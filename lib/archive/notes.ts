@@ -10,14 +10,14 @@ import { dayOf } from "../tables/layout.ts";
 import type { UseDatabase } from "./index_format.ts";
 
 export interface Mark extends Remark {
-  /** Or, in a mark of a change to a station, what `stationSubject` gives. */
+  /** The aircraft's address. A mark of a change to a station has what `stationSubject` gives instead. */
   icaoHex: string;
   atUs: number;
 }
 
 export const STATION_PREFIX = "station-";
 
-/** Stands for a station where a mark has an address. Any name gives a text that a file's name can hold. */
+/** What stands in place of the address in a station's mark. The name is written in hex, so that it is safe in a key. */
 export function stationSubject(name: string): string {
   return STATION_PREFIX + new TextEncoder().encode(name).toHex();
 }
@@ -45,7 +45,7 @@ export class IndexedNotes {
     return this.#select(SELECT);
   }
 
-  /** The oldest first. */
+  /** The marks that lie within the flight, the oldest first. */
   marksOf({ aircraft, first_message, last_message }: FlightSummary): Mark[] {
     const span = [parseTime(first_message), parseTime(last_message)];
     return this.#select(
@@ -63,13 +63,13 @@ export class IndexedNotes {
     );
   }
 
-  /** The flight with its star and its note, where it has them. */
+  /** The flight with its star and its note, if the flight has either. */
   annotated<Flight extends FlightSummary>(flight: Flight): Flight & FlightExtras {
     const { starred, note } = remarkOf(this.marksOf(flight));
     return starred || note ? { ...flight, ...starred && { starred }, ...note && { note } } : flight;
   }
 
-  /** A mark that says nothing is removed. */
+  /** Stores the mark, or removes the mark when it has neither a star nor a note. */
   put({ icaoHex, atUs, starred, note }: Mark): void {
     this.use((db) =>
       db.transaction(() => {

@@ -1,4 +1,4 @@
-/** The records that a flight can set. No single wrong point of its path can set one. Pure. */
+/** A flight's greatest range, height and speed, and its least height. A single wrong point of the path sets none. Pure. */
 import { type FlightSummary, isVehicleOrObstacle } from "../protocol/flight.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { EARTH_RADIUS_M, vectorOf } from "../protocol/sphere.ts";
@@ -10,12 +10,12 @@ export type Peaks = Record<RecordName, number | null>;
 
 /** A point that lies no further than this beyond what its neighbours lead to expect is believed as it is. */
 const [SLACK_FT, SLACK_M] = [150, 1_000];
-/** A path is this exact. */
+/** A position in a path can be this far from the true one. */
 const ROUNDING_M = 100;
-/** No signal carries further, so the station's position was wrong. */
+/** No signal carries further than this. A greater range means that the station's position was wrong. */
 const MAX_RANGE_M = 1_500_000;
 const SPEED_OVER_MS = 20_000;
-/** A path that is faster has the wrong times, as that of a recording without any can. */
+/** A faster path has wrong times, as can happen when a recording has no times of its own. */
 const MAX_PATH_SPEED_KT = 800;
 
 /** The stretches of a path without a gap, as the offsets of those points that `isWanted` accepts. */
@@ -29,8 +29,9 @@ function runsOf(path: Path, isWanted: (at: number) => boolean): number[][] {
 }
 
 /**
- * The greatest value that a neighbour bears out, or -Infinity. A point counts in full if a neighbour is nearly as great,
- * or if the two points on one side of it lead there. Otherwise it counts as its greater neighbour.
+ * The greatest value that a neighbour bears out, or -Infinity. A point counts in full if a neighbour is nearly as
+ * great, or if the trend of the two points on one side leads there. Otherwise the point counts with its greater
+ * neighbour's value.
  */
 function greatestBorneOut(path: Path, valueAt: (at: number) => number, slack: number): number {
   let greatest = -Infinity;
@@ -41,7 +42,7 @@ function greatestBorneOut(path: Path, valueAt: (at: number) => number, slack: nu
       if (value <= greatest) return;
       for (const [near, far] of [[index - 1, index - 2], [index + 1, index + 2]]) {
         if (values[near] === undefined) continue;
-        // A leg says little of one that is far longer.
+        // A trend is not extended to more than four times the leg that showed the trend.
         const pace = Math.min(4, (timeMs(index) - timeMs(near)) / (timeMs(near) - timeMs(far)));
         const expected = values[near] + Math.max(0, (values[near] - values[far]) * pace || 0);
         greatest = Math.max(greatest, value <= expected + slack ? value : values[near]);
@@ -51,7 +52,7 @@ function greatestBorneOut(path: Path, valueAt: (at: number) => number, slack: nu
   return greatest;
 }
 
-/** The least speed of three stretches in a row, since a wrong point changes the speed of two. */
+/** The greatest speed that held for three stretches in a row. A wrong point changes the speed of only two. */
 function pathSpeedKt(path: Path): number {
   let greatestKt = -Infinity;
   // MLAT is too coarse and too late for a speed.
@@ -78,7 +79,10 @@ function pathRangeM(path: Path, station: Coordinates): number {
   return greatestBorneOut(path, rangeM, SLACK_M);
 }
 
-/** The path has every station's positions, so the path only limits the range that a station has noted. */
+/**
+ * The greatest range that a station noted. The path mixes every station's positions, so it serves only as an upper
+ * limit.
+ */
 function farthestM({ reception = [] }: FlightSummary, path: Path): number {
   return Math.max(...reception.map(({ station, max_range_m: rangeM }) => {
     if (!station || rangeM === undefined || rangeM > MAX_RANGE_M) return -Infinity;
@@ -89,6 +93,7 @@ function farthestM({ reception = [] }: FlightSummary, path: Path): number {
 
 /** `highest` is barometric. `lowest` is in the air, and above sea level where that is known. */
 export function peaksOf(summary: FlightSummary, path: Path): Peaks {
+  // Adding 0 turns -0 into 0.
   const known = (value: number): number | null => Number.isFinite(value) ? Math.round(value) + 0 : null;
   const flies = !isVehicleOrObstacle(summary.aircraft);
   const depthFt = (at: number): number =>

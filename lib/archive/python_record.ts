@@ -2,7 +2,7 @@
 import { type Fields, isFields } from "../protocol/json.ts";
 import { parseSourceTag } from "../protocol/source_tag.ts";
 
-/** Its later keys hold only the flight's ID, and so do not tell the aircraft. */
+/** That program's later keys hold only the flight's ID, and so do not name the aircraft. */
 export const KEY_WITHOUT_AIRCRAFT = /\/[0-9a-f-]{36}\.json\.gz$/i;
 
 /** A record's fields as we spell them. What is malformed is left as it is, for the schema to name. */

@@ -26,7 +26,7 @@ export function cursorAfter({ key, tieBreak }: Rank): string {
   return `${key}_${tieBreak}`;
 }
 
-/** The first `count` of the matches that are added. */
+/** Keeps the `count` best-ranked of the matches that are added. */
 export class Best<Match extends Rank> {
   readonly #matches: Match[] = [];
   /** No match from this rank on can be among the first. */
@@ -39,9 +39,11 @@ export class Best<Match extends Rank> {
   }
 
   add(match: Match): void {
-    if (this.#matches.push(match) >= 2 * this.count) this.inOrder();
+    this.#matches.push(match);
+    if (this.#matches.length >= 2 * this.count) this.inOrder();
   }
 
+  /** Sorts the matches, drops those beyond `count`, and raises `bar` to the last that is kept. */
   inOrder(): Match[] {
     this.#matches.sort((one, other) => compare(one.key, one.tieBreak, other)).splice(this.count);
     this.bar = this.#matches[this.count - 1] ?? this.bar;
@@ -55,14 +57,17 @@ export interface RankedPage<Match> {
   /** The matches before the page. */
   offset: number;
   next: string | null;
-  /** Blank when the page before is the first, and null when this one is. */
+  /** The cursor of the page before: blank when that page is the first, and null when this page is the first. */
   previous: string | null;
 }
 
 /** The page of matches that follows a cursor, with the count of all matches. */
 export class Ranking<Match extends Rank> {
   readonly cursor: Rank;
-  /** Each has one match more than a page, which shows that another page lies beyond. */
+  /**
+   * The matches after the cursor. Both lists keep one match more than a page, which shows that another page lies
+   * beyond.
+   */
   readonly after: Best<Match>;
   /** The matches up to the cursor, with their ranks negated, so that the last comes first. */
   readonly #before: Best<Rank>;

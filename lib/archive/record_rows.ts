@@ -4,7 +4,7 @@ import { Unusable } from "../base/errors.ts";
 import { sha256Hex } from "../base/hash.ts";
 import { type FlightRecord, type FlightSummary, summaryOf } from "../protocol/flight.ts";
 import { POSITIONS, READINGS, VELOCITIES } from "../protocol/series.ts";
-import { Expected, PointScanner } from "../tables/point_scanner.ts";
+import { ExpectedBytes, PointScanner } from "../tables/point_scanner.ts";
 import { rowsOf } from "../tables/rows.ts";
 import { type RecordRows, type TabledFlight, tabledFlightOf } from "../tables/tabled_flight.ts";
 import { decodeRecord, plainJsonOf } from "./record_codec.ts";
@@ -17,7 +17,7 @@ const [BEGIN_POSITIONS, BEGIN_VELOCITIES, BEGIN_READINGS, BEGIN_PATH, END_PATH, 
   ',"flight_path":{"type":"Feature","properties":{},"geometry":{"type":"LineString","coordinates":[',
   "]}}",
   "}",
-].map((text) => new Expected(text));
+].map((text) => new ExpectedBytes(text));
 const QUOTE = 0x22;
 const LARGE_BYTES = 256 * 1024;
 
@@ -51,7 +51,7 @@ export function scanRecord(json: Uint8Array): RecordRows | null {
   return summary ? { summary, positions, velocities, readings } : null;
 }
 
-/** Null when the positions that follow are not the record's own, but those of an object within it. */
+/** Reads the summary from the start of a record. Null when the "positions" that were found belong to a nested object. */
 function summaryIn(opening: Uint8Array): FlightSummary | null {
   try {
     const record = decodeRecord(Buffer.concat([opening, END_RECORD.bytes]));
@@ -66,7 +66,8 @@ function summaryIn(opening: Uint8Array): FlightSummary | null {
 export function rowsOfObject(object: Uint8Array): RecordRows {
   const json = plainJsonOf(object);
   const rows = scanRecord(json) ?? rowsOfRecord(decodeRecord(json));
-  // Freed at once, the JSON of many flights does not pile up for the collector. A small buffer may be shared with others.
+  // Freeing the JSON at once keeps that of many flights from piling up. A small buffer may be shared, and is left
+  // alone.
   if (json !== object && json.length > LARGE_BYTES) (json.buffer as ArrayBuffer).transfer(0);
   return rows;
 }

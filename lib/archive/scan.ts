@@ -28,7 +28,7 @@ export interface Scan {
   visit(block: SearchBlock, fits: Uint8Array, times: Float64Array): void;
 }
 
-/** A filter that asks whether a flight is on a list, if that filter is given. */
+/** A filter that asks whether a flight is on a list. The result is empty when that filter is not given. */
 function listFilter(
   isWanted: boolean | undefined,
   numbers: () => number[],
@@ -37,7 +37,10 @@ function listFilter(
   return [{ isWanted, byBlock: Map.groupBy(numbers(), (number) => Math.floor(number / BLOCK_ROWS)) }];
 }
 
-/** Works in slices, so that the process stays responsive. */
+/**
+ * Calls `visit` for each block that has a fitting flight. The scan works in slices, so that the process stays
+ * responsive.
+ */
 export async function scanBlocks(db: Database, { filters, skips, others, visit }: Scan): Promise<void> {
   const { from: fromUs = -Infinity, to: toUs = Infinity } = filters;
   const matchers = COLUMN_NAMES.flatMap((name) =>
@@ -49,6 +52,7 @@ export async function scanBlocks(db: Database, { filters, skips, others, visit }
     ...listFilter(filters.starred, () => [...starredNumbers(db), ...others?.starred ?? []]),
     ...listFilter(filters.first_seen, firsts),
   ];
+  // With `began`, a flight's first time must lie in the period. Otherwise its last time only has to reach the period.
   const endAt = filters.began ? 0 : 1;
   const [fits, listed] = [new Uint8Array(BLOCK_ROWS), new Uint8Array(BLOCK_ROWS)];
 
@@ -62,8 +66,11 @@ export async function scanBlocks(db: Database, { filters, skips, others, visit }
       for (let row = 0; row < BLOCK_ROWS; row++) if (listed[row] !== Number(isWanted)) fits[row] = 0;
     }
     const failed = matchers.findIndex((each) => !each.narrow(block.column(each.name), fits));
-    // The filter that ruled this block out is the likeliest to rule out the next.
-    if (failed >= 0) return void matchers.unshift(...matchers.splice(failed, 1));
+    if (failed >= 0) {
+      // The filter that ruled this block out is the likeliest to rule out the next, so that filter moves to the front.
+      matchers.unshift(...matchers.splice(failed, 1));
+      return;
+    }
     for (const number of block.removed()) fits[number - first] = 0;
     const times = block.times();
     for (let row = 0, at = 0; row < BLOCK_ROWS; row++, at += TIMES_PER_ROW) {
@@ -82,7 +89,7 @@ export async function scanBlocks(db: Database, { filters, skips, others, visit }
     scan(block);
     await pause();
   }
-  // Last, because a flight that was stitched in the meantime has moved here.
+  // The open blocks are read last, because a flight that was stitched in the meantime has moved into one of them.
   for (let block = firstOpen; block * BLOCK_ROWS < nextNumber(db); block++) {
     if (hasFlightWithin(db, block, fromUs, toUs)) scan(openBlock(db, block));
   }

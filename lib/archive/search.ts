@@ -19,7 +19,7 @@ export interface SearchQuery extends FlightFilters {
 
 export interface IndexedFlight {
   summary: FlightSummary;
-  /** Of its object. */
+  /** The key of the flight's record. */
   key: string;
 }
 

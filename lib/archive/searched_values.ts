@@ -6,7 +6,7 @@ interface TextFilter {
   valuesOf(flight: FlightSummary): readonly (string | null | undefined)[];
 }
 
-/** The index stores a column for each, so a new or changed one needs a migration that marks every block incomplete. */
+/** The index has a column for each filter. Adding or changing one needs a migration that marks every block incomplete. */
 export const TEXT_FILTERS = {
   icao_hex: { help: "The aircraft's address", valuesOf: (flight) => [flight.aircraft.icao_hex] },
   ident: { help: "The callsign", valuesOf: (flight) => [flight.ident] },
@@ -26,16 +26,19 @@ export const TEXT_FILTERS = {
   rule: { help: "A rule that matched", valuesOf: (flight) => flight.matched_rules },
   receiver: { help: "A station that heard the flight", valuesOf: (flight) => flight.receivers },
   squawk: { help: "A squawk that the flight used", valuesOf: (flight) => [flight.squawk, ...flight.squawks] },
-  origin: { help: "The airport that it left", valuesOf: (flight) => [flight.origin] },
-  destination: { help: "The airport that it was bound for", valuesOf: (flight) => [flight.destination] },
+  origin: { help: "The airport that the flight left", valuesOf: (flight) => [flight.origin] },
+  destination: {
+    help: "The airport that the flight was bound for",
+    valuesOf: (flight) => [flight.destination],
+  },
   airport: {
-    help: "Its origin, its destination, or an airport at which it took off or landed",
-    valuesOf: (
-      { origin, destination, movements = [] },
-    ) => [origin, destination, ...movements.map(({ airport }) => airport)],
+    help: "The origin, the destination, or an airport at which the flight took off or landed",
+    valuesOf({ origin, destination, movements = [] }) {
+      return [origin, destination, ...movements.map(({ airport }) => airport)];
+    },
   },
   runway: {
-    help: "A runway that it used",
+    help: "A runway that the flight used",
     valuesOf: ({ movements = [] }) =>
       movements.flatMap(({ airport, runway }) => runway ? [runway, `${airport}/${runway}`] : []),
   },
@@ -51,23 +54,23 @@ export const TEXT_FILTERS = {
   source: {
     help:
       "A source of its positions (adsb, mlat, tisb, adsr), the tag of a feed (1090, 978, EXTERNAL), or what it was imported from (readsb, basestation)",
-    valuesOf: (
-      flight,
-    ) => [...flight.position_sources ?? [], ...flight.receiver_sources, flight.imported_from],
+    valuesOf({ position_sources, receiver_sources, imported_from }) {
+      return [...position_sources ?? [], ...receiver_sources, imported_from];
+    },
   },
 } satisfies Record<string, TextFilter>;
 
 export type TextFilterName = keyof typeof TEXT_FILTERS;
 export const TEXT_FILTER_NAMES = Object.keys(TEXT_FILTERS) as TextFilterName[];
 
-/** These are stored as columns of text too. */
+/** The filters that take true or false. Their values are stored as columns of text too. */
 export const FLAG_FILTERS = {
   military: {
     help: "Whether the aircraft is military",
     valuesOf: (flight) => [String(flight.aircraft.military === true)],
   },
   emergency: {
-    help: "Whether it declared an emergency, or squawked 7500, 7600 or 7700",
+    help: "Whether the flight declared an emergency, or squawked 7500, 7600 or 7700",
     valuesOf: (flight) => [String(hadEmergency(flight))],
   },
 } satisfies Record<string, TextFilter>;

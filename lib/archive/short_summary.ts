@@ -39,7 +39,7 @@ export function shortTextOf(summary: FlightSummary): string {
   return JSON.stringify({ ...summary, reception });
 }
 
-/** Also reads a summary's plain JSON. */
+/** Reads what `shortTextOf` wrote, or a summary's plain JSON. */
 export function summaryIn(text: string): FlightSummary {
   const summary = JSON.parse(text);
   for (const station of summary.reception ?? []) {

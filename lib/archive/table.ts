@@ -10,7 +10,7 @@ function durationOf(flight: FlightSummary): string {
   return `${Math.floor(seconds / 3600)}:${twoDigits(seconds / 60)}:${twoDigits(seconds)}`;
 }
 
-/** Widths are fixed, so that rows can be printed as they are found. A negative one aligns to the right. */
+/** Widths are fixed, so that rows can be printed as they are found. A negative width aligns to the right. */
 type Column = [heading: string, width: number, cell: (flight: ListedFlight) => string | null | undefined];
 
 const COLUMNS: Column[] = [

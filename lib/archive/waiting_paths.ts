@@ -11,7 +11,7 @@ import type { FlightIndex, IndexRow } from "./flight_index.ts";
 import { type Path, pathOfOutline, pathOfPositions } from "./path.ts";
 import { rowsOfObject } from "./record_rows.ts";
 
-/** Few, since their records are read side by side and then decoded without a pause. */
+/** The number is small, since these records are fetched together and then decoded without a pause. */
 const FLIGHTS_PER_READ = 8;
 const FLIGHTS_PER_COMMIT = 128;
 
@@ -28,7 +28,10 @@ class PathReader {
     this.#tables = new Tables(objects);
   }
 
-  /** Adds to `paths`, by key, those that can be read. The tables stand in for a record that is gone or damaged. */
+  /**
+   * Adds to `paths`, by key, the rows' paths that can be read. The tables stand in for a record that is gone or
+   * damaged.
+   */
   async read(rows: readonly IndexRow[], paths: Map<string, Path>): Promise<void> {
     const faults = new Map<string, string>();
     const noteFault = (key: string, error: unknown): null => {
@@ -49,16 +52,20 @@ class PathReader {
       const day = dayOf(parseTime(summary.first_message));
       const outline = await this.#reader.retrying(() => this.#tables.pathOf(day, summary._id))
         .catch((error) => noteFault(key, error));
-      if (outline) paths.set(key, pathOfOutline(outline));
-      else {this.options.onUnreadable(
-          key,
-          faults.get(key) ?? "the archive has neither that record nor a table with its flight",
-        );}
+      if (outline) {
+        paths.set(key, pathOfOutline(outline));
+      } else {
+        const reason = faults.get(key) ?? "the archive has neither that record nor a table with its flight";
+        this.options.onUnreadable(key, reason);
+      }
     }
   }
 }
 
-/** The newest flights come first. Each commit stands, so a run that is stopped loses little. Returns how many were read. */
+/**
+ * Indexes the missing paths, the newest flights first, and returns how many were read. A run that is stopped keeps what
+ * it committed.
+ */
 export async function indexWaitingPaths(
   index: FlightIndex,
   objects: ObjectStore,

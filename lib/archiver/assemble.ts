@@ -23,7 +23,7 @@ import {
 } from "./stitch.ts";
 
 export interface Assembled {
-  /** The very object that `replaces` names, when that record stays as it is. */
+  /** When the stored record stays unchanged, this is the same object as `replaces`. */
   flight: PackedFlight;
   /** The stored record whose ID and key the flight keeps. Null for a new record. */
   replaces: PackedFlight | null;
@@ -34,9 +34,10 @@ export interface Assembled {
 /** The segments of one record that lie between the same two seams. */
 interface Piece {
   flight: PackedFlight;
+  /** How many seams lie before the piece. */
   side: number;
   /** The stored record whose ID this piece carries. */
-  of: PackedFlight | null;
+  stored: PackedFlight | null;
 }
 
 /**
@@ -51,8 +52,9 @@ export function assemble(
   const found = new Set(
     stored.filter(({ summary }) => areNear(summary, incoming.summary, fallbackTtlSeconds)),
   );
-  // A record that was left over from a stitch can lie further off, and lead on to one that holds the key which a cut
-  // gives to a new flight. The loop also visits what it adds.
+  // A record that is left over from an earlier stitch can lie further off, and can lead on to the record whose key a
+  // cut will give to a new flight. So records that share a segment are added too. The loop also visits the records it
+  // adds.
   for (const { summary } of found) {
     for (const other of stored) if (shareASegment(summary, other.summary)) found.add(other);
   }
@@ -67,7 +69,7 @@ export function assemble(
   const assembled: Assembled[] = [];
   while (left.length > 0) {
     const { flight, pieces } = joinFirstWithOthers(left, fallbackTtlSeconds);
-    const records = ranked.flatMap((piece) => pieces.includes(piece) && piece.of ? [piece.of] : []);
+    const records = ranked.flatMap((piece) => pieces.includes(piece) && piece.stored ? [piece.stored] : []);
     // A record that is left over from an earlier stitch never wins, since its writer may be about to delete it.
     const isWithinAnother = (record: PackedFlight): boolean =>
       records.some((other) =>
@@ -112,8 +114,11 @@ function joinFirstWithOthers(
   const pieces = [first];
   let { flight } = first;
   // A record that has the segment already comes first, so that the segment is never put into a second one.
-  const hasIt = (piece: Piece): number => Number(shareASegment(piece.flight.summary, first.flight.summary));
-  const others = left.filter(({ side }) => side === first.side).sort((a, b) => hasIt(b) - hasIt(a));
+  const sharesSegment = (piece: Piece): number =>
+    Number(shareASegment(piece.flight.summary, first.flight.summary));
+  const others = left.filter(({ side }) => side === first.side).sort((a, b) =>
+    sharesSegment(b) - sharesSegment(a)
+  );
   for (const other of others) {
     if (!areNear(other.flight.summary, flight.summary, fallbackTtlSeconds)) continue;
     const holdsAll = pieces.length > 1 && includesAllOf(flight.summary, other.flight.summary);
@@ -125,12 +130,12 @@ function joinFirstWithOthers(
   return { flight, pieces };
 }
 
-/** Cuts the record at the seams. `of` is the record itself when it is a stored one. */
-function piecesOf(record: PackedFlight, seams: readonly Seam[], of: PackedFlight | null): Piece[] {
+/** Cuts the record at the seams. `stored` is the record itself when that is in the archive, and otherwise null. */
+function piecesOf(record: PackedFlight, seams: readonly Seam[], stored: PackedFlight | null): Piece[] {
   const { summary } = record;
   const sides = [...Map.groupBy(describedSegments(summary), (segment) => sideOf(segment, seams))]
     .sort(([a], [b]) => a - b);
-  if (sides.length === 1) return [{ flight: record, side: sides[0][0], of }];
+  if (sides.length === 1) return [{ flight: record, side: sides[0][0], stored }];
   const startsUs = sides.map(([, segments]) => Math.min(...segments.map((segment) => spanOf(segment)[0])));
   const named = Math.max(0, sides.findIndex(([, segments]) => segments.some(({ id }) => id === summary._id)));
   const whole = wholeTracks(reopened(record));
@@ -143,7 +148,7 @@ function piecesOf(record: PackedFlight, seams: readonly Seam[], of: PackedFlight
     return {
       flight: finishFlight({ ...own, _id }, raw, record.unknownFields),
       side,
-      of: index === named ? of : null,
+      stored: index === named ? stored : null,
     };
   });
 }
@@ -164,7 +169,10 @@ function summaryOfSegments(record: FlightSummary, segments: readonly Segment[]):
   }).reduce(joinSummaries);
 }
 
-/** Two processors that get the same batch can put a frame on different sides of a seam. It counts on the earlier side. */
+/**
+ * Two processors that get the same batch can put a frame on different sides of a seam. The frame counts on the earlier
+ * side.
+ */
 function withoutFramesOf(flight: FlightSummary, earlier: readonly Segment[]): FlightSummary {
   if (earlier.length === 0) return flight;
   const segments = flight.segments.map((segment) =>
@@ -174,8 +182,8 @@ function withoutFramesOf(flight: FlightSummary, earlier: readonly Segment[]): Fl
 }
 
 /**
- * Gives the flight the end that its seams show. A turnaround is written into the segments beside it, as a
- * processor that saw it whole does, so that the seam still holds when only one of the two flights is at hand.
+ * Gives the flight the end that its seams show. A turnaround is written into the segments beside it, as a processor
+ * that saw the whole turnaround does, so that the seam still holds when only one of the two flights is at hand.
  */
 function marked(flight: FlightSummary, seams: readonly Seam[], side: number, ttlUs: number): FlightSummary {
   const [before, after] = [seams[side - 1], seams[side]] as (Seam | undefined)[];

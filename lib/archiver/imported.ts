@@ -5,13 +5,13 @@ import { type PackedFlight, POINT_FIELDS, tracksOf, wholeTracks } from "../proto
 import { OWN_OUTRANKS_US } from "../tracking/sources.ts";
 import { spanOf } from "./seams.ts";
 
-/** Tells whether a time lies in one of the segments that were not imported. */
+/** Makes a function that says whether a time lies in one of the segments that were not imported. */
 function heardIn(segments: readonly Segment[]): (timeUs: number) => boolean {
   const spans = segments.filter(({ imported_from }) => !imported_from).map(spanOf);
   return (timeUs) => spans.some(([firstUs, lastUs]) => timeUs >= firstUs && timeUs <= lastUs);
 }
 
-/** An imported segment that repeats what was heard counts no messages. */
+/** Sets the count of messages to 0 in each imported segment that repeats what a station heard. */
 export function withoutImportedRepeats<One extends Segment>(segments: One[]): One[] {
   if (!segments.some(({ imported_from }) => imported_from)) return segments;
   const wasHeard = heardIn(segments);

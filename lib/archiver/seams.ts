@@ -55,7 +55,10 @@ function flewBetween(flights: readonly PackedFlight[], fromUs: number, toUs: num
   });
 }
 
-/** A record from the Python project or an earlier release does not say, so its first position stands in. */
+/**
+ * The callsign with which the segment began on the ground. Older records lack `ground_ident`, so their first position
+ * decides.
+ */
 function groundIdentOf(segment: Segment, { summary, positions }: PackedFlight): string | null {
   if (segment.ground_ident !== undefined) return segment.ground_ident;
   const [firstUs, lastUs] = spanOf(segment);
@@ -99,7 +102,10 @@ export function seamsAmong(flights: readonly PackedFlight[], ttlUs: number): Sea
   return seams;
 }
 
-/** How many of the seams lie before the segment. Its middle decides, since it can run a little past a seam. */
+/**
+ * How many of the seams lie before the segment. The segment's middle decides, since a segment can run a little past a
+ * seam.
+ */
 export function sideOf(segment: Segment, seams: readonly Seam[]): number {
   const [firstUs, lastUs] = spanOf(segment);
   return seams.filter(({ atUs }) => atUs <= (firstUs + lastUs) / 2).length;

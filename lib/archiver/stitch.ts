@@ -8,7 +8,7 @@ import {
 import { SOURCE_TAGS } from "../protocol/frame.ts";
 import { type Fields, isFields } from "../protocol/json.ts";
 import { READING_EVERY_US } from "../protocol/series.ts";
-import { parseTime } from "../protocol/time.ts";
+import { parseTime, US_PER_SECOND } from "../protocol/time.ts";
 import { countPoints, type PackedFlight } from "../protocol/tracks.ts";
 import { disagree, withAirframeOf } from "../reference/airframe.ts";
 import { joinAdvisories, joinSquawkChanges } from "../tracking/events.ts";
@@ -23,16 +23,22 @@ import { withoutImportedRepeats, withoutOutranked } from "./imported.ts";
 
 export { countFrames, spanOf };
 
-/** Above the processor's cap, which counts only what it saw itself. */
+/** This is above the processor's cap, since each processor counts only the points that it saw itself. */
 const MAX_STITCHED_POINTS = MAX_FLIGHT_POINTS * 1.2;
 const MAX_SEGMENTS = 2_000;
 /** Leaves room for the seams and the reference data that are added after a stitch. */
 const MAX_STITCHED_SUMMARY_LENGTH = MAX_SUMMARY_LENGTH * 0.9;
 
-/** The silence that ends this flight: as its processor had it, else as the archiver has it. */
+/**
+ * The silence that ends this flight: the longest that its segments state, with `fallbackSeconds` for a segment that
+ * states none.
+ */
 export function ttlUsOf(record: FlightSummary, fallbackSeconds: number): number {
-  return record.segments.reduce((most, { ttl_seconds = fallbackSeconds }) => Math.max(most, ttl_seconds), 0) *
-    1e6;
+  const seconds = record.segments.reduce(
+    (most, { ttl_seconds = fallbackSeconds }) => Math.max(most, ttl_seconds),
+    0,
+  );
+  return seconds * US_PER_SECOND;
 }
 
 export function includesAllOf(record: FlightSummary, other: FlightSummary): boolean {
@@ -45,7 +51,7 @@ export function shareASegment(one: FlightSummary, other: FlightSummary): boolean
   return other.segments.some(({ id }) => ids.has(id));
 }
 
-/** Whether the two are of one aircraft, with no silence between them that would end a flight. */
+/** Whether the two records are of one aircraft, with no silence between them that would end a flight. */
 export function areNear(one: FlightSummary, other: FlightSummary, fallbackTtlSeconds: number): boolean {
   const [[oneFirstUs, oneLastUs], [otherFirstUs, otherLastUs]] = [spanOf(one), spanOf(other)];
   const ttlUs = Math.max(ttlUsOf(one, fallbackTtlSeconds), ttlUsOf(other, fallbackTtlSeconds));
@@ -53,7 +59,10 @@ export function areNear(one: FlightSummary, other: FlightSummary, fallbackTtlSec
     otherFirstUs - oneLastUs <= ttlUs && oneFirstUs - otherLastUs <= ttlUs;
 }
 
-/** As far as these two records show. A third can show a turnaround between them, which `assemble` allows for. */
+/**
+ * Whether the two records are one flight, as far as they show. A third record can show a turnaround between them, which
+ * `assemble` allows for.
+ */
 export function areOneFlight(one: PackedFlight, other: PackedFlight, fallbackTtlSeconds: number): boolean {
   if (!areNear(one.summary, other.summary, fallbackTtlSeconds)) return false;
   if (shareASegment(one.summary, other.summary)) return true;
@@ -88,7 +97,7 @@ export function timeOfItem(item: unknown): number {
 }
 
 /**
- * Joins fields without knowing what they mean, as it must for those of a newer release: lists are united, in time
+ * Joins fields without knowing what they mean, which the fields of a newer release need: lists are united, in time
  * order where their items have times, objects are joined field by field, and otherwise the newer value wins.
  */
 function joinFields(older: object, newer: object): Fields {
@@ -123,7 +132,7 @@ export function stitch(kept: PackedFlight, added: PackedFlight): PackedFlight | 
   return countPoints(flight) > MAX_STITCHED_POINTS || summary.segments.length > MAX_SEGMENTS ? null : flight;
 }
 
-/** A path can pass by a flight's lowest and highest points, and has no speeds. The flight's summary still has them. */
+/** The extremes that the flights' summaries state. An outline can miss the lowest and highest points, and has no speeds. */
 function extremesOf(
   flights: PackedFlight[],
 ): Pick<FlightSummary, "min_altitude" | "max_altitude" | "max_velocity"> {
@@ -139,8 +148,8 @@ function extremesOf(
 }
 
 /**
- * Where both flights have readings, the one that goes on longer has the last word. Its settings are said again once the
- * other has ended, since it says nothing of a setting that has not changed.
+ * The two flights' readings, as pieces to be joined. Where both have readings, the flight that goes on longer wins. A
+ * reading omits a setting that has not changed, so that flight's settings are repeated where the shorter flight ends.
  */
 function readingsOf(one: PackedFlight, other: PackedFlight): Float64Array[] {
   const [shorter, longer] = [one, other].sort((a, b) => spanOf(a.summary)[1] - spanOf(b.summary)[1]);
@@ -149,9 +158,8 @@ function readingsOf(one: PackedFlight, other: PackedFlight): Float64Array[] {
   const overlaps = longer.summary.segments.map(spanOf).some(([firstUs, lastUs]) =>
     firstUs < endUs - READING_EVERY_US && lastUs > endUs + READING_EVERY_US
   );
-  return [earlier, overlaps && later ? settingsAfter(later, endUs) : undefined, later].filter((piece) =>
-    !!piece
-  );
+  const repeated = overlaps && later ? settingsAfter(later, endUs) : undefined;
+  return [earlier, repeated, later].filter((piece) => piece !== undefined);
 }
 
 /** The summary with these segments, and with its own and its stations' counts of frames made to match them. */
@@ -174,7 +182,7 @@ export function joinSummaries(kept: FlightSummary, added: FlightSummary): Flight
     .sort((a, b) => spanOf(a)[0] - spanOf(b)[0] || (a.id < b.id ? -1 : 1));
   const ident = newer.ident ?? older.ident;
   // Operator and route were looked up by a callsign, and hold only for that one.
-  // What is added from the past was looked up in today's data, and so counts for less than what the flight has.
+  // A segment that is added late or imported was looked up in today's data, and so yields to what the flight has.
   const goesOn = addedLastUs > keptLastUs && !added.imported_from;
   const underIdent = (goesOn ? [added, kept] : [kept, added]).filter((record) => record.ident === ident);
   const route = underIdent.find(({ origin }) => origin !== null) ??

@@ -9,12 +9,12 @@ const MAX_DAYS_REMEMBERED = 1_000;
 /** Short, since the archiver tries a flight again by itself, and cannot stop while it waits here. */
 const PATIENCE_MS = 3_000;
 
-/** For each index, the days that are done, with the doubt that the index had at the time. */
+/** For each index, the days that have been indexed here, with the index's `doubt` token at that time. */
 const indexedDays = new WeakMap<FlightIndex, Map<number, string>>();
 
 /**
- * Indexes those of a day's flights that no listing by aircraft finds, ahead of the rebuild that will come to them: the
- * records whose keys lack the aircraft, and the flights that are only in tables. It reads them once for each doubt.
+ * Indexes those of a day's flights that no listing by aircraft finds, without waiting for the rebuild: the records
+ * whose keys lack the aircraft, and the flights that are only in tables. A day is read only once for each doubt.
  */
 export async function indexUnlistedFlights(
   index: FlightIndex,

@@ -24,7 +24,7 @@ const [MAX_RUNNING, MAX_WAITING] = [3, 100];
 /** About five seconds' work on a PC. */
 const MAX_POINTS_SEARCHED = 30e6;
 
-/** Without these, a search knows no areas and no IATA codes, and other archivers do not hear of new stars. */
+/** Without these parts, a search knows no areas and no IATA codes, and other archivers do not hear of new stars. */
 export interface HistoryParts {
   state?: SharedState;
   rules?: RuleStore;
@@ -35,7 +35,7 @@ export interface HistoryParts {
 export class Desk {
   readonly archive: Archive;
   readonly turnstile: Turnstile = new Turnstile(MAX_RUNNING, MAX_WAITING);
-  /** One change at a time, so that the archive and the index end with the same one. */
+  /** Marks are stored one at a time, so that the archive and the index end with the same last change. */
   readonly #marking = new Turnstile(1, Infinity);
 
   /** `indexWarning` says why the index may lack flights. */
@@ -88,7 +88,7 @@ export class Desk {
     });
   }
 
-  /** Runs `answer` in its turn. With `drawsPaths`, or for a place, the flights in progress are a part of the inquiry. */
+  /** Runs `answer` once a search may run. With `drawsPaths`, or for a place, the flights in progress are searched too. */
   async ask<Answer extends object>(
     typed: TypedQuestion,
     drawsPaths: boolean,
@@ -100,20 +100,19 @@ export class Desk {
       if (question.place) this.#refuseIfTooWide(question);
       const live = await this.#livePaths(drawsPaths || question.place ? livePathQueryOf(question) : null);
       const inquiry = new Inquiry(index, question, flightsInProgress(index, live.flights));
-      // A rebuild can end during the search, and damage can be found by the search.
+      // The warning is read before and after the search: a rebuild can end meanwhile, and the search can find damage.
       const before = this.indexWarning() ?? (drawsPaths || inquiry.needsPaths ? inquiry.pathWarning : null);
       const answered = await answer(inquiry);
       const absent = live.missing.map(({ instance, reason }) =>
         `Flights in progress at ${instance} are missing: ${reason}.`
       );
-      return {
-        ...answered,
-        warning: [before ?? this.indexWarning() ?? [], absent].flat().join(" ") || undefined,
-      };
+      const indexWarning = before ?? this.indexWarning();
+      const warnings = indexWarning === null ? absent : [indexWarning, ...absent];
+      return { ...answered, warning: warnings.join(" ") || undefined };
     });
   }
 
-  /** Of an archived flight, or of one in progress. */
+  /** The summary of an archived flight, or of one in progress. */
   async summaryOf(id: string): Promise<FlightSummary> {
     const archived = (): FlightSummary | undefined => this.archive.rowOf(id)?.summary;
     // The flight can be archived while the processors are being asked.
@@ -122,7 +121,7 @@ export class Desk {
     return summary;
   }
 
-  /** Of an archived flight, or of one in progress. */
+  /** The record of an archived flight, or of one in progress. */
   async recordOf(id: string): Promise<FlightRecord & FlightExtras> {
     const summary = await this.summaryOf(id);
     if (summary.end_reason === null) {
@@ -142,12 +141,11 @@ export class Desk {
   #refuseIfTooWide(question: Question): void {
     const pointCount = this.archive.index.paths.pointsWithin(boxOf(question));
     if (pointCount <= MAX_POINTS_SEARCHED) return;
+    const [millions, limit] = [count(pointCount / 1e6), MAX_POINTS_SEARCHED / 1e6];
     throw new HttpError(
       422,
-      `the question is too wide: its place and its period take in ${
-        count(pointCount / 1e6)
-      } million points, and ` +
-        `${MAX_POINTS_SEARCHED / 1e6} million is the limit. Ask about a shorter period or a smaller place`,
+      `the question is too wide: its place and its period take in ${millions} million points, and ` +
+        `${limit} million is the limit. Ask about a shorter period or a smaller place`,
     );
   }
 

@@ -27,7 +27,7 @@ const MAX_CELLS = 20_000;
 /** A wider search is sampled evenly. */
 const [MAX_FLIGHTS, MAX_BLOCKS] = [20_000, 500];
 
-/** Null where the bounds are so wide that a circle would leave out little. */
+/** A circle that holds the bounds. Null where the bounds are so wide that a circle would leave out little. */
 function circleAround(bounds: Bounds): Place | null {
   const [south, west, north] = bounds;
   if (widthDegOf(bounds) > 90) return null;
@@ -37,7 +37,7 @@ function circleAround(bounds: Bounds): Place | null {
 }
 
 class Grid {
-  /** Marks the cells of the flight in hand, so that the flight counts once in each. */
+  /** A number for the flight in hand. Each cell remembers the last one, so that a flight counts once in a cell. */
   flight = 0;
   readonly #cells = new Map<number, { flights: number; lastFlight: number }>();
   readonly #columns: number;
@@ -117,7 +117,10 @@ function countOf(blocks: readonly BlockFits[]): number {
   return count;
 }
 
-/** False when the cells are too small. A flight is drawn wherever it fits the question's heights and times. */
+/**
+ * Counts the sample's flights in the grid, and returns false if that takes too many cells. A flight is drawn wherever
+ * it fits the question's heights and times.
+ */
 async function draw(
   inquiry: Inquiry,
   sample: readonly BlockRows[],
@@ -135,7 +138,10 @@ async function draw(
   for (const [block, rows] of sample) {
     for (const runs of Map.groupBy(inquiry.runsOf(block, rows, box), ({ row }) => row).values()) {
       grid.flight++;
-      for ({ points } of runs) finder.search(points, points.length);
+      for (const run of runs) {
+        points = run.points;
+        finder.search(points, points.length);
+      }
       if (grid.size > MAX_CELLS) return false;
       await pause();
     }
@@ -155,14 +161,17 @@ export async function heatmapOf(inquiry: Inquiry, bounds?: Bounds, wantedCellDeg
   const sample = read.map(([block, fits]): BlockRows => {
     const rows: number[] = [];
     for (let row = 0; row < BLOCK_ROWS; row++) {
-      if (fits[row] === 1 && Math.floor(seen * share) < Math.floor(++seen * share)) rows.push(row);
+      if (fits[row] === 0) continue;
+      // A flight is taken whenever the running total of the shares passes a whole number.
+      if (Math.floor(seen * share) < Math.floor((seen + 1) * share)) rows.push(row);
+      seen++;
     }
     return [block, rows];
   });
   const spanDeg = bounds && Math.max(bounds[2] - bounds[0], widthDegOf(bounds));
-  // A whole number of doublings, so that the cells stay where they are while a map is dragged.
-  const fittingDeg = USUAL_CELL_DEG *
-    2 ** (spanDeg ? Math.ceil(Math.log2(spanDeg / CELLS_ACROSS / USUAL_CELL_DEG)) : 0);
+  // The size is the usual one doubled or halved, so that the cells stay where they are while a map is dragged.
+  const doublings = spanDeg ? Math.ceil(Math.log2(spanDeg / CELLS_ACROSS / USUAL_CELL_DEG)) : 0;
+  const fittingDeg = USUAL_CELL_DEG * 2 ** doublings;
   let grid = new Grid(wantedCellDeg ?? Math.max(USUAL_CELL_DEG / 16, fittingDeg), bounds);
   while (!await draw(inquiry, sample, grid, bounds)) grid = new Grid(grid.cellDeg * 2, bounds);
   const counted = sumOf(sample, ([, rows]) => rows.length);

@@ -27,14 +27,14 @@ import { closestOf } from "./points.ts";
 import type { Question } from "./question.ts";
 import { Sieve } from "./sieve.ts";
 
-/** As keys for sorting by altitude: the ground comes before every height, and an unknown height after all. */
+/** Keys for sorting by altitude: the ground comes before every height, and an unknown height after all. */
 const [GROUND_KEY, UNKNOWN_KEY] = [1e10, -1e10];
 /** `all` finds this many matches with one walk of the index, and reads the summaries of this many at a time. */
 const [MATCHES_PER_WALK, SUMMARIES_PER_READ] = [20_000, 100];
 
 export interface Match extends Rank {
   number: number;
-  /** Its closest moment, in a search for a place. */
+  /** The flight's closest moment, in a search for a place. */
   moment?: Path;
 }
 
@@ -47,6 +47,7 @@ export interface PageOrder {
   skipsCounting?: boolean;
 }
 
+/** The greatest key comes first, so heights and distances are negated. Subtracting from 0 avoids a key of -0. */
 export function lowestFirstKey(heightFt: number, isOnGround: boolean): number {
   return isOnGround ? GROUND_KEY : Number.isNaN(heightFt) ? UNKNOWN_KEY : 0 - Math.round(heightFt);
 }
@@ -64,7 +65,10 @@ export function livePathQueryOf({ place, fromMs, toMs }: Question): LivePathQuer
   };
 }
 
-/** A flight that was archived while the processors were being asked is in the index by now. */
+/**
+ * Prepares the live flights for a search. One that was archived while the processors were being asked is left out,
+ * since the index has that flight.
+ */
 export function flightsInProgress(index: FlightIndex, live: readonly LivePath[]): LooseFlight[] {
   return live.flatMap(({ positions, ...summary }) => {
     const [firstUs, lastUs] = [parseTime(summary.first_message), parseTime(summary.last_message)];
@@ -81,7 +85,7 @@ export class Inquiry {
     this.#loose = new LooseFlights(others);
   }
 
-  /** Whether the answer needs the flights' paths, beyond what the caller draws of them. */
+  /** Whether the answer needs the flights' paths, apart from any drawing of the paths. */
   get needsPaths(): boolean {
     const { question } = this;
     return question.place !== null || asksHeight(question) || question.onGround !== undefined ||

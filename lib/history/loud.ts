@@ -4,10 +4,13 @@ import { compassPoint } from "../protocol/phrases.ts";
 import { METRES_PER_FOOT } from "../protocol/sphere.ts";
 import type { Units } from "../protocol/units.ts";
 
-/** An aircraft that gives no height is taken to be this high, so that it neither always wins nor never does. */
+/** An aircraft that gives no height is taken to be this high, so that it is neither always nor never the nearest. */
 const UNKNOWN_HEIGHT_FT = 5_000;
 
-/** Through the air, since an airliner right overhead is further away than a helicopter over the next street. */
+/**
+ * The distance through the air. By that measure, an airliner right overhead is further away than a helicopter over the
+ * next street.
+ */
 export function slantRangeM({ distance_m, altitude, altitude_msl }: Closest, groundFt: number): number {
   const heightFt = (altitude_msl ?? altitude ?? groundFt + UNKNOWN_HEIGHT_FT) - groundFt;
   return Math.hypot(distance_m, Math.max(0, heightFt) * METRES_PER_FOOT);

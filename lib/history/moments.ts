@@ -16,7 +16,7 @@ const { TIME_MS, X, Y, Z, ALTITUDE_FT, MSL_FT, SPEED_KT, KIND } = fromPath.Point
 
 /** Along an area's boundary, a leg is tested at points this far apart. */
 const LEAST_STEP_M = 10;
-/** How much of a leg is left to each of its ends, where the ends know different things. */
+/** Where a leg's ends know different heights, each end is tested alone, and this share is cut off each end of the leg. */
 const END_SHARE = 1e-3;
 
 /** What must hold at one moment. */
@@ -67,7 +67,7 @@ export function copyMoment(
     out[outAt + field] = points[from + field] + (points[to + field] - points[from + field]) * share;
   }
   out[outAt + SPEED_KT] = points[to + SPEED_KT];
-  // The coarser source speaks for the leg, and a leg is on the ground only if both of its ends are.
+  // The leg has the coarser of its ends' sources, and a leg is on the ground only if both of its ends are.
   const one = points[from + KIND], other = points[to + KIND];
   out[outAt + KIND] = Math.max(one & ~ON_GROUND, other & ~ON_GROUND) | one & other & ON_GROUND;
 }
@@ -82,7 +82,7 @@ function areUnlike(points: Path, from: number, to: number): boolean {
 export class MomentFinder {
   /** The centre of the place. */
   readonly #centre: Float64Array;
-  /** From the middle of the Earth. */
+  /** The distance of that centre from the middle of the Earth. */
   readonly #centreM: number;
   readonly #reachM: number;
   readonly #asksHeight: boolean;
@@ -97,7 +97,7 @@ export class MomentFinder {
     this.#asksHeight = asksHeight(conditions);
   }
 
-  /** Visits what fits of a run, whose points are all joined by legs, and end at `end`. */
+  /** Visits the stretches of a run that fit. The run fills `points` up to `end`, and has no gap. */
   search(points: Path, end: number): void {
     if (end === POINT_WIDTH) return this.#searchLeg(points, 0, 0, 0);
     for (let from = 0, to = POINT_WIDTH; to < end; from = to, to += POINT_WIDTH) {
@@ -122,7 +122,7 @@ export class MomentFinder {
     return square === 0 ? low : Math.max(low, Math.min(high, along / square));
   }
 
-  /** From the centre of the place to the ground below the point, in a straight line. */
+  /** The distance from the centre of the place to the ground below the point, in a straight line. */
   chordM(points: Path, at: number): number {
     const centre = this.#centre;
     const x = points[at + X], y = points[at + Y], z = points[at + Z];
@@ -181,7 +181,7 @@ export class MomentFinder {
     return this.#keep((along - half) / square, (along + half) / square);
   }
 
-  /** NaN leaves nothing. */
+  /** Narrows the shares to [low, high], and says whether any are left. A limit of NaN leaves none. */
   #keep(low: number, high: number): boolean {
     const shares = this.#shares;
     shares[0] = Math.max(shares[0], low);
@@ -205,7 +205,7 @@ export class MomentFinder {
         enteredAt = NaN;
       }
       if (share === high) break;
-      // Beyond the antimeridian the map begins anew, and its clearance says nothing.
+      // The clearance is measured on a flat map, and so says nothing of what lies beyond the antimeridian.
       const clearDeg = Math.min(shape.clearanceDeg, 180 - Math.abs(longitude));
       const clearM = clearDeg * METRES_PER_DEG *
         Math.cos(Math.min(90, Math.abs(latitude) + clearDeg) * RADIANS);

@@ -82,12 +82,8 @@ export function mountNotes(role: Role, desk: Desk): void {
       if (!flight?.closest) {
         const span = minutes === 1 ? "minute" : `${minutes} minutes`;
         const when = at ? `in the ${span} before that time` : `in the last ${span}`;
-        throw new HttpError(
-          404,
-          `no aircraft that gave its position flew within ${units.distance(radius_m)} ${when}${
-            warning ? `. ${warning}` : ""
-          }`,
-        );
+        const nothing = `no aircraft that gave its position flew within ${units.distance(radius_m)} ${when}`;
+        throw new HttpError(404, warning ? `${nothing}. ${warning}` : nothing);
       }
       const { note } = await notebook.add(
         flight,

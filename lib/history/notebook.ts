@@ -15,7 +15,7 @@ export const NOTE_FIELD = z.string().max(MAX_NOTE_LENGTH)
 export class Notebook {
   constructor(private readonly desk: Desk) {}
 
-  /** The flight's marks become one, which has the result. */
+  /** Applies the change. The flight's first mark gets the result, and any other marks are emptied. */
   change(flight: FlightSummary, change: Partial<Remark>): Promise<Remark> {
     return this.#write(flight, (marks) => {
       const [first = { icaoHex: flight.aircraft.icao_hex, atUs: middleUsOf(flight) }, ...others] = marks;
@@ -50,7 +50,7 @@ export class Notebook {
   }
 }
 
-/** Unlike its ends, the middle of a flight is never a moment of the aircraft's next flight too. */
+/** Where a flight's first mark is put. An end of the flight could be a moment of the aircraft's next flight too. */
 function middleUsOf({ first_message, last_message }: FlightSummary): number {
   return Math.round((parseTime(first_message) + parseTime(last_message)) / 2);
 }

@@ -34,6 +34,7 @@ export function areaAlone(identifier: string, shape: Shape): Place {
       );
     }
   }
+  // Each sum is twice the middle of the outline's box, and only the direction matters.
   const [x, y, z] = [0, 1, 2].map((axis) =>
     outline.reduce((least, point) => Math.min(least, point[axis]), Infinity) +
     outline.reduce((greatest, point) => Math.max(greatest, point[axis]), -Infinity)

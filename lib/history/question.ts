@@ -36,11 +36,12 @@ const near: z.ZodType<Coordinates | "station", string> = z.string().transform((t
   const [, latitude = NaN, longitude = NaN] =
     LATITUDE_AND_LONGITUDE.exec(typed.replaceAll("−", "-"))?.map(Number) ?? [];
   if (Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180) return { latitude, longitude };
-  const message = Number.isNaN(latitude)
-    ? `must be "station", or a latitude and a longitude in degrees with decimal points (51.47,-0.45), not "${typed}"`
-    : Math.abs(latitude) > 90
-    ? `must have a latitude from -90 to 90 first, not ${latitude}`
-    : `must have a longitude from -180 to 180 second, not ${longitude}`;
+  let message = `must have a longitude from -180 to 180 second, not ${longitude}`;
+  if (Math.abs(latitude) > 90) message = `must have a latitude from -90 to 90 first, not ${latitude}`;
+  if (Number.isNaN(latitude)) {
+    message =
+      `must be "station", or a latitude and a longitude in degrees with decimal points (51.47,-0.45), not "${typed}"`;
+  }
   context.addIssue({ code: "custom", message });
   return z.NEVER;
 });
@@ -54,7 +55,7 @@ export const QUESTION_FIELDS = {
   ...FILTER_FIELDS,
   from: optionalField(
     typedTime,
-    "From this day or time on. Without an offset it is in `timezone`, if that is given, or UTC",
+    "From this day or time on. A time without an offset is in `timezone`, if that is given, or UTC",
   ),
   to: optionalField(typedTime, "Up to this time, or to the end of this day"),
   near: optionalField(near, "Flights that passed this place: LATITUDE,LONGITUDE, or station"),
@@ -100,7 +101,7 @@ export class BadQuestion extends UsageError {
 
 /** What a question can refer to. A function is called only when a filter needs its answer. */
 export interface Surroundings {
-  /** For `time_of_day` without `timezone`. */
+  /** The zone of `time_of_day` when no `timezone` is given. */
   timeZone: string;
   /** The position of the station that has this name, or of the only station. Throws `BadQuestion`. */
   station(name?: string): Promise<Coordinates>;
@@ -158,10 +159,13 @@ export async function questionOf(
     throw new BadQuestion("sort", "can be distance only in a search for a place");
   }
   const zone = new Zone(typed.timezone ?? surroundings.timeZone);
+  // `from` and `to` are in UTC unless a zone is named. With `began` they are local, as the statistics' days are.
   const givenZone = typed.timezone === undefined && !typed.began ? undefined : zone;
   const from = typed.from && startUsOf(typed.from, givenZone);
   const to = typed.to && endUsOf(typed.to, givenZone, cutsPaths || place !== null);
-  if (from! > to!) throw new BadQuestion("from", 'must not be later than the time in "to"', NOT_IN_ORDER);
+  if (from !== undefined && to !== undefined && from > to) {
+    throw new BadQuestion("from", 'must not be later than the time in "to"', NOT_IN_ORDER);
+  }
   return {
     filters: await withIcaoCodes({ ...typed, from, to }, surroundings),
     sort,

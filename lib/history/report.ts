@@ -25,7 +25,7 @@ function extend(stay: Stay, next: Stay): void {
   stay.isLeft = next.isLeft;
 }
 
-/** Legs mostly come in order, so joining them at once spares an object for each. */
+/** Adds a stay, joined to the one before if the two meet. Legs mostly come in order, so this spares an object for each. */
 function addStay(stays: Stay[], stay: Stay): void {
   const last = stays.at(-1);
   if (last?.toMs === stay.fromMs) extend(last, stay);
@@ -54,7 +54,7 @@ class Tally {
   readonly total = noPasses();
   readonly byDay = new Map<number, PassCount>();
   readonly byHour = new Array<number>(24).fill(0);
-  /** By designator, which is blank for none. `number` is that of a flight which has the operator's name, if any has. */
+  /** By designator, which is blank for no operator. `number` names a flight from which the operator's name can be read. */
   readonly byOperator = new Map<string, PassCount & { number?: number }>();
   readonly heights = { above_sea_level: 0, barometric: 0, on_ground: 0, unknown: 0 };
   readonly addresses = new Set<number>();
@@ -121,9 +121,8 @@ class Tally {
 }
 
 async function operatorsOf(inquiry: Inquiry, { byOperator }: Tally): Promise<OverflightReport["operators"]> {
-  const busiest = [...byOperator].sort(([one, a], [other, b]) =>
-    b.passes - a.passes || (one < other ? -1 : 1)
-  )
+  const busiest = [...byOperator]
+    .sort(([one, a], [other, b]) => b.passes - a.passes || (one < other ? -1 : 1))
     .slice(0, MAX_OPERATORS);
   const operators: OverflightReport["operators"] = [];
   for (const [designator, { number, passes, night_passes }] of busiest) {

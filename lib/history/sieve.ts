@@ -20,13 +20,13 @@ export interface Stay {
   /** Whether the flight began to fit, or ceased to fit, within the leg. */
   isEntered: boolean;
   isLeft: boolean;
-  /** Its closest moment, which the next stay overwrites, and how far that is from the centre. */
+  /** The stay's closest moment, and its distance from the centre. The next stay overwrites the array in `moment`. */
   moment: Path;
   chordM: number;
 }
 
 export class Sieve {
-  /** For each row that passed the place: its closest moment, and how far that is from the centre. */
+  /** For each row that passed the place: the flight's closest moment, and its distance from the centre. */
   readonly closest: Path = new Float64Array(BLOCK_ROWS * POINT_WIDTH);
   readonly chordsM: Float64Array = new Float64Array(BLOCK_ROWS);
   readonly #reader = new BundleReader();
@@ -78,10 +78,10 @@ export class Sieve {
       moment,
       chordM,
     });
-    // Legs come in no particular order, and of equal moments the first counts.
-    if ((chordM - this.chordsM[row] || moment[TIME_MS] - this.closest[row * POINT_WIDTH + TIME_MS]) >= 0) {
-      return;
-    }
+    // Legs come in no particular order. Of two moments that are equally near, the earlier counts.
+    const bestM = this.chordsM[row];
+    if (chordM > bestM) return;
+    if (chordM === bestM && moment[TIME_MS] >= this.closest[row * POINT_WIDTH + TIME_MS]) return;
     this.chordsM[row] = chordM;
     copyMoment(moment, 0, 0, 0, this.closest, row * POINT_WIDTH);
   }

@@ -20,9 +20,8 @@ function pointsWithin(runs: Run[], fromMs: number, toMs: number): PathPoint[] {
   const path: PathPoint[] = [];
   const cut = new Float64Array(POINT_WIDTH);
   let latestMs = -Infinity;
-  for (
-    const { points } of runs.sort((one, other) => one.points[Point.TIME_MS] - other.points[Point.TIME_MS])
-  ) {
+  runs.sort((one, other) => one.points[Point.TIME_MS] - other.points[Point.TIME_MS]);
+  for (const { points } of runs) {
     for (let at = 0; at < points.length; at += POINT_WIDTH) {
       const [beforeMs, timeMs] = [points[at - POINT_WIDTH + Point.TIME_MS], points[at + Point.TIME_MS]];
       for (const endMs of new Set([fromMs, toMs])) {

@@ -8,13 +8,13 @@ import type { Settings } from "../runtime/settings/table.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { BadQuestion, type Surroundings } from "./question.ts";
 
-/** The newest flights, in which the stations' positions are looked for. */
+/** The stations' positions are looked for in this many of the newest flights. */
 const FLIGHTS_CONSULTED = 200;
 
 export interface SurroundingsParts {
   settings: Settings;
   index: FlightIndex;
-  /** Null where there is none, and so no reference data. */
+  /** Gives null where there is no shared state, and so no reference data. */
   state(): Promise<SharedState | null>;
   areas(): Promise<ReadonlyMap<string, Shape>>;
 }
@@ -42,13 +42,13 @@ async function stationNamed({ settings, index }: SurroundingsParts, name?: strin
   );
   const station = places.size === 1 ? [...places.values()][0] : own;
   if (station) return station;
+  if (places.size === 0) {
+    throw new BadQuestion("near", "can be the station only when LATITUDE and LONGITUDE are set");
+  }
+  const names = [...stations.keys()].join(", ");
   throw new BadQuestion(
     "near",
-    places.size === 0
-      ? "can be the station only when LATITUDE and LONGITUDE are set"
-      : `could be any of the stations ${
-        [...stations.keys()].join(", ")
-      }: name one as the receiver, or give coordinates`,
+    `could be any of the stations ${names}: name one as the receiver, or give coordinates`,
   );
 }
 
@@ -58,10 +58,12 @@ export function surroundingsOf(parts: SurroundingsParts): Surroundings {
     station: (name) => stationNamed(parts, name),
     areas: parts.areas,
     async airport(iataCode: string): Promise<string | undefined> {
-      const state = parts.index.digests.hasAirport(iataCode) ? null : await parts.state();
-      return state
-        ? (await new Reference(state).ask((lookups) => lookups.airport(iataCode)))?.icao_code
-        : undefined;
+      // Some small airfields have an ident of three letters, and one that the archive knows is taken as it is.
+      if (parts.index.digests.hasAirport(iataCode)) return undefined;
+      const state = await parts.state();
+      if (!state) return undefined;
+      const airport = await new Reference(state).ask((lookups) => lookups.airport(iataCode));
+      return airport?.icao_code;
     },
   };
 }

@@ -84,13 +84,13 @@ export interface FeedAlert extends AlertBase {
 /** The start or the end of a time in which archiving stalls, or a node's disk is about to be full. */
 export interface HealthAlert extends AlertBase {
   kind: "archiving_stalled" | "archiving_resumed" | "disk_filling" | "disk_ok";
-  /** The instance that saw it. */
+  /** The instance that saw the trouble. */
   instance: string;
-  /** The node whose disk it is, or else that of `instance`. */
+  /** The node whose disk is filling, or else that of `instance`. */
   node: string;
   /** When the trouble was first seen. */
   since: string;
-  /** As in the status. Empty at the end. */
+  /** The problems as the status lists them. The list is empty in an alert that ends the trouble. */
   problems: Problem[];
 }
 
@@ -121,7 +121,7 @@ export interface SummaryAlert extends AlertBase {
   aircraft: number;
   /** Null for a whole day, and when a processor did not answer. */
   in_progress: number | null;
-  /** By the same time of day. Null until there are three earlier days. */
+  /** The flights that a usual day has had by the same time. Null until there are three earlier days. */
   usual_flights: number | null;
   new_aircraft: number;
   /** The latest ten of each, and the emergencies in progress. */
@@ -159,10 +159,10 @@ export interface Delivery {
 /** An alert as GET /api/alerts lists it. */
 export interface RecentAlert {
   alert: Alert;
-  /** As a phone shows it. */
+  /** The alert's title and text, as a phone shows them. */
   title: string;
   text: string;
-  /** The destinations that have yet to take it. */
+  /** The destinations that have yet to take the alert. */
   waiting_for: string[];
   /** Absent in the reply of an older release. */
   deliveries?: Delivery[];
@@ -178,15 +178,18 @@ export interface DestinationStatus {
   available: boolean;
   detail: string | null;
   waiting: number;
-  /** Since the role started. */
+  /** The alerts sent and dropped since the role started. */
   sent: number;
   dropped: number;
   /** The rest is absent in the reply of an older release. While `tried` is false, `available` says nothing. */
   tried?: boolean;
-  /** Since the destination was added, across restarts. */
+  /** The same counts since the destination was added, across restarts. */
   sent_total?: number;
   dropped_total?: number;
-  /** The same on every instance that has this destination, and too short to reveal its URL. */
+  /**
+   * A short hash of the destination. It is the same on every instance that has this destination, and too short to
+   * reveal its URL.
+   */
   mark?: string;
   kind?: DestinationKind;
 }

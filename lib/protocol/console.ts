@@ -8,8 +8,8 @@ import type { UnitSystem } from "./units.ts";
 /** GET /api/session: what the console needs before it can draw anything. */
 export interface Session {
   /**
-   * "closed": it listens beyond loopback with no ADMIN_TOKEN, so nobody can log in. "viewer" has given VIEWER_TOKEN, and
-   * "public" is a viewer under PUBLIC_VIEW.
+   * "closed": the server listens beyond loopback with no ADMIN_TOKEN, so nobody can log in. "viewer" has given
+   * VIEWER_TOKEN, and "public" is a viewer under PUBLIC_VIEW.
    */
   access: "open" | "logged_in" | "login_needed" | "closed" | "viewer" | "public";
   /** Null until access is given. */
@@ -79,14 +79,14 @@ export type AircraftRow = [
   emitterCategory?: string | null,
   engineCount?: number | null,
   engineType?: string | null,
-  /** Whatever the mark is. */
+  /** Whether the aircraft is military, even where `mark` shows something else. */
   isMilitary?: boolean,
   watchlists?: string[],
   origin?: string | null,
   destination?: string | null,
 ];
 
-/** A trail covers so long, has its points at least a step apart, and ends at a longer gap than this in the positions. */
+/** How long a trail is, the least time between its points, and the gap in the positions at which the trail ends. */
 export const TRAIL_SECONDS = 240;
 export const TRAIL_STEP_SECONDS = 4;
 export const TRAIL_GAP_SECONDS = 60;
@@ -107,7 +107,7 @@ export interface SkyTrails {
 /** GET /api/console/aircraft */
 export interface Sky {
   aircraft: AircraftRow[];
-  /** How many there are, whatever `limit` was. */
+  /** How many aircraft there are, whatever `limit` was. */
   total: number;
   missing: Missing[];
 }

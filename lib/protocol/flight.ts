@@ -100,7 +100,10 @@ export interface Segment {
   not_after?: string;
   /** The silence that ended a flight where this segment was made. */
   ttl_seconds?: number;
-  /** Its first callsign if that was heard on the ground, else null. After a landing, a new one is a turnaround. */
+  /**
+   * The segment's first callsign if that was heard on the ground, else null. After a landing, a new callsign is a
+   * turnaround.
+   */
   ground_ident?: string | null;
   /** In a stitched record: what this segment alone said, so that the record can be cut at a turnaround. */
   summary?: SegmentSummary;
@@ -186,14 +189,14 @@ export interface FlightSummary {
   /** The greatest ground speed that held for three reports in a row, in knots. */
   max_velocity?: number;
   position_sources?: PositionSource[];
-  /** What changed in the flight's last seconds, too soon after its last reading to be another. */
+  /** What changed in the flight's last seconds, too soon after its last reading to make another reading. */
   pending_reading?: Reading;
   /** The aircraft sent only surface positions, which cannot be placed without the station's own. */
   needs_station?: true;
   movements?: Movement[];
   /** Every segment was made from decoded data. */
   imported_from?: ImportFormat;
-  /** Retention has removed the flight's detail, and `positions` is its path. A later segment may have added to it. */
+  /** Retention has removed the flight's detail, and `positions` is its path. A later segment may have added positions. */
   detail?: "outline";
 }
 
@@ -216,7 +219,7 @@ export interface LiveFlight extends FlightSummary, InstrumentValues {
   vertical_speed: number | null;
   /** Absent for a barometric rate, and where the source is not known. */
   vertical_speed_source?: "gnss";
-  /** Those of the latest position. */
+  /** The height and the source of the latest position. */
   altitude_msl?: number;
   source?: PositionSource;
   /** The level of the latest frame that had one, in dBFS. */

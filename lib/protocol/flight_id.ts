@@ -8,9 +8,14 @@ export function uuidOf(timeUs: number, content: unknown): string {
   const hash = sha256Hex(JSON.stringify(content));
   const time = Math.floor(timeUs / 1000).toString(16).padStart(12, "0");
   const variant = "89ab"[parseInt(hash[3], 16) & 3];
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${hash.slice(0, 3)}-${variant}${hash.slice(4, 7)}-${
-    hash.slice(7, 19)
-  }`;
+  const groups = [
+    time.slice(0, 8),
+    time.slice(8),
+    `7${hash.slice(0, 3)}`,
+    variant + hash.slice(4, 7),
+    hash.slice(7, 19),
+  ];
+  return groups.join("-");
 }
 
 /** The ID of a flight in progress. The archived segment gives the same ID, so a link to the flight goes on working. */

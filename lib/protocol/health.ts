@@ -1,6 +1,9 @@
 /** The `health` field of /api/status. `lib/health` works it out, and everything that shows health reads it. */
 
-/** From best to worst. "unknown" means that no problem is seen, and that a part of the way to the archive is not. */
+/**
+ * From best to worst. "unknown" means that no problem is seen, but that a part of the way to the archive cannot be
+ * seen.
+ */
 export const HEALTH_STATES = ["healthy", "unknown", "warning", "failing"] as const;
 export type HealthState = (typeof HEALTH_STATES)[number];
 
@@ -41,7 +44,7 @@ export interface Problem {
   /** The hop that the problem marks, with a word or two for the mark. */
   hop: HopName | null;
   label: string;
-  /** Whose problem it is. Null for one of the whole fleet. */
+  /** The instance and the node that have the problem. Null for a problem of the whole fleet. */
   instance: string | null;
   node: string | null;
   /** What has happened, and what it costs. */
@@ -52,7 +55,7 @@ export interface Problem {
 
 /** Such as 306 "messages" "queued". */
 export interface Holding {
-  /** Null when it is not known. */
+  /** Null when the count is not known. */
   count: number | null;
   unit: string;
   place: string;
@@ -66,7 +69,7 @@ export interface Hop {
   /** The state in a word or two. */
   label: string;
   holds: Holding[];
-  /** What it passes to the next hop. Null when that is not known. */
+  /** What the hop passes to the next hop. Null when that is not known. */
   flow: { per_second: number; unit: string } | null;
 }
 
@@ -80,9 +83,9 @@ export interface InstanceHealth {
   instance: string;
   node: string | null;
   state: HealthState;
-  /** False when it has not reported lately, so that its last figures may no longer hold. */
+  /** False when the instance has not reported lately, so that its last figures may no longer hold. */
   current: boolean;
-  /** True while it passes nothing on, whatever its average rates still say. */
+  /** True while the instance passes nothing on, whatever its average rates still say. */
   halted: boolean;
   /** The label and the title of its worst problem. */
   label: string | null;
@@ -90,11 +93,11 @@ export interface InstanceHealth {
 }
 
 export interface HealthReport {
-  /** Of the whole way from the feeds to the archive, as far as this instance can tell. */
+  /** The state of the whole way from the feeds to the archive, as far as this instance can tell. */
   state: HealthState;
-  /** Why this instance cannot vouch for the whole way, while it cannot. */
+  /** Why this instance cannot vouch for the whole way. Null when the instance can. */
   blind_spot: string | null;
-  /** What fails /readyz: this instance's own dependencies and stalls, by name. Empty while it is ready. */
+  /** What fails /readyz: this instance's own dependencies and stalls, by name. Empty while the instance is ready. */
   unready: string[];
   /** Worst first. A cause that several instances report is listed once. */
   problems: Problem[];

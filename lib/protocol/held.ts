@@ -10,11 +10,13 @@ import { parseTime, US_PER_SECOND } from "./time.ts";
 
 export const MEASURED_HOLDS_US = 60 * US_PER_SECOND;
 
-/** A record cannot say that a setting was withdrawn, and crews withdraw the selected heading all the time. */
-const LASTING: readonly string[] = READINGS.columns.filter(({ isSetting }) => isSetting).map(({ name }) =>
-  name
-)
-  .filter((name) => name !== "selected_heading");
+/**
+ * The quantities that hold until they change. The selected heading is left out: crews withdraw that setting all the
+ * time, and a record cannot say that a setting was withdrawn.
+ */
+const LASTING: readonly string[] = READINGS.columns
+  .filter(({ name, isSetting }) => isSetting && name !== "selected_heading")
+  .map(({ name }) => name);
 
 /** A value, and the first and last time at which it holds. */
 export interface Held<Value> {
@@ -95,7 +97,8 @@ export function heldReadings<Name extends QuantityName>(
   const held = hold(readings, (reading) => reading[name] ?? undefined, lasts ? Infinity : MEASURED_HOLDS_US);
   if (held.length === 0 || (lasts && name !== "altitude")) return held;
   if (name !== "altitude") return untilTouchdown(held, positions);
-  // Nearly every reply has an altitude, so one holds while the aircraft is heard, until the positions go on with it.
+  // Nearly every reply has an altitude. So an altitude holds while the aircraft is heard, until the next position gives
+  // one.
   const heights = hold(positions, ({ altitude, on_ground }) => altitude ?? on_ground);
   const endsUs = silencesUs(segments);
   return held.map((one) => {

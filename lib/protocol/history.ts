@@ -142,7 +142,7 @@ export interface OverflightReport extends PassCount {
   /** The ten lowest and the ten nearest passes in the air. `closest` is that of the pass. */
   lowest: ListedFlight[];
   nearest: ListedFlight[];
-  /** Those with the most passes first. The designator is null for all flights of no known operator together. */
+  /** The operators, with the most passes first. The designator is null for all flights of no known operator together. */
   operators: ({ designator: string | null; name: string | null } & PassCount)[];
   /** The passes, by how the height at their closest point was obtained. */
   heights: { above_sea_level: number; barometric: number; on_ground: number; unknown: number };

@@ -15,7 +15,7 @@ export function jsonPrefixLength(text: string): number {
   return scanner.at;
 }
 
-/** Each method moves `at` over as much as fits, and tells whether that was the whole of what it reads. */
+/** Each method moves `at` over as much text as fits, and tells whether its element was complete. */
 class Scanner {
   at = 0;
 

@@ -2,7 +2,7 @@
 
 export const UNKNOWN = "–";
 
-/** "12,345". By hand, since `Intl` would load megabytes of locale data into every role. */
+/** "12,345". The commas are put in without `Intl`, since `Intl` would load megabytes of locale data into every role. */
 export function count(value: number | null | undefined): string {
   if (value === null || value === undefined) return UNKNOWN;
   return String(Math.round(value) || 0).replace(/\B(?=(\d{3})+$)/g, ",");

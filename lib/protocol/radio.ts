@@ -102,7 +102,7 @@ export type SignalBand = [distanceM: number, samples: number, sumDbfs: number];
 export interface StationReception {
   receiver: string;
   frames: number;
-  /** Where the station stood. Without it there is no range. */
+  /** Where the station stood. Without that place there is no range. */
   station?: Coordinates;
   max_range_m?: number;
   range_by_bearing?: RangeCell[];

@@ -85,13 +85,13 @@ export function readsbAircraftOf(
 ): ReadsbAircraft | null {
   const { aircraft, latitude, longitude, position_at, altitude, gnss_minus_baro = NaN } = flight;
   const secondsSince = (time: string): number => Math.max(0, nowMs - Date.parse(time)) / 1_000;
-  const seen = secondsSince(flight.last_message);
+  const seenSeconds = secondsSince(flight.last_message);
   const place = latitude !== null && longitude !== null && position_at !== null
     ? { latitude, longitude, seen_pos: secondsSince(position_at) }
     : null;
   const isStale = place !== null && place.seen_pos > POSITION_HOLDS_SECONDS;
   const isPlaced = place !== null && !isStale;
-  if (!isPlaced && seen > MESSAGE_HOLDS_SECONDS) return null;
+  if (!isPlaced && seenSeconds > MESSAGE_HOLDS_SECONDS) return null;
 
   const source = isPlaced ? flight.source ?? "adsb" : undefined;
   const entry: ReadsbAircraft = {
@@ -104,7 +104,7 @@ export function readsbAircraftOf(
     desc: aircraft.manufacturer_model,
     alt_baro: flight.on_ground ? "ground" : altitude ?? undefined,
     alt_geom: toSteps((altitude ?? NaN) + gnss_minus_baro, 1) ?? flight.gnss_altitude,
-    // Velocities come as positions do, so the last one is as old as the last position.
+    // Velocities are sent as often as positions, so a stale position means a stale velocity.
     ...!isStale && {
       gs: flight.velocity ?? undefined,
       track: flight.heading ?? undefined,
@@ -124,7 +124,7 @@ export function readsbAircraftOf(
     mlat: [],
     tisb: [],
     messages: flight.total_messages,
-    seen: toSteps(seen, 10)!,
+    seen: toSteps(seenSeconds, 10)!,
     rssi: toSteps(flight.signal, 10),
   };
   if (source === "mlat" || source === "tisb") {

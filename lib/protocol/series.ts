@@ -15,7 +15,10 @@ export interface Column {
   mayBeBlank?: true;
   /** A field that is true where the packed value is `FLAGGED`. The column's own value is then null. */
   flag?: keyof Position;
-  /** A point without this value has no such field, where other columns are null. It never tells two points apart. */
+  /**
+   * A point without this value has no such field, where other columns are null. The value is ignored when copies of a
+   * point are compared.
+   */
   isOptional?: true;
   /** A reading that holds until it is changed. Any other is a measurement, and soon out of date. */
   isSetting?: true;
@@ -40,12 +43,11 @@ export interface Series {
 export const FLAGGED = -Infinity;
 
 function series(name: SeriesName, copyWithinUs: number, given: readonly Column[]): Series {
-  // Loops over columns are several times faster when every column has the same fields.
-  const columns = given.map((
-    { name, steps, isRequired, mayBeBlank, flag, isOptional, isSetting, oneOf, someOf },
-  ) => (
-    { name, steps, isRequired, mayBeBlank, flag, isOptional, isSetting, oneOf, someOf }
-  ));
+  // Every column gets every field, even an undefined one. Loops over objects of one shape are several times faster.
+  const columns = given.map((column) => {
+    const { name, steps, isRequired, mayBeBlank, flag, isOptional, isSetting, oneOf, someOf } = column;
+    return { name, steps, isRequired, mayBeBlank, flag, isOptional, isSetting, oneOf, someOf };
+  });
   return { name, columns, width: 1 + columns.length, copyWithinUs };
 }
 
@@ -101,7 +103,7 @@ export const READINGS: Series = series(
 
 /** The index of each column of `READINGS`, by which the decoder and the tracker name a quantity. */
 export const Quantity = {
-  // The copy has fast properties, which an object that is filled key by key has not.
+  // Spreading makes a copy whose fields V8 reads faster than those of an object that was filled key by key.
   ...Object.fromEntries(QUANTITY_NAMES.map((name, index) => [name, index])),
 } as Readonly<Record<QuantityName, number>>;
 

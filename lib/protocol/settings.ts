@@ -9,11 +9,11 @@ import type { RoleName } from "./status.ts";
 export type SettingScope = "fleet" | "station" | "instance";
 
 export interface ShownSetting {
-  /** As one would type it. Null when the setting is unset, and always for a secret. */
+  /** The value as a user would type it. Null when the setting is unset, and always for a secret. */
   value: string | null;
   /** The setting has been given a value, here or elsewhere, in place of its default. */
   is_set: boolean;
-  /** Changes whenever the setting is saved. Blank if it never was. */
+  /** Changes whenever the setting is saved. Blank if the setting was never saved. */
   revision: string;
   secret: boolean;
   /** For a secret list of URLs: the host of each. */
@@ -34,7 +34,7 @@ export interface SettingsPage {
   settings: Record<string, ShownSetting>;
   /** The fleet's other receivers. `?instance=` reads and changes the settings of each. */
   receivers: string[];
-  /** The instances that the shared settings have not reached. They are tried again until they have them. */
+  /** The instances that the shared settings have not reached. Each is tried again until the settings arrive. */
   missing: Missing[];
 }
 

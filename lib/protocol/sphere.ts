@@ -52,7 +52,7 @@ function angleOf(sine: number, cosine: number): number {
   return sine * (1 + square * (1 / 6 + square * (3 / 40 + square * rest)));
 }
 
-/** A station looks at one position after another. */
+/** The sine and cosine of the last `from`, kept because a station looks at one position after another. */
 const start = { latitude: NaN, sine: NaN, cosine: NaN };
 
 /** The result goes into `out`, to allocate nothing. */

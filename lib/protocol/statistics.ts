@@ -61,15 +61,15 @@ export interface UsualDay {
 
 export interface RareType {
   type: string;
-  /** Its flights in the `RARE_DAYS` before today. */
+  /** The type's flights in the `RARE_DAYS` before today. */
   flights_before: number;
-  /** Today's latest. */
+  /** The type's latest flight of today. */
   flight: BriefFlight;
 }
 
 export const RARE_DAYS = 90;
 
-/** GET /api/today. Flights in progress are not a part of it. */
+/** GET /api/today. Flights in progress are not counted. */
 export interface Today extends Answered, TrafficCount {
   date: string;
   new_aircraft: number;
@@ -94,21 +94,21 @@ export interface Callsign {
 /** GET /api/airframes/{icao_hex} */
 export interface Airframe extends Answered {
   icao_hex: string;
-  /** As its latest flight has it. */
+  /** The aircraft as the airframe's latest flight describes it. */
   aircraft: Aircraft;
   flights: number;
   first_seen: string;
   last_seen: string;
   /** The most used first. */
   callsigns: Callsign[];
-  /** The days on which a flight of it began, oldest first. */
+  /** The days on which a flight of the airframe began, oldest first. */
   visits: { date: string; flights: number }[];
 }
 
 /** How a station heard the flights of a period. Range and signal count only what aircraft sent themselves. */
 export interface StationTotals {
   name: string;
-  /** Where it stood at its latest flight of the period. */
+  /** Where the station stood at its latest flight of the period. */
   position: Coordinates | null;
   flights: number;
   frames: number;
@@ -120,7 +120,7 @@ export interface StationTotals {
 export interface StationCoverage extends StationTotals {
   /** The flights that no other station heard. */
   sole_flights: number;
-  /** Within its range at any altitude, and the part of that which lies within no other station's range. */
+  /** The area within the station's range at any altitude, and the part of that area which no other station reaches. */
   area_km2: number | null;
   sole_area_km2: number | null;
   /** For each sector from north, the greatest range in metres, or 0. */
@@ -152,7 +152,7 @@ export interface StationTraffic extends Steps {
   signal: (number | null)[];
 }
 
-/** As a receiver counted them. A step in which the receiver did not run is null. */
+/** The rates that a receiver counted. A step in which the receiver did not run is null. */
 export interface ReceiverRates extends Steps {
   frames_per_second: (number | null)[];
   /** The mean number of aircraft that were heard within a minute. */
@@ -168,7 +168,7 @@ export interface ReceptionReport extends Answered, StationTotals {
   traffic: StationTraffic;
   /** Null when the station's receiver cannot be asked, as behind a relay. */
   rates: ReceiverRates | null;
-  /** Of all time, oldest first. */
+  /** The changes of all time, oldest first. */
   changes: StationChange[];
 }
 
@@ -196,7 +196,7 @@ export interface ComparedSector {
 export interface ComparedPeriod {
   from: string;
   to: string;
-  /** Those that the station had a range for. */
+  /** The flights that the station had a range for. */
   flights: number;
 }
 
@@ -224,7 +224,7 @@ export interface AirfieldCount extends MovementCounts {
   movements: number;
 }
 
-/** GET /api/airfields: those with movements in the period, the busiest first. */
+/** GET /api/airfields: the airfields with movements in the period, the busiest first. */
 export interface AirfieldList extends Answered {
   airfields: AirfieldCount[];
   /** False until `load runways` has been run. Null while the reference data is out of reach. */

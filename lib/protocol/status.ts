@@ -19,7 +19,7 @@ export interface DependencyStatus {
   available: boolean;
   /** When `available` last changed. */
   since: string;
-  /** Why it is unavailable, and what to do. */
+  /** Why the dependency is unavailable, and what to do. */
   detail: string | null;
 }
 
@@ -63,7 +63,7 @@ export interface Stall {
   waiting: number;
   /** What `waiting` counts: "frames", "messages", "flights". */
   unit: string;
-  /** True when these have been tried and have failed, while others may still pass. */
+  /** True when the waiting items have been tried and have failed, while other items may still pass. */
   held_back: boolean;
   /** The latest error, if there was one. */
   cause: string | null;
@@ -121,7 +121,7 @@ export interface Status {
   detail: {
     /** True for an archiver that waits while another has the queue. */
     standby?: boolean;
-    /** Why a search may miss flights, while it may. */
+    /** Why a search may miss flights, or null. */
     index_warning?: string | null;
     /** The names of the files in which damage was found since the start, if there are any. */
     damaged_files?: string[];
@@ -143,7 +143,7 @@ export type Readings = Omit<Status, "health">;
 /** A message that no retry made usable, as GET /api/set-aside lists it. */
 export interface SetAsideMessage {
   id: number;
-  /** Which of the role's inputs it came from: "frames" or "flights". */
+  /** Which of the role's inputs the message came from: "frames" or "flights". */
   kind: string;
   reason: string;
   at: string;

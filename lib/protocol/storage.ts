@@ -8,7 +8,7 @@ export interface FormSize {
   bytes_per_day: number | null;
 }
 
-/** The settings of those names. Null is a limit that is not set. */
+/** ARCHIVE_JSON_DAYS, ARCHIVE_DETAIL_DAYS and ARCHIVE_MAX_BYTES. Null is a limit that is not set. */
 export interface ArchiveLimits {
   json_days: number | null;
   detail_days: number | null;
@@ -28,12 +28,15 @@ export interface ArchiveStorage {
   days_waiting: number;
   /** Null for a bucket. */
   disk: {
-    /** Of the archive's own disk. */
+    /** The room on the archive's own disk. */
     free_bytes: number;
     total_bytes: number;
     /** Records that the tables hold too, and that go when the disk runs short. */
     reclaimable_bytes: number;
-    /** Until the disk is full, allowing for the limits. Null while the growth is unknown; at most `LONGEST_OUTLOOK_DAYS`. */
+    /**
+     * The days until the disk is full, allowing for the limits. Null while the growth is unknown; at most
+     * `LONGEST_OUTLOOK_DAYS`.
+     */
     days_left: number | null;
   } | null;
   /** What compaction is doing now, in words, or null. */

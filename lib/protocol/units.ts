@@ -19,7 +19,7 @@ export interface Unit {
   size: number;
   /** The decimals that are worth showing. */
   decimals: number;
-  /** What people type for it, in lower case. */
+  /** What people type for the unit, in lower case. */
   spelling: RegExp;
 }
 

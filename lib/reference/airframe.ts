@@ -2,7 +2,10 @@
 import type { Aircraft } from "../protocol/flight.ts";
 import { plainRegistration } from "./registrations.ts";
 
-/** They are replaced together, so that nothing stays of what a newer load has corrected. */
+/**
+ * The fields that reference data gives. They are replaced together, so that nothing stays of what a newer load has
+ * corrected.
+ */
 export const LOOKED_UP_FIELDS = [
   "registration",
   "type_designator",
@@ -17,7 +20,10 @@ function differ(one?: string | null, other?: string | null): boolean {
   return Boolean(one && other) && plainRegistration(one!) !== plainRegistration(other!);
 }
 
-/** An address can pass to another airframe, and a registration to another owner. */
+/**
+ * Whether the two describe different airframes. An address can pass to another airframe, and a registration to another
+ * owner.
+ */
 export function disagree(one: Partial<Aircraft>, other: Partial<Aircraft>): boolean {
   return differ(one.registration, other.registration) || differ(one.type_designator, other.type_designator);
 }
@@ -28,14 +34,18 @@ export function withMissingFacts(
   { military, watchlists, ...facts }: Partial<Aircraft>,
 ): Aircraft {
   const disagrees = disagree(aircraft, facts);
-  // One registration shows one airframe, although the sources differ on its type.
+  // The same registration means the same airframe, even where the sources differ on the type.
   const hasOneRegistration = aircraft.registration && facts.registration &&
     !differ(aircraft.registration, facts.registration);
   if (disagrees && !hasOneRegistration) return aircraft;
   const lists = [...new Set([aircraft.watchlists ?? [], watchlists ?? []].flat())].sort();
-  const missing = Object.entries({ ...!disagrees && facts, military: military || undefined })
-    .filter(([name, value]) => value !== undefined && (aircraft[name] ?? "") === "");
-  return { ...aircraft, ...Object.fromEntries(missing), ...watchlists?.length ? { watchlists: lists } : {} };
+  const offered = { ...(disagrees ? {} : facts), military: military || undefined };
+  const missing = Object.entries(offered).filter(([name, value]) =>
+    value !== undefined && (aircraft[name] ?? "") === ""
+  );
+  const gained: Aircraft = { ...aircraft, ...Object.fromEntries(missing) };
+  if (watchlists?.length) gained.watchlists = lists;
+  return gained;
 }
 
 /** The aircraft as it was heard, with the airframe of `source` in place of its own. */

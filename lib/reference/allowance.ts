@@ -3,7 +3,7 @@ import { grouped } from "../runtime/text.ts";
 
 const MAX_BYTES = 2 ** 30;
 const MAX_ROWS = 5_000_000;
-/** By how many the lines of no use may outnumber the rest. */
+/** A load is refused once its useless lines outnumber its usable rows by this many. */
 export const MAX_SURPLUS_LINES = 100_000;
 
 /** Counts what one load has read, over all of its files, and refuses to go past a limit. */

@@ -26,7 +26,7 @@ export interface Dataset {
   generation: string;
   rows: number;
   loaded_at: string;
-  /** The absolute paths or URLs that it was read from. */
+  /** The absolute paths or URLs that the data set was read from. */
   from: string[];
 }
 

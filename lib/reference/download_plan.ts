@@ -1,9 +1,12 @@
 /** What the console's downloads fetch, and when a refresh is due. */
-import { MS_PER_DAY } from "../protocol/time.ts";
+import { MS_PER_DAY, MS_PER_HOUR } from "../protocol/time.ts";
 import { type Dataset, isUrl, kindOf, type ReferenceKind } from "./datasets.ts";
 import type { Attempt, Attempts } from "./download_state.ts";
 
-/** The names of aircraft are what a user waits for. Routes need the airports, and take the longest. */
+/**
+ * Aircraft come first, since a user waits for their names. Routes come last: they need the airports, and take the
+ * longest.
+ */
 export const DOWNLOAD_ORDER: readonly ReferenceKind[] = [
   "aircraft",
   "operators",
@@ -13,13 +16,13 @@ export const DOWNLOAD_ORDER: readonly ReferenceKind[] = [
   "routes",
 ];
 
-const FIRST_RETRY_MS = 3_600_000;
+const FIRST_RETRY_MS = MS_PER_HOUR;
 
 export interface Download {
   kind: ReferenceKind;
   /** URLs, which are loaded as one. */
   locations: readonly string[];
-  /** In place of the source's name. */
+  /** The data set's name, in place of the source's name. */
   name?: string;
 }
 

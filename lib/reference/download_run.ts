@@ -19,7 +19,7 @@ export class DownloadRun {
   readonly #lost = new AbortController();
   readonly #signal: AbortSignal;
   readonly #waiting: Download[];
-  /** By URL. */
+  /** The files that a later download of this run needs too, by URL. */
   readonly #kept = new Map<string, Uint8Array[]>();
 
   constructor(
@@ -94,13 +94,15 @@ export class DownloadRun {
     return this.#waiting.some(({ locations }) => locations.includes(url));
   }
 
+  /** Downloads a file, or gives the kept copy. A file to be kept is read whole first, unless it turns out too large. */
   async *#fetch(url: string): Chunks {
     if (!this.#kept.has(url)) {
       let held: Uint8Array[] | null = this.#isStillWanted(url) ? [] : null;
       let heldBytes = 0;
       for await (const chunk of download(url, this.#signal)) {
         this.claim.progress.bytes += chunk.length;
-        if (held && (heldBytes += chunk.length) <= MAX_KEPT_BYTES) {
+        heldBytes += chunk.length;
+        if (held && heldBytes <= MAX_KEPT_BYTES) {
           held.push(chunk);
           continue;
         }

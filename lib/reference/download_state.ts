@@ -19,7 +19,7 @@ const ATTEMPT = z.object({
   failures: z.int().min(0),
   detail: z.string(),
 });
-/** By kind. A kind of a newer release is kept. */
+/** The latest attempt at each kind. Kinds that only a newer release knows are kept. */
 const ATTEMPTS = z.record(z.string(), ATTEMPT);
 export type Attempt = z.output<typeof ATTEMPT>;
 export type Attempts = Partial<Record<ReferenceKind, Attempt>>;

@@ -41,14 +41,17 @@ export class Downloads {
   /** Every kind, in the order in which they are loaded. */
   async statuses(): Promise<DownloadStatus[]> {
     const { state } = this;
-    // The attempt at a kind reads as failed until it ends, so a download that begins or ends meanwhile must be seen.
+    // An attempt reads as failed until it ends. The progress is read before and after, so a download under way is never
+    // missed.
     const earlier = await readProgress(state);
     const [attempts, datasets] = [await readAttempts(state), await readDatasets(state)];
     const progress = earlier ?? await readProgress(state);
     return DOWNLOAD_ORDER.map((kind): DownloadStatus => {
       const place = progress?.kinds.indexOf(kind) ?? -1;
       const attempt = place < 0 ? attempts[kind] : undefined;
-      const ended = attempt && (attempt.failures > 0 ? "failed" : "loaded");
+      let phase: DownloadStatus["state"] = "idle";
+      if (place >= 0) phase = place === 0 ? "loading" : "waiting";
+      else if (attempt) phase = attempt.failures > 0 ? "failed" : "loaded";
       const dueAtMs = Math.min(
         ...datasets.filter((dataset) => kindOf(dataset) === kind)
           .map((dataset) => refreshAtMs(dataset, attempts, this.role.settings.REFERENCE_REFRESH_DAYS)),
@@ -57,7 +60,7 @@ export class Downloads {
         kind,
         source: Object.keys(SOURCE_URLS[kind])[0],
         hosts: hostsOf(this.#urlOf(kind)),
-        state: place === 0 ? "loading" : place > 0 ? "waiting" : ended ?? "idle",
+        state: phase,
         progress: progress && place === 0
           ? { instance: progress.instance, bytes: progress.bytes, rows: progress.rows }
           : null,

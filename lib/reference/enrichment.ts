@@ -166,7 +166,9 @@ function apply(answer: Answer, subject: Subject, before: Denials = {}): Denials 
   subject.operator = operator === undefined ? operatorStillOf(subject) : operator;
   if (!informed) return before;
   const { military, watchlists, ...described } = facts ?? {};
-  if (facts) { for (const field of LOOKED_UP_FIELDS) if (!(field in described)) delete aircraft[field]; }
+  if (facts) {
+    for (const field of LOOKED_UP_FIELDS) if (!(field in described)) delete aircraft[field];
+  }
   delete aircraft.watchlists;
   Object.assign(aircraft, described, military && { military }, watchlists?.length && { watchlists });
   return {
@@ -219,7 +221,7 @@ export async function asKnownToday<Flight extends Subject>(
   const answers = await reference.ask((lookups) => answersFor(flights, lookups));
   return flights.map((archived, at) => {
     const flight = { ...archived, aircraft: { ...archived.aircraft } };
-    // A record leaves out `military: false`, which the data of its day had said if it knew the aircraft.
+    // A record omits `military: false`. If a source knew the aircraft then, a missing field stands for false.
     const earlier: Denials = flight.aircraft.data_sources?.length ? { military: false } : {};
     return { flight, denials: apply(answers[at], flight, earlier) };
   });

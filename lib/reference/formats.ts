@@ -21,7 +21,7 @@ export interface Format extends Layout {
   syntax: "csv" | "json";
   /** The files to read in a folder or an archive. */
   paths: RegExp;
-  /** Tells it from the other JSON format of its kind, by its start. */
+  /** Tells this format from the other JSON format of its kind, by the start of the file. */
   startsLike?: RegExp;
   /** The values of the entries that share a field are stored as one list. */
   isGrouped?: boolean;
@@ -66,7 +66,7 @@ function flaggedAircraftEntries(cells: Cells): Entry[] | string {
   if (!ADDRESS.test(hex)) return aircraftEntries(cells, null);
   if (!/^[01]*$/.test(flags)) return `the flags ${quoted(flags)} are not digits such as 00 or 10`;
   if (flags === "1") {
-    return "the flags 1 have lost their leading zeros, so they do not tell whether it is military";
+    return "the flags 1 have lost their leading zeros, so they do not tell whether the aircraft is military";
   }
   return aircraftEntries(cells, flags === "" ? null : flags[0] === "1" ? 1 : 0);
 }
@@ -79,7 +79,7 @@ function typeEntries({ designator, model, typeClass }: Cells): Entry[] | string 
 function operatorEntries({ icao, code, name, country, callsign, iata }: Cells): Entry[] | string {
   const designator = (icao || code || iata).toUpperCase();
   if (!/^[A-Z0-9]{2,3}$/.test(designator)) return `${quoted(designator)} is not an airline designator`;
-  if (/^[A-Z]\d[A-Z-]$/.test(country)) return "it describes an aircraft type";
+  if (/^[A-Z]\d[A-Z-]$/.test(country)) return "the row describes an aircraft type";
   return [[
     designator,
     JSON.stringify([name, country, callsign, iata.toUpperCase()] satisfies StoredOperator),
@@ -91,7 +91,7 @@ function airportEntries(cells: Cells): Entry[] | string {
     code.toUpperCase()
   );
   if (!AIRPORT_IDENT.test(ident)) return `${quoted(ident)} is not an airport's ident`;
-  if (ident === "TOTAL" && cells.name === "") return "it is a spreadsheet's row of totals";
+  if (ident === "TOTAL" && cells.name === "") return "this is a spreadsheet's row of totals";
   const place = coordinatesIn(cells.latitude, cells.longitude);
   if (typeof place === "string") return place;
   const airport: Airport = {

@@ -56,7 +56,8 @@ export class Staging {
   async #write(generation: string, run: SortedRun): Promise<void> {
     const batch: Entry[] = [];
     for (const entry of run.drain()) {
-      if (batch.push(entry) < ENTRIES_PER_WRITE) continue;
+      batch.push(entry);
+      if (batch.length < ENTRIES_PER_WRITE) continue;
       await this.state.hashSet(DATA_PREFIX + generation, batch.splice(0));
       await yieldToEventLoop();
     }

@@ -74,16 +74,17 @@ export async function* download(location: string, stopping?: AbortSignal): Chunk
   }
 }
 
-/** For a file that is read whole. It gives the bytes as they are stored. */
+/** Reads a file whole, and gives the bytes as they are stored. */
 export async function readSmallFile(location: string, maxBytes: number): Promise<Uint8Array> {
   const parts: Uint8Array<ArrayBuffer>[] = [];
   if (!isUrl(location) && location !== "-" && isFolder(location)) {
     throw new Failure(`${location} is a folder: name the file in it`);
   }
-  let size = 0;
+  let sizeBytes = 0;
   for await (const { name, chunks } of filesAt(location, () => true)) {
     for await (const chunk of chunks) {
-      if ((size += chunk.length) > maxBytes) {
+      sizeBytes += chunk.length;
+      if (sizeBytes > maxBytes) {
         throw new Failure(`${name} is over the limit of ${maxBytes} bytes`);
       }
       parts.push(chunk.slice());

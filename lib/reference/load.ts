@@ -19,7 +19,7 @@ import { type Format, KINDS } from "./formats.ts";
 import { removeUnusedGenerations, Staging } from "./generation.ts";
 import { COMPRESSED_NAME, filesAt } from "./input.ts";
 import { RegistrationBuckets } from "./registrations.ts";
-import { csvRows, jsonRows } from "./rows.ts";
+import { csvRows, jsonRows, type Row } from "./rows.ts";
 import type { Entry } from "./sorted_run.ts";
 import { type InputFile, unpack } from "./unpack.ts";
 import { noteNewData } from "./news.ts";
@@ -33,7 +33,7 @@ export interface LoadRequest {
   kind: ReferenceKind;
   /** Files, folders, archives or URLs, which are loaded as one. */
   locations: readonly string[];
-  /** In place of the source's name. */
+  /** The data set's name, in place of the source's name. */
   name?: string;
   signal?: AbortSignal;
   /** Gives the content of a URL, in place of a plain download. */
@@ -94,9 +94,8 @@ export function describeLoad({ datasets, skipped, leftOut }: LoadResult): string
   const parts = datasets.map(({ kind, name, rows }) =>
     kind === "watchlist" ? `${rows} aircraft as the watch list ${name}` : `${rows} ${kind} (${name})`
   );
-  return `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped${
-    leftOut ? `; ${leftOut}` : ""
-  }`;
+  const loaded = `loaded ${parts.join(" and ")}; ${skipped} ${skipped === 1 ? "row" : "rows"} skipped`;
+  return leftOut ? `${loaded}; ${leftOut}` : loaded;
 }
 
 interface Part {
@@ -123,8 +122,10 @@ class Load {
   }
 
   get leftOut(): string | undefined {
-    const [format, part] = this.#parts.entries().find(([, { leftOut }]) => leftOut > 0) ?? [];
-    return part && `${part.leftOut} left out as ${format!.leavesOut}`;
+    for (const [format, { leftOut }] of this.#parts) {
+      if (leftOut > 0) return `${leftOut} left out as ${format.leavesOut}`;
+    }
+    return undefined;
   }
 
   async read(location: string): Promise<void> {
@@ -136,7 +137,8 @@ class Load {
       return isUsual;
     };
     if (await this.#readWanted(location, hasUsualName)) return;
-    // The only file of an archive may have any name, as a file by itself may. Only now is it known to be the only one.
+    // The only file of an archive may have any name. That it is the only one shows after a first reading, so a second
+    // is needed.
     const isOnly = (path: string): boolean => path === others[0];
     const canReadAgain = isUrl(location) || (location !== "-" && Deno.statSync(location).isFile);
     if (others.length === 1 && canReadAgain && await this.#readWanted(location, isOnly)) return;
@@ -169,20 +171,20 @@ class Load {
       // Mostly unusable rows mean the wrong file, which must not replace good data.
       if (dataset.rows > 0 && dataset.rows >= skipped) continue;
       const source = this.request.locations.map(shownLocation).join(", ");
-      const unusable = `${skipped} of ${
-        dataset.rows + skipped + leftOut
-      } rows are unusable, so nothing was loaded`;
-      throw new Failure(
-        firstSkip
-          ? `${firstSkip}; ${unusable}`
-          : `${source} has no rows${leftOut > 0 ? ` but ${this.leftOut}` : ""}, so nothing was loaded`,
-      );
+      const rowCount = dataset.rows + skipped + leftOut;
+      if (firstSkip) {
+        throw new Failure(`${firstSkip}; ${skipped} of ${rowCount} rows are unusable, so nothing was loaded`);
+      }
+      const others = leftOut > 0 ? ` but ${this.leftOut}` : "";
+      throw new Failure(`${source} has no rows${others}, so nothing was loaded`);
     }
     for (const { dataset, registrations, groups } of this.#parts.values()) {
       const lists = groups.entries().map(([field, values]): Entry => [field, `[${[...values].join(",")}]`]);
-      for (const entry of [registrations.entries(), lists].values().flatMap((entries) => entries)) {
-        this.staging.add(dataset.generation, [entry]);
-        await this.staging.keepUp();
+      for (const entries of [registrations.entries(), lists]) {
+        for (const entry of entries) {
+          this.staging.add(dataset.generation, [entry]);
+          await this.staging.keepUp();
+        }
       }
     }
     await this.staging.complete();
@@ -194,32 +196,11 @@ class Load {
     const format = this.#formatOf(name, head.join("").slice(0, SNIFF_CHARACTERS));
     const part = this.#partFor(format);
     const { expected } = KINDS[this.request.kind];
-    for await (
-      const rows of format.syntax === "json"
-        ? jsonRows(name, text, format, this.#allowance)
-        : csvRows(name, text, format, expected, this.#allowance)
-    ) {
-      for (const { at, cells, fault } of rows) {
-        const entries = fault ?? format.entriesOf(cells);
-        if (entries.length === 0) {
-          part.leftOut++;
-          continue;
-        }
-        if (typeof entries !== "string") {
-          if (format.isGrouped) addToGroups(part, entries, name);
-          else this.staging.add(part.dataset.generation, entries);
-          if (cells.registration) part.registrations.add(cells.registration, entries[0][0]);
-          part.dataset.rows++;
-          const flaw = format.flawOf?.(cells);
-          if (flaw) this.request.onFlawed?.(reportOf(name, at, flaw));
-          continue;
-        }
-        const report = reportOf(name, at, entries);
-        part.firstSkip ??= report;
-        part.skipped++;
-        this.skipped++;
-        this.request.onSkipped?.(report);
-      }
+    const batches = format.syntax === "json"
+      ? jsonRows(name, text, format, this.#allowance)
+      : csvRows(name, text, format, expected, this.#allowance);
+    for await (const rows of batches) {
+      for (const row of rows) this.#addRow(name, format, part, row);
       this.#rows += rows.length;
       if (part.skipped > part.dataset.rows + MAX_SURPLUS_LINES) {
         const surplus = `over ${grouped(MAX_SURPLUS_LINES)} more rows are unusable than usable`;
@@ -235,7 +216,29 @@ class Load {
     }
   }
 
-  /** By its content, so that a file may have any name. The name only tells two JSON formats apart. */
+  #addRow(file: string, format: Format, part: Part, { at, cells, fault }: Row): void {
+    const entries = fault ?? format.entriesOf(cells);
+    if (typeof entries === "string") {
+      const report = reportOf(file, at, entries);
+      part.firstSkip ??= report;
+      part.skipped++;
+      this.skipped++;
+      this.request.onSkipped?.(report);
+      return;
+    }
+    if (entries.length === 0) {
+      part.leftOut++;
+      return;
+    }
+    if (format.isGrouped) addToGroups(part, entries, file);
+    else this.staging.add(part.dataset.generation, entries);
+    if (cells.registration) part.registrations.add(cells.registration, entries[0][0]);
+    part.dataset.rows++;
+    const flaw = format.flawOf?.(cells);
+    if (flaw) this.request.onFlawed?.(reportOf(file, at, flaw));
+  }
+
+  /** The format follows from the content, so that a file may have any name. The name only tells two JSON formats apart. */
   #formatOf(name: string, head: string): Format {
     const syntax = /^\s*[{[]/.test(head) ? "json" : "csv";
     const formats = this.#formats.filter((format) => format.syntax === syntax);
@@ -268,11 +271,11 @@ class Load {
   #nameFor(format: Format): string {
     const { name, locations: [location] } = this.request;
     if (name !== undefined || format.kind !== "watchlist") return name ?? format.source;
-    const stem = basename(shownLocation(location)).toLowerCase().replace(
-      /(\.(csv|txt|tsv|zip|tar|t?gz))+$/,
-      "",
-    )
-      .replace(/[^\w.-]+/g, "-").replace(/^[^a-z0-9]+|-+$/g, "").slice(0, 64);
+    const stem = basename(shownLocation(location)).toLowerCase()
+      .replace(/(\.(csv|txt|tsv|zip|tar|t?gz))+$/, "")
+      .replace(/[^\w.-]+/g, "-")
+      .replace(/^[^a-z0-9]+|-+$/g, "")
+      .slice(0, 64);
     return stem || "watchlist";
   }
 }

@@ -72,7 +72,7 @@ function firstKnown<Value extends unknown[], At extends number>(
 /** Questions to one list of data sets, each for many keys at once. Several sources of a kind are merged. */
 export class Lookups {
   readonly datasets: readonly Dataset[];
-  /** By field. */
+  /** The runways of the squares that were asked for lately, by each square's field. */
   readonly #runways = new Map<string, Runway[]>();
 
   constructor(private readonly state: SharedState, datasets: Dataset[]) {
@@ -150,27 +150,24 @@ export class Lookups {
     }));
   }
 
-  /** Every runway within reach of the places, and others, in both directions. */
+  /** The runways within reach of the places, each in both directions. Some runways that lie further off are given too. */
   async runwaysNear(places: readonly Coordinates[]): Promise<Runway[]> {
     const fields = [...new Set(places.flatMap(runwayFieldsAround))];
     const squares: Runway[][] = [];
-    for (const field of fields) {
-      let own = this.#runways.get(field);
-      if (!own) {
-        const [hit, ...others] = (await this.#hits<StoredRunway[]>("runways", [field])).get(field) ?? [];
-        // A source that comes first speaks alone for the airports that it has.
-        const stored = others.reduce(
-          (
-            all,
-            { value },
-          ) => [...all, ...value.filter(([airport]) => !all.some(([known]) => known === airport))],
-          hit?.value ?? [],
-        );
-        setBounded(this.#runways, field, own = stored.flatMap(Runway.bothWays), MAX_REMEMBERED_SQUARES);
-      }
-      squares.push(own);
-    }
+    for (const field of fields) squares.push(this.#runways.get(field) ?? await this.#readSquare(field));
     return squares.flat();
+  }
+
+  async #readSquare(field: string): Promise<Runway[]> {
+    const stored: StoredRunway[] = [];
+    for (const { value } of (await this.#hits<StoredRunway[]>("runways", [field])).get(field) ?? []) {
+      // An airport's runways all come from the first source that has the airport.
+      const known = new Set(stored.map(([airport]) => airport));
+      for (const runway of value) if (!known.has(runway[0])) stored.push(runway);
+    }
+    const runways = stored.flatMap(Runway.bothWays);
+    setBounded(this.#runways, field, runways, MAX_REMEMBERED_SQUARES);
+    return runways;
   }
 
   async #first<Value>(kind: DatasetKind, fields: string[]): Promise<Value | undefined> {

@@ -1,4 +1,4 @@
-/** Whether the archive has yet to hear of a load. */
+/** Notes that reference data has been loaded, until the data has been applied to the archived flights. */
 import type { SharedState } from "../state/shared_state.ts";
 
 const NEWS_KEY = "reference:news_for_archive";
@@ -7,7 +7,10 @@ export function noteNewData(state: SharedState): Promise<void> {
   return state.set(NEWS_KEY, crypto.randomUUID());
 }
 
-/** Runs `apply` if data has been loaded since it last ran to its end. A load that comes meanwhile stays news. */
+/**
+ * Runs `apply` if data has been loaded since `apply` last ran to its end. A load that comes meanwhile leads to another
+ * run.
+ */
 export async function applyNewData<Result>(
   state: SharedState,
   apply: () => Promise<Result>,

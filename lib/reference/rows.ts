@@ -17,7 +17,7 @@ const LINE_ENDS = ["\r\n", "\n", "\r"];
 /** Trimmed. A cell that the file lacks is empty. */
 export type Cells = Record<string, string>;
 
-interface Row {
+export interface Row {
   /** A line's number, or an entry's key. */
   at: number | string;
   cells: Cells;
@@ -117,7 +117,7 @@ function rowOf(record: string[], at: number, { columns, header }: Dialect): Row 
   return {
     at,
     cells,
-    fault: overflows ? `it has ${record.length} cells, the header ${header.length}` : undefined,
+    fault: overflows ? `the row has ${record.length} cells, and the header has ${header.length}` : undefined,
   };
 }
 
@@ -162,7 +162,7 @@ export async function* csvRows(
       else ignoredLines++;
       return null;
     },
-  }).on("error", () => {/* The callback of the write that failed gets it too. */});
+  }).on("error", () => {/* The callback of the write that failed gets the same error. */});
   const batch = (): Row[] => {
     allowance.countLines(name, rows.length + paddingRows, ignoredLines);
     paddingRows = ignoredLines = 0;
@@ -190,7 +190,7 @@ export async function* csvRows(
     throw refusal(
       isOpen
         ? "the row never ends; a quotation mark may lack its pair"
-        : "its quotation marks are not valid CSV",
+        : "the row's quotation marks are not valid CSV",
       cause,
     );
   }
@@ -225,10 +225,11 @@ export async function* jsonRows(
   };
   let charactersSinceRow = 0;
   parser.onValue = ({ value }) => {
-    const values = [lastKey = key, ...Array.isArray(value) ? value : []];
+    lastKey = key;
+    const values = [key, ...Array.isArray(value) ? value : []];
     const cells = Object.fromEntries(names.map(([cell, at]) => [cell, cleaned(String(values[at] ?? ""))]));
     const isFlat = Array.isArray(value) && value.every((item) => item === null || typeof item !== "object");
-    rows.push({ at: lastKey, cells, fault: isFlat ? undefined : "its value is not a list of texts" });
+    rows.push({ at: lastKey, cells, fault: isFlat ? undefined : "the entry's value is not a list of texts" });
     charactersSinceRow = 0;
   };
   const feed = (chunk: string | null): void => {
@@ -238,10 +239,12 @@ export async function* jsonRows(
     charactersSinceRow += chunk?.length ?? 0;
     try {
       if (chunk !== null) tokenizer.write(chunk);
-      else if (!parser.isEnded) throw new Error("it is cut short");
+      else if (!parser.isEnded) throw new Error("the file is cut short");
     } catch (cause) {
       if (cause instanceof Failure) throw cause;
-      const why = chunk === null ? "it is cut short" : "look for a missing or stray comma, quote or bracket";
+      const why = chunk === null
+        ? "the file is cut short"
+        : "look for a missing or stray comma, quote or bracket";
       throw new Failure(`${name} is not valid JSON${where()}: ${why}`, { cause });
     }
   };

@@ -11,7 +11,7 @@ import type { Runway } from "./runways.ts";
 
 const MAX_SIDE_DEG = 4;
 
-/** Its south-west corner, and its sides. */
+/** A rectangle of the map, by its south-west corner and its sides. */
 interface Window extends Coordinates {
   heightDeg: number;
   widthDeg: number;
@@ -34,9 +34,9 @@ const QUERY = z.object({
 
 /** The ends of each runway, once. `runways` has both directions. */
 function endsOf(runways: Runway[]): MappedAirfield["runways"] {
-  return runways.filter(({ start, end }) =>
-    (start.longitude - end.longitude || start.latitude - end.latitude) < 0
-  )
+  const pointsEast = ({ start, end }: Runway): boolean =>
+    (start.longitude - end.longitude || start.latitude - end.latitude) < 0;
+  return runways.filter(pointsEast)
     .map(({ ident, start, oppositeIdent, end }) => [{ ident, ...start }, { ident: oppositeIdent, ...end }]);
 }
 

@@ -9,7 +9,7 @@ import { runwayField } from "./runways.ts";
 import type { Entry } from "./sorted_run.ts";
 
 const ENDS = ["le", "he"] as const;
-/** A shorter one is a helipad, and a longer one has a wrong coordinate or is a stretch of water. */
+/** A shorter runway is a helipad, and a longer runway has a wrong coordinate or is a stretch of water. */
 const [SHORTEST_M, LONGEST_M] = [100, 8_000];
 const MAX_FEET = 100_000;
 
@@ -53,7 +53,7 @@ function storedEnd(cells: Cells, end: string, { latitude, longitude }: Coordinat
   return [ident, rounded(latitude, 1e6)!, rounded(longitude, 1e6)!, feetIn(cells[`${end}Elevation`])];
 }
 
-/** No entry for a runway that is closed or cannot be placed, as most of the published ones cannot. */
+/** Gives no entry for a runway that is closed or has no coordinates. Most published runways have none. */
 export function runwayEntries(cells: Cells): Entry[] | string {
   const airport = cells.airport.toUpperCase();
   if (!AIRPORT_IDENT.test(airport)) return `${quoted(airport)} is not an airport's ident`;

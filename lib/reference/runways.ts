@@ -3,10 +3,10 @@ import type { Coordinates } from "../protocol/frame.ts";
 import { lookAt, METRES_PER_NM, RADIANS, type Sight } from "../protocol/sphere.ts";
 import type { StoredRunway } from "./entries.ts";
 
-/** No movement is told from a point that lies further than this from either end of its runway. */
+/** How far from a place runways are looked for. No movement is judged from a point that lies further from its runway. */
 const REACH_DEG = 0.12;
 
-/** Holds the list of the runways whose first end lies in the same square of one degree. */
+/** The field that holds the list of the runways whose first end lies in the same square of one degree. */
 export function runwayField({ latitude, longitude }: Coordinates): string {
   return `square:${Math.floor(latitude)}:${(Math.floor(longitude) + 360) % 360}`;
 }
@@ -36,7 +36,7 @@ export class Runway {
   readonly lengthM: number;
   readonly start: Coordinates;
   readonly end: Coordinates;
-  /** At its beginning and its end. NaN when neither is known. */
+  /** The elevations at the runway's beginning and its end. NaN when neither is known. */
   readonly #elevationsFt: [number, number];
 
   static bothWays([airport, one, other]: StoredRunway): Runway[] {
@@ -58,7 +58,7 @@ export class Runway {
     return { alongM: awayM * Math.cos(angle), asideM: Math.abs(awayM * Math.sin(angle)) };
   }
 
-  /** From the nearest point of its centre line. */
+  /** The distance from the nearest point of the runway's centre line. */
   distanceM(place: Coordinates): number {
     const { alongM, asideM } = this.offsetOf(place);
     return Math.hypot(Math.max(0, -alongM, alongM - this.lengthM), asideM);

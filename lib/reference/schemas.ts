@@ -38,7 +38,7 @@ const DOWNLOAD_STATUS = named("DownloadStatus", () =>
     progress: z.object({ instance: z.string(), bytes: z.int(), rows: z.int() }).nullable(),
     at: time().nullable().describe("When the latest download ended"),
     detail: z.string().nullable().describe("What the latest download loaded, or why it failed"),
-    refresh_at: time().nullable().describe("When REFERENCE_REFRESH_DAYS downloads it again"),
+    refresh_at: time().nullable().describe("When REFERENCE_REFRESH_DAYS downloads this kind again"),
   }));
 export type DownloadStatus = z.output<typeof DOWNLOAD_STATUS>;
 

@@ -1,3 +1,3 @@
-/** These have moved, and stay here only for programs that import them. */
+/** These functions have moved. The file stays only for programs that import them. */
 export { type Chunks, peek, peekBytes } from "../runtime/reading/chunks.ts";
 export { decodeChunks } from "../runtime/text.ts";

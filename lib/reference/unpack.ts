@@ -9,7 +9,7 @@ const CHUNK_BYTES = 16 * 1024;
 
 /**
  * The file itself, without its compression, or the `wanted` members if it is a zip or tar archive.
- * Each must be read to its end before the next is asked for.
+ * Each file must be read to its end before the next is asked for.
  */
 export async function* unpack(
   file: InputFile,

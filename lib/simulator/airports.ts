@@ -20,7 +20,7 @@ export function beside(airport: Airport, aheadNm: number, asideNm = 0): Coordina
   return travel(travel(airport.threshold, airport.runwayDeg, aheadNm), airport.runwayDeg + 90, asideNm);
 }
 
-/** From "01" to "36". */
+/** A runway's number, from "01" to "36". */
 export function runwayIdent(headingDeg: number): string {
   return String(headingDeg / 10 % 36 || 36).padStart(2, "0");
 }
@@ -66,7 +66,7 @@ export function runwaysCsv(airports: readonly Airport[], weather: Weather): stri
   return csvOf([COLUMNS, ...rows]);
 }
 
-/** For the simulator's own texts, none of which has a quotation mark. */
+/** Writes CSV without escaping, which will do for the simulator's own texts: none has a quotation mark. */
 export function csvOf(rows: readonly (readonly Cell[])[]): string {
   const textOf = (cell: Cell): string => typeof cell === "string" ? `"${cell}"` : String(cell ?? "");
   return rows.map((cells) => `${cells.map(textOf).join(",")}\n`).join("");

@@ -43,7 +43,7 @@ export class Avionics {
     readonly isEnhanced: boolean,
   ) {}
 
-  /** Above the WGS 84 ellipsoid. */
+  /** The height above the WGS 84 ellipsoid. */
   gnssHeightFt(state: State): number {
     return this.weather.heightMslFt(state.altitudeFt) + geoidFt(state);
   }
@@ -87,7 +87,9 @@ export class Avionics {
     let target = this.#levelOff(leg);
     const isLanding = this.#isDown(target) || path[target].movement?.kind === "go_around";
     // A crew does not select the runway: the altitude from which the approach began stays set.
-    if (isLanding) { while (target > 0 && (this.#isDown(target) || this.#slope(target) < 0)) target--; }
+    if (isLanding) {
+      while (target > 0 && (this.#isDown(target) || this.#slope(target) < 0)) target--;
+    }
     const altitudeFt = this.weather.altimeterFt(path[target].altitudeFt);
     this.#panelLeg = leg;
     return this.#panel = {

@@ -69,9 +69,8 @@ interface AirbornePosition extends Coordinates {
 }
 
 export function airbornePosition(sender: Sender, report: AirbornePosition): Uint8Array {
-  const bits = squitter(sender, report.typeCode ?? 11).skip(2).flag(
-    Boolean(report.imf || report.nicSupplementB),
-  )
+  const bits = squitter(sender, report.typeCode ?? 11).skip(2)
+    .flag(Boolean(report.imf || report.nicSupplementB))
     .put(12, squitterAltitudeField(report.altitudeFt, report.gillham));
   return putPosition(bits, report, false);
 }

@@ -32,9 +32,8 @@ function putActive(bits: BitWriter, report: AdvisoryReport): BitWriter {
   const { corrective, down, increase, positive } = MEANINGS[report.advisory];
   const { reversal = false, crossing = false } = report;
   if (!report.betweenThreats) {
-    return bits.flag(true).flag(corrective).flag(down).flag(increase).flag(reversal).flag(crossing).flag(
-      positive,
-    );
+    return bits.flag(true).flag(corrective).flag(down).flag(increase)
+      .flag(reversal).flag(crossing).flag(positive);
   }
   if (increase || (positive && !corrective)) {
     throw new RangeError(`${report.advisory} cannot be advised between threats`);
@@ -64,7 +63,7 @@ export function advisoryRegister(report: AdvisoryReport): Uint8Array {
   return putAdvisory(new BitWriter(REGISTER_BYTES).put(8, 0x30), report);
 }
 
-/** The coordination reply, for the `register` of a DF16. It goes to the threat, and so does not name it. */
+/** The coordination reply, for the `register` of a DF16. The reply goes to the threat, and so does not name the threat. */
 export function coordinationMessage(report: AdvisoryReport): Uint8Array {
   return advisoryRegister({ ...report, threat: undefined });
 }

@@ -17,9 +17,13 @@ function putUnsigned(bits: BitWriter, width: number, value: Value, step: number,
 
 /** A two's complement, held at its limits. */
 function putSigned(bits: BitWriter, width: number, value: Value, step: number): void {
-  if (value === null || value === undefined) return void bits.skip(1 + width);
+  if (value === null || value === undefined) {
+    bits.skip(1 + width);
+    return;
+  }
   const half = 1 << width - 1;
-  bits.flag(true).put(width, Math.max(-half, Math.min(half - 1, Math.round(value / step))) & 2 * half - 1);
+  const steps = Math.max(-half, Math.min(half - 1, Math.round(value / step)));
+  bits.flag(true).put(width, steps & (2 * half - 1));
 }
 
 /** A sign and ten bits, from 180° west to 180° east. */

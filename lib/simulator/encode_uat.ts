@@ -67,20 +67,16 @@ function putAltitude(bits: BitWriter, altitudeFt: number | undefined): BitWriter
 
 function putStateVector(bits: BitWriter, report: UatReport): void {
   const { position, altitudeFt, speedKt, trackDeg } = report;
-  bits.put(23, angleField(position?.latitude ?? 0, 24) & 0x7fffff).put(
-    24,
-    angleField(position?.longitude ?? 0, 24),
-  )
-    .flag(report.geometric ?? false);
-  putAltitude(bits, altitudeFt).put(4, report.nic ?? (position ? 9 : 0)).put(2, report.onGround ? 2 : 0).skip(
-    1,
-  );
+  bits.put(23, angleField(position?.latitude ?? 0, 24) & 0x7fffff);
+  bits.put(24, angleField(position?.longitude ?? 0, 24));
+  bits.flag(report.geometric ?? false);
+  putAltitude(bits, altitudeFt);
+  bits.put(4, report.nic ?? (position ? 9 : 0));
+  bits.put(2, report.onGround ? 2 : 0).skip(1);
   if (report.onGround) {
-    bits.signed(10, speedKt ?? null, 1).put(2, trackDeg === undefined ? 0 : report.angleKind ?? 1).put(
-      9,
-      angleField(trackDeg ?? 0, 9),
-    )
-      .skip(11);
+    bits.signed(10, speedKt ?? null, 1);
+    bits.put(2, trackDeg === undefined ? 0 : report.angleKind ?? 1);
+    bits.put(9, angleField(trackDeg ?? 0, 9)).skip(11);
   } else {
     const track = (trackDeg ?? 0) * Math.PI / 180;
     bits.signed(10, speedKt === undefined ? null : speedKt * Math.cos(track), 1)

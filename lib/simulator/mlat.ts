@@ -6,7 +6,7 @@ import { airbornePosition, velocity } from "./encode.ts";
 import type { Random } from "./random.ts";
 import type { TrueFlight } from "./truth.ts";
 
-/** A result tells where the aircraft was between so many seconds ago, and is up to so far from that place. */
+/** A result is late by between these two times, and is up to `MLAT_ERROR_M` from where the aircraft then was. */
 export const MLAT_DELAY_SECONDS = [1, 2.5] as const;
 export const MLAT_ERROR_M = 300;
 const EVERY_SECONDS = [2, 5] as const;
@@ -24,7 +24,7 @@ interface MlatResult extends Coordinates {
 
 /**
  * One result as mlat-client passes it on: an even and an odd frame of the same position, then a velocity if any of it
- * is known. The frames look like TIS-B, and only `Frame.isMlat` tells them from it.
+ * is known. The frames look like TIS-B, and only `Frame.isMlat` tells the two apart.
  */
 export function mlatFrames(address: number, result: MlatResult): Uint8Array[] {
   const sender = { address, controlField: FINE_TIS_B };

@@ -1,7 +1,7 @@
 /** Which of a path's movements belong to a flight's truth. The path marks them as it is drawn: nothing is detected. */
 import type { Waypoint } from "./path.ts";
 
-/** A movement counts when the station heard its approach or its climb within this height of it. */
+/** A movement counts when the station heard its approach or its climb within this height of the movement. */
 export const MOVEMENT_HEARD_WITHIN_FT = 600;
 
 /**

@@ -22,7 +22,7 @@ const FADING_TENTHS = FADING_DB * TENTHS_PER_DB;
 /** Has no factor in common with the number of levels, so that each level comes in turn. */
 const FADING_STRIDE = 19;
 
-/** How far from the mean a flight's frame number `count` is. It takes nothing from the sky's random numbers. */
+/** How far the level of a flight's frame number `count` is from the mean. No random number is drawn for this. */
 export function fadingTenths(count: number): number {
   return count * FADING_STRIDE % (2 * FADING_TENTHS + 1) - FADING_TENTHS;
 }

@@ -91,7 +91,7 @@ export class Traffic implements Iterable<Frame> {
   readonly endUs: number;
   readonly centre: Coordinates;
   readonly weather: Weather;
-  /** Without noise and results of MLAT, and with the frames that are not heard. */
+  /** The rate without noise and results of MLAT, and with the frames that are not heard. */
   readonly framesPerSecond: number;
   noiseCount = 0;
 
@@ -200,11 +200,14 @@ export class Traffic implements Iterable<Frame> {
     const elapsedMs = (this.#turn + this.#random.fraction() * 0.9) / this.framesPerSecond * 1_000;
     this.#nextUs = this.startUs + Math.floor(elapsedMs) * US_PER_MS;
     let transponder = this.#inView[slot];
-    if (transponder === null ? this.#options.flightIn : timeUs >= transponder.endUs) {
+    // An empty slot stays empty, unless a timetable may have another flight for that slot.
+    const needsFlight = transponder === null
+      ? this.#options.flightIn !== undefined
+      : timeUs >= transponder.endUs;
+    if (needsFlight) {
       this.#end(transponder);
-      transponder = this.#inView[slot] = this.endUs - timeUs < MIN_FLIGHT_US
-        ? null
-        : this.#begin(slot, timeUs, false);
+      transponder = this.endUs - timeUs < MIN_FLIGHT_US ? null : this.#begin(slot, timeUs, false);
+      this.#inView[slot] = transponder;
     }
     if (transponder === null) return null;
     const bytes = this.#uat ? transponder.uat(timeUs) : transponder.modeS(timeUs);
@@ -247,7 +250,7 @@ export class Traffic implements Iterable<Frame> {
     return new Transponder(flight, timeUs + spanUs, identity.gillham, this.#random, this.#hearing);
   }
 
-  /** The threat is the flight that began before this one, wherever that is. */
+  /** The threat is the flight that began before this one, however far away that flight is. */
   #advisory(flight: TrueFlight, beginUs: number): TrueAdvisory | null {
     const endUs = beginUs + this.#extras.integer(15, 30) * US_PER_SECOND;
     if (flight.stateAt(beginUs).onGround || flight.stateAt(endUs).onGround) return null;

@@ -155,11 +155,13 @@ export class Transponder {
   }
 
   #count(timeUs: number): void {
-    const tenths = this.signalTenths = this.#meanTenths + fadingTenths(this.#sent++);
+    const tenths = this.#meanTenths + fadingTenths(this.#sent++);
+    this.signalTenths = tenths;
     if (!this.isHeard) return;
     this.flight.countFrames(timeUs, 1);
     const { signal } = this.flight;
-    if (signal.samples++ === 0 || tenths > signal.peakTenths) signal.peakTenths = tenths;
+    if (signal.samples === 0 || tenths > signal.peakTenths) signal.peakTenths = tenths;
+    signal.samples++;
     signal.sumTenths += tenths;
   }
 

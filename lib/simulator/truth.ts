@@ -36,7 +36,7 @@ export interface Stretch {
   frameCount: number;
 }
 
-/** Without the values that are not there, and rounded as a flight record rounds them. */
+/** The values that are present, rounded as a flight record rounds them. */
 function asReading(values: InstrumentValues): Record<string, unknown> {
   return Object.fromEntries(READINGS.columns.flatMap(({ name, steps }) => {
     const value = values[name as keyof InstrumentValues];
@@ -56,16 +56,19 @@ export class TrueFlight {
   lastUs = NaN;
   frameCount = 0;
   positionCount = 0;
-  /** In order. There is one, unless a blind sector or a floor hides a part of the flight. */
+  /**
+   * The times in which the flight was heard, in order. There is one stretch, unless a blind sector or a floor hides a
+   * part of the flight.
+   */
   readonly stretches: Stretch[] = [];
-  /** When its squawk changes to 7700. */
+  /** When the squawk changes to 7700. */
   emergencyUs = Infinity;
   advisory: TrueAdvisory | null = null;
-  /** Without ADS-B, it sends only replies, and its positions are results of MLAT. */
+  /** Without ADS-B, the aircraft sends only replies, and its positions are results of MLAT. */
   hasAdsb = true;
-  /** Of the positions that it sent itself. */
+  /** The greatest range of the positions that the aircraft sent itself. */
   maxRangeNm = 0;
-  /** Of the frames that it sent itself. */
+  /** The levels of the frames that the aircraft sent itself. */
   readonly signal = { samples: 0, sumTenths: 0, peakTenths: 0 };
   readonly accuracy: typeof AUGMENTED;
   readonly avionics: Avionics;
@@ -110,7 +113,10 @@ export class TrueFlight {
     return flights;
   }
 
-  /** In order, as they really happened, even where that was just before the first frame or after the last. */
+  /**
+   * The movements in order, at the times when they really happened, even where that was just before the first frame or
+   * after the last.
+   */
   get movements(): Movement[] {
     return this.movementsHeardWithin(MOVEMENT_HEARD_WITHIN_FT);
   }
@@ -126,18 +132,18 @@ export class TrueFlight {
     });
   }
 
-  /** Where it was, exactly as a position or velocity frame of that time says. */
+  /** Where the aircraft was, exactly as a position or velocity frame of that time says. */
   stateAt(timeUs: number): State {
     const to = this.#legAt(timeUs);
     return interpolate(this.path[to - 1], this.path[to], (timeUs - this.pathStartUs) / US_PER_SECOND);
   }
 
-  /** Its true height above sea level. */
+  /** The aircraft's true height above sea level. */
   altitudeMslAt(timeUs: number): number {
     return this.weather.heightMslFt(this.stateAt(timeUs).altitudeFt);
   }
 
-  /** What its instruments showed and the air around it, unrounded, whether or not it sends those values. */
+  /** What the instruments showed and the state of the air, unrounded, whether or not the aircraft sends those values. */
   readingAt(timeUs: number): InstrumentValues {
     const { avionics, weather, accuracy } = this;
     const state = this.stateAt(timeUs);
@@ -165,7 +171,7 @@ export class TrueFlight {
     };
   }
 
-  /** The level about which its frames fade. */
+  /** The level about which the flight's frames fade. */
   signalAt(timeUs: number): number {
     const state = this.stateAt(timeUs);
     return meanSignalDbfs(distanceNm(this.station, state), state.altitudeFt, this.avionics.isEnhanced);
@@ -175,7 +181,7 @@ export class TrueFlight {
     return this.positionCount === 0 ? [] : [this.hasAdsb ? "adsb" : "mlat"];
   }
 
-  /** As far as the station heard the flight. */
+  /** The flight's advisory, as far as the station heard it. */
   get advisories(): Advisory[] {
     if (!this.advisory) return [];
     const { advisory, threat, beginUs, endUs } = this.advisory;
@@ -206,10 +212,9 @@ export class TrueFlight {
   /** The altitudes of a stretch's airborne points. The points of lift-off and touchdown count as flown. */
   #flownFt(stretch: Stretch): number[] {
     const states = this.#trackTimesUs(stretch).map((timeUs) => this.stateAt(timeUs));
-    return states.filter((_, at) =>
-      states.slice(Math.max(0, at - 1), at + 2).some(({ onGround }) => !onGround)
-    )
-      .map(({ altitudeFt }) => Math.round(altitudeFt));
+    const isFlown = (at: number): boolean =>
+      states.slice(Math.max(0, at - 1), at + 2).some(({ onGround }) => !onGround);
+    return states.filter((_, at) => isFlown(at)).map(({ altitudeFt }) => Math.round(altitudeFt));
   }
 
   #legAt(timeUs: number): number {

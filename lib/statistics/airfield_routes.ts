@@ -18,7 +18,7 @@ import { PERIOD_QUERY } from "./period.ts";
 
 const code = z.string().toUpperCase();
 const MOVEMENTS_QUERY = PERIOD_QUERY.extend({
-  airport: optionalField(code, "Its ICAO code, or its IATA code once airports are loaded"),
+  airport: optionalField(code, "The airport's ICAO code, or its IATA code once airports are loaded"),
   runway: optionalField(code, "Such as 27R"),
   kind: optionalField(kind.oneOf(...MOVEMENT_KINDS), MOVEMENT_KINDS.join(", ")),
   limit: limitField(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE),
@@ -48,7 +48,10 @@ export function mountAirfields(api: Routes, clerk: Clerk): void {
   const { logbook, desk } = clerk;
   const { state } = desk.parts;
   const reference = state && new Reference(state);
-  /** The log is whole without names, so it does not wait for a server that is away. */
+  /**
+   * Null while the shared state is away. The movements need no airport names, so a request does not wait for the
+   * server.
+   */
   const lookups = async (): Promise<Lookups | null> =>
     reference && state.health.available ? await reference.current() : null;
   const nameOf = async (airport: string): Promise<string | null> =>
@@ -106,14 +109,10 @@ export function mountAirfields(api: Routes, clerk: Clerk): void {
     async ({ query, context }) => {
       const { period, zone } = clerk.periodOf(query);
       const reads = flightsBehind(period);
-      const filtersOf = async (): Promise<MovementFilters> => (
-        {
-          period,
-          airport: query.airport && await airportOf(query.airport),
-          runway: query.runway,
-          kind: query.kind,
-        }
-      );
+      const filtersOf = async (): Promise<MovementFilters> => {
+        const airport = query.airport && await airportOf(query.airport);
+        return { period, airport, runway: query.runway, kind: query.kind };
+      };
       if (query.format !== "csv") {
         return clerk.ask(
           reads,

@@ -55,7 +55,7 @@ function totalsOf(places: readonly PlaceCount[]): MovementCounts & { movements: 
   };
 }
 
-/** The busiest first. */
+/** The airfields that had movements, the busiest first. */
 export async function airfieldsOf(logbook: Logbook, period: Period): Promise<Omit<AirfieldCount, "name">[]> {
   return [...Map.groupBy(await countByPlace(logbook, { period }), ({ place }) => place[0])]
     .map(([airport, places]) => ({ airport, ...totalsOf(places) }))
@@ -76,12 +76,16 @@ export async function airfieldUseOf(
   let [hour, counts] = [NaN, [0]];
   const places = await countByPlace(logbook, { period, airport }, (timeMs, place) => {
     const own = Math.floor(zone.wallClockMs(timeMs) / MS_PER_HOUR);
-    if (own !== hour) counts = hours.getOrInsertComputed(hour = own, () => new Array(columns.size).fill(0));
+    if (own !== hour) {
+      hour = own;
+      counts = hours.getOrInsertComputed(hour, () => new Array(columns.size).fill(0));
+    }
     counts[columns.get(place)!]++;
   });
   places.sort((one, other) => totalsOf([other]).movements - totalsOf([one]).movements);
   const inOrder = [...hours].sort(([one], [other]) => one - other);
-  const isHourly = !((inOrder.at(-1)?.[0] ?? 0) - (inOrder[0]?.[0] ?? 0) > HOURLY_USE_DAYS * 24);
+  const spanHours = inOrder.length > 0 ? inOrder.at(-1)![0] - inOrder[0][0] : 0;
+  const isHourly = spanHours <= HOURLY_USE_DAYS * 24;
   const stepMs = isHourly ? MS_PER_HOUR : MS_PER_DAY;
   const steps = new Map<number, number[]>();
   for (const [hour, own] of inOrder) {

@@ -7,7 +7,7 @@ import { dateOf } from "../tables/layout.ts";
 import type { Visit } from "../archive/airframes.ts";
 import { localDayOf } from "./traffic.ts";
 
-/** `visits` has the one that ended first at the front. */
+/** `visits` must be in the order in which they ended. */
 function seenIn(visits: Visit[]): Omit<Callsign, "ident"> {
   return {
     flights: visits.length,

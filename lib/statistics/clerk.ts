@@ -1,4 +1,7 @@
-/** What the routes of the logbook share: a role's periods, its turns, and the upkeep of the digests. */
+/**
+ * What the routes of the logbook share: reading a period, waiting until a search may run, and the upkeep of the
+ * digests.
+ */
 import { StorageFailure } from "../base/errors.ts";
 import type { Desk } from "../history/desk.ts";
 import { BadQuestion } from "../history/question.ts";
@@ -14,7 +17,7 @@ import type { Period } from "./topic.ts";
 /** A question waits no longer than this for the digests of its period. */
 const CATCH_UP_MS = 3_000;
 const LOOK_EVERY_MS = 2_000;
-/** Each new flight outdates an hour. Leaving a few for the next question spares the card a write for each flight. */
+/** Each new flight outdates an hour. Leaving a few hours to the next question spares an SD card a write for each flight. */
 const STALE_HOURS_LEFT_ALONE = 6;
 
 export class Clerk {

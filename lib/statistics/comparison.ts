@@ -15,7 +15,10 @@ import type { Logbook } from "./logbook.ts";
 import { COMPARED_SECTORS, COUNT_BITS, REACH_STEP_M, REACH_STEPS, reachTopic } from "./station_digest.ts";
 import type { Period } from "./topic.ts";
 
-/** The G statistic of 4.7 standard deviations. Hundreds of ranges are tried, and chance must pass at none of them. */
+/**
+ * The G statistic of 4.7 standard deviations. Hundreds of ranges are tried, so the bar is high enough that none passes
+ * by chance.
+ */
 const SURE_G = 22;
 /** Traffic shifts from week to week, so a smaller change of a share, or of a range, shows nothing of the antenna. */
 const [LEAST_SHARE_RATIO, LEAST_RANGE_RATIO] = [2, 1.05];
@@ -23,13 +26,13 @@ const [LEAST_SHARE_RATIO, LEAST_RANGE_RATIO] = [2, 1.05];
 const REACHING_SHARE = 0.1;
 
 interface Reach {
-  /** Those that have a range. */
+  /** The flights that have a range. */
   flights: number;
   /** For each sector and each step of range, the flights that were heard there at least that far away. */
   beyond: Float64Array[];
 }
 
-/** Returns the digest's flights. */
+/** Adds a digest's entries to `counts`, and returns the number of the digest's flights. */
 function addReach(values: Int32Array, counts: Float64Array): number {
   const bits = COUNT_BITS, mask = (1 << bits) - 1;
   for (let at = 1; at < values.length; at++) counts[values[at] >> bits] += values[at] & mask;
@@ -50,7 +53,10 @@ async function reachOf(logbook: Logbook, station: string, period: Period): Promi
   return { flights, beyond };
 }
 
-/** How unlikely two counts are, if each flight falls into the first period by `firstShare`. */
+/**
+ * The G statistic: how unlikely two counts are, if each flight falls into the first period with a chance of
+ * `firstShare`.
+ */
 function gOf(first: number, second: number, firstShare: number): number {
   const term = (seen: number, share: number): number =>
     seen === 0 ? 0 : seen * Math.log(seen / (first + second) / share);
@@ -75,7 +81,11 @@ function trafficRatioOf(before: Reach, after: Reach): number {
     return { ratio: later / earlier, weight: Math.min(earlier, later) };
   }).filter(({ weight }) => weight > 0).sort((one, other) => one.ratio - other.ratio);
   let left = sumOf(sectors, ({ weight }) => weight) / 2;
-  return sectors.find(({ weight }) => (left -= weight) <= 0)?.ratio ?? after.flights / before.flights;
+  for (const { ratio, weight } of sectors) {
+    left -= weight;
+    if (left <= 0) return ratio;
+  }
+  return after.flights / before.flights;
 }
 
 function compareSector(
@@ -96,19 +106,16 @@ function compareSector(
       gOf(reached, later[step], beforeShare) >= SURE_G
     );
   const wouldShowLoss = Math.min(gOf(earlier[0], 0, beforeShare), gOf(0, later[0], beforeShare)) >= SURE_G;
+  let verdict: ComparedSector["verdict"] = wouldShowLoss ? "same" : "unknown";
+  if (afterM > beforeM * LEAST_RANGE_RATIO && isBeyondChance(1)) verdict = "better";
+  else if (beforeM > afterM * LEAST_RANGE_RATIO && isBeyondChance(-1)) verdict = "worse";
   return {
     bearing: sector * COMPARED_SECTOR_DEG,
     flights_before: earlier[0],
     flights_after: later[0],
     range_before_m: beforeM,
     range_after_m: afterM,
-    verdict: afterM > beforeM * LEAST_RANGE_RATIO && isBeyondChance(1)
-      ? "better"
-      : beforeM > afterM * LEAST_RANGE_RATIO && isBeyondChance(-1)
-      ? "worse"
-      : wouldShowLoss
-      ? "same"
-      : "unknown",
+    verdict,
   };
 }
 

@@ -18,7 +18,10 @@ function covers({ position, outlineM }: Outline, place: Coordinates): boolean {
   return distanceNm * METRES_PER_NM <= outlineM[Math.floor((bearingDeg + 360) % 360 / SECTOR_DEG)];
 }
 
-/** Both are null for a station whose position is not known. */
+/**
+ * The area that a station covers, and the part that no other does. Both are null for a station whose position is not
+ * known.
+ */
 export function areasOf(
   { position, outlineM }: Outline,
   others: readonly Outline[],

@@ -28,11 +28,9 @@ export class Logbook {
   /** Why records and callsigns may be missing, or null. */
   get pathWarning(): string | null {
     const { waiting } = this.index.paths.lacking;
-    return waiting === 0
-      ? null
-      : `Records and callsigns miss ${
-        amount(waiting, "older flights")
-      } until \`start\`, an archiver or \`reindex\` has indexed their paths.`;
+    if (waiting === 0) return null;
+    return `Records and callsigns miss ${amount(waiting, "older flights")} until ` +
+      "`start`, an archiver or `reindex` has indexed their paths.";
   }
 
   /**
@@ -49,7 +47,10 @@ export class Logbook {
       if (done > 0 && !goesOn(hours.length - done)) return hours.length - done;
       const commitAtMs = performance.now() + COMMIT_AFTER_MS;
       index.hastyTransaction(() => {
-        do this.#digest(hours[done++]); while (done < hours.length && performance.now() < commitAtMs);
+        do {
+          this.#digest(hours[done]);
+          done++;
+        } while (done < hours.length && performance.now() < commitAtMs);
       });
     }
     return 0;
@@ -57,7 +58,7 @@ export class Logbook {
 
   /**
    * Hands `visit` the digests of the flights that began in the period, the earliest first and some at a time. The digests
-   * hold only during the call. Of an hour that lies partly in the period, that part is digested on the spot.
+   * are valid only during the call. Where only a part of an hour lies in the period, that part is digested on the spot.
    */
   async read(topic: Topic, { fromUs, toUs }: Period, visit: (digests: Digest[]) => void): Promise<void> {
     const { digests } = this.index;
@@ -81,7 +82,7 @@ export class Logbook {
     if (Number.isFinite(toUs)) visitPart(endHour * US_PER_HOUR, toUs);
   }
 
-  /** By number. A flight that a stitch has replaced since its digest was read is left out. */
+  /** The flights with these numbers. A flight that a stitch has replaced since its digest was read is left out. */
   flightsNumbered(numbers: readonly number[]): Map<number, BriefFlight> {
     const { index } = this;
     const flights = new Map<number, BriefFlight>();

@@ -35,17 +35,18 @@ export function flightsBehind({ fromUs, toUs }: Period): Period {
   };
 }
 
-/** By the number of its word. */
+/** The airports and runways that fit the filters, by the number under which the digests name each. */
 export function placesOf(logbook: Logbook, { airport, runway }: MovementFilters): Map<number, Place> {
-  const places = logbook.index.digests.wordsOf(PLACE_WORD).map(({ number, text }): [number, Place] => [
-    number,
-    JSON.parse(text),
-  ]);
   // Lists spell a runway with and without its leading zero.
   const isRunway = (ident: string | null): boolean => ident?.replace(/^0/, "") === runway?.replace(/^0/, "");
-  return new Map(
-    places.filter(([, place]) => place[0] === (airport ?? place[0]) && (!runway || isRunway(place[1]))),
-  );
+  const places = new Map<number, Place>();
+  for (const { number, text } of logbook.index.digests.wordsOf(PLACE_WORD)) {
+    const place: Place = JSON.parse(text);
+    const [ownAirport, ownRunway] = place;
+    if (airport !== undefined && ownAirport !== airport) continue;
+    if (!runway || isRunway(ownRunway)) places.set(number, place);
+  }
+  return places;
 }
 
 /** `which` is the kind's index, plus four times the movement's index in its flight. */
@@ -62,7 +63,7 @@ export function eachMovement(
   const isWanted = new Uint8Array(logbook.index.digests.numberLimit);
   for (const place of places.keys()) isWanted[place] = 1;
   return logbook.read(MOVEMENTS, flightsBehind(period), (digests) => {
-    // Backwards, since a ranking of the latest would otherwise take in every movement, only to drop it again.
+    // The rows are read backwards. Otherwise a ranking of the latest would take in every movement, only to drop it.
     for (const { hour, values } of digests.toReversed()) {
       for (let at = values.length - ROW_WIDTH; at >= 0; at -= ROW_WIDTH) {
         const timeMs = hour * MS_PER_HOUR + values[at + OFFSET_MS];
@@ -116,7 +117,7 @@ export async function movementPageOf(
   return { movements: (await Array.fromAsync(withFlights(logbook, matches))).flat(), ...counts };
 }
 
-/** The latest first, with a few in memory at a time. */
+/** Every movement that fits, the latest first, with a few in memory at a time. */
 export async function* everyMovement(
   logbook: Logbook,
   filters: MovementFilters,

@@ -31,7 +31,7 @@ const QUARTER_HOURS = RINGS[1].stepSeconds;
 
 /**
  * Reception has dropped when the last half hour had under this share of the usual frames. The usual is the median of the
- * same time on earlier days. It must have some aircraft, since a sky with one or two is often empty.
+ * same time on earlier days. The usual sky must have some aircraft, since a sky with one or two is often empty.
  */
 const DROP = { seconds: 1_800, share: 0.25, days: 14, leastDays: 5, leastAircraft: 3, leastRunShare: 0.8 };
 
@@ -45,6 +45,7 @@ export interface RateSample {
 }
 
 interface Sums {
+  /** In seconds since 1970. */
   start: number;
   seconds: number;
   frames: number;
@@ -64,6 +65,7 @@ export class RateHistory {
   }
 
   add(samples: readonly RateSample[]): void {
+    // A slot's sums go on only within the same step. When the ring comes round to the slot again, they begin anew.
     const kept = (column: string): string =>
       `${column} = excluded.${column} + iif(start = excluded.start, ${column}, 0)`;
     const sql =
@@ -88,18 +90,19 @@ export class RateHistory {
     });
   }
 
-  /** From the finest ring that reaches back far enough. The steps begin with the first count and end by `nowSeconds`. */
+  /**
+   * The rates of a span, from the finest ring that reaches back far enough. The steps begin with the first count and
+   * end by `nowSeconds`.
+   */
   rates(fromSeconds: number, toSeconds: number, nowSeconds: number): ReceiverRates {
     const reaches = ({ stepSeconds, slots }: (typeof RINGS)[number], seconds: number): boolean =>
       nowSeconds - seconds <= (slots - 1) * stepSeconds;
-    const firstIn = ({ stepSeconds }: (typeof RINGS)[number]): number =>
-      this.#db.get<{ start: number | null }>(
-        "SELECT min(start) AS start FROM slots WHERE step = ?",
-        stepSeconds,
-      )!
-        .start ?? nowSeconds;
-    const firstDay = firstIn(RINGS.at(-1)!);
-    const ring = RINGS.find((one) => reaches(one, Math.max(fromSeconds, firstDay))) ?? RINGS.at(-1)!;
+    const firstIn = ({ stepSeconds }: (typeof RINGS)[number]): number => {
+      const sql = "SELECT min(start) AS start FROM slots WHERE step = ?";
+      return this.#db.get<{ start: number | null }>(sql, stepSeconds)!.start ?? nowSeconds;
+    };
+    const oldestSeconds = firstIn(RINGS.at(-1)!);
+    const ring = RINGS.find((one) => reaches(one, Math.max(fromSeconds, oldestSeconds))) ?? RINGS.at(-1)!;
     const [from, to] = [Math.max(fromSeconds, firstIn(ring)), Math.min(toSeconds, nowSeconds)];
     const step_seconds = stepSecondsFor(to - from, ring.stepSeconds);
     const times = from <= to ? stepTimes(from, to, step_seconds) : [];
@@ -142,7 +145,7 @@ export class RateHistory {
     this.#db.close();
   }
 
-  /** Undefined unless the receiver ran for most of that time. */
+  /** The sums of the half hour before `endSeconds`. Undefined unless the receiver ran for most of that time. */
   #halfHourTo(endSeconds: number, stepSeconds: number): Sums | undefined {
     const [sums] = this.#sums(
       stepSeconds,
@@ -153,7 +156,7 @@ export class RateHistory {
     return sums?.seconds >= DROP.leastRunShare * DROP.seconds ? sums : undefined;
   }
 
-  /** Of the slots of one ring that begin in [fromSeconds, toSeconds], in groups of `groupSeconds`. */
+  /** The sums of the slots of one ring that begin in [fromSeconds, toSeconds], in groups of `groupSeconds`. */
   #sums(stepSeconds: number, fromSeconds: number, toSeconds: number, groupSeconds: number): Sums[] {
     const sql = `SELECT start - start % ?1 AS start, total(seconds) AS seconds, total(frames) AS frames,
                         total(rejected) AS rejected, total(aircraft_seconds) AS aircraftSeconds

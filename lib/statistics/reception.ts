@@ -18,7 +18,7 @@ const { CELLS_AT, Head, MAX_RANGE_M, RANGE_BITS, SECTORS, stationTopic, STEPS_PE
 
 const BANDS = ALTITUDE_BANDS_FT.length;
 const SECONDS_PER_HOUR = MS_PER_HOUR / 1000;
-/** A station that has moved further than this has another outline. */
+/** A station that has moved further than this is at a new site, and its earlier ranges are dropped. */
 const SAME_SITE_NM = 1;
 
 interface HourTally {
@@ -97,6 +97,7 @@ export class StationTally {
 
   #traffic(): StationTraffic {
     const hours = this.#hours;
+    // Without any hour, the first time is after the last, which gives no steps.
     const [firstSeconds, lastSeconds] = [hours[0]?.hour ?? 1, hours.at(-1)?.hour ?? 0]
       .map((hour) => hour * SECONDS_PER_HOUR);
     const step_seconds = stepSecondsFor(lastSeconds - firstSeconds, SECONDS_PER_HOUR);

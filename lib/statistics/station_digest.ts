@@ -24,12 +24,18 @@ export const Head = {
 } as const;
 export const CELLS_AT = 9;
 export const [STEPS_PER_DB, STEPS_PER_DEG] = [10_000, 1e6];
-/** A cell is its number, by sector and then by band of altitude, above a range in metres of this many bits. */
+/**
+ * A cell's low bits, this many, hold its range in metres. The bits above hold its number, by sector and then by band of
+ * altitude.
+ */
 export const RANGE_BITS = 22;
 export const MAX_RANGE_M = 2 ** RANGE_BITS - 1;
 export const SECTORS = 360 / SECTOR_DEG;
 
-/** An entry of the reach is a sector and a step of range, above a count of flights of this many bits. */
+/**
+ * The low bits of a reach digest's entry, this many, hold a count of flights. The bits above name a sector and a step
+ * of range.
+ */
 export const COUNT_BITS = 16;
 export const [REACH_STEP_M, REACH_STEPS] = [5_000, 200];
 export const COMPARED_SECTORS = 360 / COMPARED_SECTOR_DEG;
@@ -65,7 +71,7 @@ function stationDigestOf(flights: readonly DigestedFlight[], station: string): I
     head[Head.FLIGHTS]++;
     head[Head.SOLE_FLIGHTS] += Number(stations.size === 1);
     const heard = receptionOf(summary, station);
-    // An older record has only its total, and the messages of an imported one are no frames.
+    // An older record has only its total, and the messages of an imported one are not frames.
     head[Head.FRAMES] += heard?.frames ??
       (stations.size === 1 && !summary.imported_from ? summary.total_messages : 0);
     if (!heard) continue;
@@ -98,7 +104,10 @@ function stationDigestOf(flights: readonly DigestedFlight[], station: string): I
   ]);
 }
 
-/** The number of flights that have a range, and then how many of them had their greatest of a sector in each step. */
+/**
+ * The number of flights that have a range, and then for each sector and step of range the flights whose greatest range
+ * lay there.
+ */
 function reachDigestOf(flights: readonly DigestedFlight[], station: string): Int32Array | null {
   const counts = new Map<number, number>();
   let flightCount = 0;

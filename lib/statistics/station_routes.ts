@@ -40,14 +40,11 @@ const CHANGE_BODY = z.strictObject({
   timestamp: typedTime.optional().describe("Default: now"),
 }).meta({ id: "NewStationChange" });
 
-/** From the receivers that can be asked now. */
+/** The rates of the receivers that can be asked now. */
 async function ratesIn(api: Routes, { fromUs, toUs }: Period): Promise<RatesByStation["stations"]> {
-  const ends = Object.entries({ from_ms: fromUs, to_ms: toUs }).filter(([, timeUs]) =>
-    Number.isFinite(timeUs)
-  );
-  const query = new URLSearchParams(
-    ends.map(([name, timeUs]) => [name, String(Math.floor(timeUs / US_PER_MS))]),
-  );
+  const query = new URLSearchParams();
+  if (Number.isFinite(fromUs)) query.set("from_ms", String(Math.floor(fromUs / US_PER_MS)));
+  if (Number.isFinite(toUs)) query.set("to_ms", String(Math.floor(toUs / US_PER_MS)));
   try {
     return api.has(RATES) ? (await api.ask<RatesByStation>(`${RATES}?${query}`)).stations : [];
   } catch (error) {
@@ -68,9 +65,9 @@ export function mountStations(api: Routes, clerk: Clerk): void {
   };
   const ensureKnown = async (name: string): Promise<void> => {
     if (logbook.stations.includes(name) || (await names()).includes(name)) return;
-    if (
-      (await logbook.index.search({ receiver: name, limit: 1 })).flights[0]?.summary.receivers.includes(name)
-    ) return;
+    // A station that is new may have flights that no digest has counted yet.
+    const { flights } = await logbook.index.search({ receiver: name, limit: 1 });
+    if (flights[0]?.summary.receivers.includes(name)) return;
     throw new HttpError(404, `no station is named "${name}": /api/stations lists them`);
   };
   const isMarked = (name: string, atUs: number): boolean =>

@@ -1,6 +1,10 @@
 /** How a long period is cut up for a chart. */
-const [MINUTE, HOUR, DAY] = [60, 3_600, 86_400];
-const STEPS_SECONDS = [MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY];
+const [MINUTE_SECONDS, HOUR_SECONDS, DAY_SECONDS] = [60, 3_600, 86_400];
+const STEPS_SECONDS = [
+  ...[1, 5, 15].map((minutes) => minutes * MINUTE_SECONDS),
+  ...[1, 3, 6].map((hours) => hours * HOUR_SECONDS),
+  ...[1, 7].map((days) => days * DAY_SECONDS),
+];
 const MAX_STEPS = 800;
 
 /** The shortest step of at least `leastSeconds` that a chart has room for. Each step is a multiple of those before. */

@@ -17,7 +17,7 @@ import { Row, ROW_WIDTH, ROWS_AT } from "./traffic_digest.ts";
 
 const MAX_LISTED = 10;
 const USUAL = { leastDays: 3, mostDays: 14 };
-/** A type is rare if it had no more flights than this, among enough others to tell. */
+/** A type is rare if it had at most `mostFlights`, provided that enough days and flights are known to tell. */
 const RARE = { mostFlights: 2, leastDays: 7, leastTypedFlights: 200 };
 
 function daysFrom(firstDay: number, dayCount: number, zone: Zone): Period {
@@ -25,7 +25,7 @@ function daysFrom(firstDay: number, dayCount: number, zone: Zone): Period {
   return { fromUs: startUs(firstDay), toUs: startUs(firstDay + dayCount) - 1 };
 }
 
-/** All that `todayOf` reads. */
+/** The whole period that `todayOf` reads. */
 export function periodBehind(nowUs: number, zone: Zone): Period {
   return daysFrom(localDayOf(nowUs, zone) - RARE_DAYS, RARE_DAYS + 1, zone);
 }
@@ -83,6 +83,7 @@ export async function todayOf(logbook: Logbook, nowUs: number, zone: Zone): Prom
   const latestByType = new Map<number, number>();
   const today = await TrafficTally.of(logbook, period, zone, ({ values }) => {
     for (let at = ROWS_AT; at < values.length; at += ROW_WIDTH) {
+      // The lowest bit of `START` marks an emergency.
       if (values[at + Row.START] & 1) emergencies.push(values[at + Row.NUMBER]);
       latestByType.set(values[at + Row.TYPE], values[at + Row.NUMBER]);
     }

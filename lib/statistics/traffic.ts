@@ -51,7 +51,10 @@ export class TrafficTally {
   readonly records: Partial<Record<RecordName, { value: number; number: number }>> = {};
   /** The flights by the number of each word. Words of different kinds never share a number. */
   flightsByWord: Int32Array = new Int32Array(0);
-  /** By airframe: a bit for each hour of the day in which it came, and one more than the last day on which it came. */
+  /**
+   * By airframe: a bit for each hour of the day in which the airframe came, and the last day on which it came, plus
+   * one.
+   */
   #hoursOfAirframe: Int32Array = new Int32Array(0);
   #dayOfAirframe: Int32Array = new Int32Array(0);
 

@@ -29,11 +29,11 @@ function digestOf(flights: readonly DigestedFlight[], hour: number, words: Words
   const numbers = new Map<string, number>();
   // Codes are spelled as a search compares them, so that a figure and its search agree.
   const code = (text: unknown): string => typeof text === "string" ? comparable("type", text) : "";
-  const word = (kind: string, text: unknown, label?: unknown): number =>
-    typeof text !== "string" || text === "" ? 0 : numbers.getOrInsertComputed(
-      `${kind} ${text}`,
-      () => words.numberOf(kind, text, typeof label === "string" ? label : null),
-    );
+  const word = (kind: string, text: unknown, label?: unknown): number => {
+    if (typeof text !== "string" || text === "") return 0;
+    const lookUp = (): number => words.numberOf(kind, text, typeof label === "string" ? label : null);
+    return numbers.getOrInsertComputed(`${kind} ${text}`, lookUp);
+  };
   const values = new Int32Array(ROWS_AT + flights.length * ROW_WIDTH);
   values.set(RECORD_NAMES.flatMap((name) => recordIn(flights, name)));
   flights.forEach(({ number, firstUs, airframe, summary }, row) => {

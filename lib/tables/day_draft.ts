@@ -13,7 +13,8 @@ import type { TabledFlight } from "./tabled_flight.ts";
 
 /**
  * Reading one flight fetches a row group of each table, so groups begin small. Each is a little larger than the one
- * before, so that the footer of a very large day, which is in memory whole, grows only with the root of its size.
+ * before, so that the footer of a very large day, which is in memory whole, grows only with the square root of the
+ * day's size.
  */
 const GROUP_ROWS = { first: 24_000, growth: 20 };
 
@@ -32,13 +33,10 @@ export class DayDraft implements Disposable {
     using cleanup = new DisposableStack();
     this.#folder = cleanup.adopt(Deno.makeTempDirSync({ dir: parent }), removeDrafts);
     this.#flights = cleanup.use(new FlightsDraft(this.pathOf("flights")));
-    this.#points = byPointTable((table) => (
-      {
-        draft: cleanup.use(new ParquetDraft(this.pathOf(table), pointSchema(POINT_TABLES[table]))),
-        waiting: new Map(),
-        rowCount: 0,
-      }
-    ));
+    this.#points = byPointTable((table) => {
+      const draft = cleanup.use(new ParquetDraft(this.pathOf(table), pointSchema(POINT_TABLES[table])));
+      return { draft, waiting: new Map(), rowCount: 0 };
+    });
     this.#cleanup.use(cleanup.move());
   }
 
@@ -64,7 +62,7 @@ export class DayDraft implements Disposable {
     this.#flights.add(entry);
   }
 
-  /** Ends the files, then reads every flight back from them and compares it with the sums of what was added. */
+  /** Ends the files, then reads every flight back from them and compares it with the checksums of what was added. */
   async finish(pause: () => Promise<void>): Promise<void> {
     const files = {} as Record<PointTable, FileDigest>;
     for (const table of POINT_TABLE_NAMES) {

@@ -39,8 +39,8 @@ class LastRead<Value> {
 }
 
 /**
- * One version of a day's `flights` file, with the day's other files. Those can be of a later or an unfinished
- * rewrite, so a flight's rows are found by its ID, and are checked against the sums in its entry.
+ * One version of a day's `flights` file, with the day's other files. The other files can come from a later or an
+ * unfinished rewrite, so a flight's rows are found by its ID, and are checked against the checksums in its entry.
  */
 export class DayTables {
   readonly digests: Record<PointTable, FileDigest>;
@@ -54,7 +54,10 @@ export class DayTables {
     return flights && new DayTables(addressOf, flights);
   }
 
-  /** Each flight that has rows in the table, without the day's `flights` file. What is damaged is passed over. */
+  /**
+   * The ID of each flight that has rows in a table, read without the day's `flights` file. Damaged parts are passed
+   * over.
+   */
   static async *flightIdsIn(
     address: FileAddress,
     onDamage: (damage: DamagedTable) => void,
@@ -76,12 +79,12 @@ export class DayTables {
     this.digests = manifest.data.files;
   }
 
-  /** Of the `flights` file. */
+  /** The version of the `flights` file. */
   get version(): string {
     return this.flights.version;
   }
 
-  /** In ascending order of ID. Each is decoded only when its turn comes. */
+  /** The day's flights, in ascending order of ID. Each entry is decoded only when its turn comes. */
   async *entries(): AsyncGenerator<FlightEntry> {
     for (let group = 0; group < this.flights.groupCount; group++) {
       for (const text of await this.flights.readGroup(group, entryTextsOf)) yield this.#decoded(text);
@@ -91,7 +94,10 @@ export class DayTables {
   /** As `entries`, so many at a time. */
   async *entryBatches(size: number): AsyncGenerator<FlightEntry[]> {
     const batch: FlightEntry[] = [];
-    for await (const entry of this.entries()) if (batch.push(entry) === size) yield batch.splice(0);
+    for await (const entry of this.entries()) {
+      batch.push(entry);
+      if (batch.length === size) yield batch.splice(0);
+    }
     if (batch.length > 0) yield batch;
   }
 
@@ -111,10 +117,10 @@ export class DayTables {
       file.readGroup(index, (group) => decodePoints(POINT_TABLES[table], group));
     const rows = index < 0 ? undefined : (await this.#groups[table].at(index, read)).get(summary._id);
     if (rows?.timesUs.length === count && checksumOf(rows) === checksum) return rows;
-    throw file.damaged(`it lacks the rows that were written for flight ${summary._id}`);
+    throw file.damaged(`the file lacks the rows that were written for flight ${summary._id}`);
   }
 
-  /** All that is left of the flight. The path of one with detail is not read. */
+  /** All that is left of the flight. The path of a flight with detail is not read. */
   async recordOf(entry: FlightEntry): Promise<FlightRecord> {
     const [positions, velocities, readings, paths] = await Promise.all([
       this.rowsOf("positions", entry),

@@ -11,9 +11,9 @@ import type { TableSchema } from "./parquet_writer.ts";
 
 /** What finds and checks the rest of a flight. */
 const STORAGE = z.object({
-  /** Of the flight's record, whether or not that is still there. The file has a blank where the summary gives the key. */
+  /** The key of the flight's record, even if that is gone. The file has a blank where the key follows from the summary. */
   key: z.string(),
-  /** The SHA-256 of the record from which the rows were made. Blank for an imported flight that never was one. */
+  /** The SHA-256 of the record from which the rows were made. Blank for an imported flight that never had a record. */
   record_sha256: z.string(),
   /** False for a record without `readings`, as opposed to one with none. */
   has_readings: z.boolean(),
@@ -37,11 +37,7 @@ interface Kind {
   convert(value: unknown): unknown;
 }
 
-const ofType = (type: string) => (value: unknown): unknown => {
-  const found: string = typeof value;
-  return found === type ? value : null;
-};
-const TEXT: Kind = { elements: text, convert: ofType("string") };
+const TEXT: Kind = { elements: text, convert: (value) => typeof value === "string" ? value : null };
 const TEXTS: Kind = { elements: listOfText, convert: (value) => value ?? null };
 const YES_OR_NO: Kind = { elements: (name) => plain(name, "BOOLEAN"), convert: (value) => value === true };
 const TIME: Kind = { elements: time, convert: (value) => BigInt(parseTime(value as string)) };
@@ -53,14 +49,13 @@ const FEET: Kind = {
 
 type FlightColumn = [name: string, kind: Kind, valueOf: (entry: FlightEntry) => unknown];
 
-const field = (
-  name: keyof FlightSummary,
-  kind: Kind,
-): FlightColumn => [name, kind, ({ summary }) => summary[name]];
-const ofAircraft = (
-  name: string,
-  kind: Kind,
-): FlightColumn => [name, kind, ({ summary }) => summary.aircraft[name]];
+function field(name: keyof FlightSummary, kind: Kind): FlightColumn {
+  return [name, kind, ({ summary }) => summary[name]];
+}
+
+function ofAircraft(name: string, kind: Kind): FlightColumn {
+  return [name, kind, ({ summary }) => summary.aircraft[name]];
+}
 
 function storageTextOf({ summary, storage, hasDetail }: FlightEntry): string {
   return JSON.stringify({

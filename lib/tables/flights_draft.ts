@@ -20,9 +20,8 @@ export class FlightsDraft implements Disposable {
     const row = flightRowOf(entry);
     this.#waiting.push(row);
     for (const value of row) if (typeof value === "string") this.#waitingCharacters += value.length;
-    if (
-      this.#waitingCharacters >= GROUP_CHARACTERS.first + GROUP_CHARACTERS.growth * this.#draft.groupCount
-    ) this.#flush();
+    const groupCharacters = GROUP_CHARACTERS.first + GROUP_CHARACTERS.growth * this.#draft.groupCount;
+    if (this.#waitingCharacters >= groupCharacters) this.#flush();
   }
 
   /** `files` are the day's other files. */

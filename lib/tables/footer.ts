@@ -12,7 +12,10 @@ export const [ENDING_BYTES, OPENING_BYTES] = [8, 4];
 export const PAR1 = 0x31524150;
 /** In Thrift's compact protocol, the byte that begins the next field of a structure, by the field's type. */
 const NEXT = { int32: 0x15, int64: 0x16, list: 0x19 };
-/** A list begins with its length, or this if the length follows, and the type of its items, in four bits each. */
+/**
+ * A list's first byte has its length and its items' type, in four bits each. `LONG_LIST` there means that the length
+ * follows.
+ */
 const [LONG_LIST, STRUCTURE] = [15, 12];
 const decoder = new TextDecoder();
 
@@ -46,7 +49,7 @@ function readStructures(reader: Reader, bytes: Uint8Array): Uint8Array[] {
 export function splitFooter(footer: Uint8Array): FooterParts {
   const reader = readerOf(footer);
   if (reader.view.getUint32(footer.length - OPENING_BYTES, true) !== PAR1) {
-    throw new RangeError("it is not Parquet");
+    throw new RangeError("the file is not Parquet");
   }
   beginField(reader, NEXT.int32);
   readVarInt(reader);

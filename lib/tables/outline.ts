@@ -5,7 +5,7 @@ import { emptyRows, FLAG, type Rows, UNKNOWN } from "./rows.ts";
 import { LONGEST_LEG_MS } from "../protocol/history.ts";
 import { US_PER_MS } from "../protocol/time.ts";
 
-/** A little under 50 of each, which leaves room for rounding and for the Earth not being a sphere. */
+/** A little under 50 m and 50 ft, which leaves room for rounding and for the Earth not being a sphere. */
 const [TOLERANCE_M, TOLERANCE_FT] = [49.5, 49.5];
 /** Two points of a path are further apart than this only where the track has a gap. */
 const LONGEST_LEG_US = LONGEST_LEG_MS * US_PER_MS;
@@ -13,7 +13,7 @@ const LONGEST_LEG_US = LONGEST_LEG_MS * US_PER_MS;
 const MAX_BEND_M = 7;
 /** Bounds the work for a burst in which a whole track has nearly one time. */
 const MAX_LEG_POINTS = 512;
-/** A leg of a track that was thinned before. Its ends stay, or the errors of two thinnings would add up. */
+/** A longer leg may come from an earlier thinning. Its ends are kept, or the errors of two thinnings would add up. */
 const THINNED_LEG_US = 2e6;
 
 const STEPS_PER_DEG = POSITIONS.columns[0].steps;
@@ -90,7 +90,11 @@ class Legs {
 
   /** The last position up to `to` at which a leg can end without misplacing another. */
   furthestFit(from: number, to: number): number {
-    for (let misfit = -1; (misfit = this.#misfitOf(from, to, misfit)) >= 0;) to--;
+    let misfit = this.#misfitOf(from, to, -1);
+    while (misfit >= 0) {
+      to--;
+      misfit = this.#misfitOf(from, to, misfit);
+    }
     return to;
   }
 
@@ -104,6 +108,7 @@ class Legs {
     return -1;
   }
 
+  /** About how far the leg, drawn straight on the map, lies from the great circle between its ends. */
   #bendM(from: number, to: number): number {
     const turn = (this.#easts[to] - this.#easts[from]) / STEPS_PER_DEG * RADIANS;
     const circle = Math.max(this.#circles[from], this.#circles[to]);
@@ -148,8 +153,9 @@ export function pathOf(positions: Rows, wasThinned = false): Rows {
   const { timesUs } = rows;
   const legs = new Legs(rows);
   const kept = timesUs.length > 0 ? [0] : [];
-  for (let from = 0; from < timesUs.length - 1; kept.push(from)) {
+  for (let from = 0; from < timesUs.length - 1;) {
     from = legs.furthestFit(from, furthestEndOf(timesUs, from, wasThinned));
+    kept.push(from);
   }
   return picked(rows, kept);
 }

@@ -25,7 +25,7 @@ function compressor(level: number): (bytes: Uint8Array) => Uint8Array {
   return (bytes) => zstdCompressSync(bytes, options);
 }
 
-/** Text gains a tenth from a harder search, and packed numbers gain nothing. */
+/** A higher level makes text a tenth smaller, and packed numbers no smaller. */
 const compress = compressor(3);
 export const compressText: (bytes: Uint8Array) => Uint8Array = compressor(7);
 
@@ -35,7 +35,7 @@ export function decompress(bytes: Uint8Array, plainBytes: number): Uint8Array {
   return new Uint8Array(plain.buffer, plain.byteOffset, plain.length);
 }
 
-/** A column's values. In a column that may have nulls, `UNKNOWN` and anything below it is one. */
+/** A column's values. In a column that may have nulls, `UNKNOWN` and anything below stand for null. */
 export interface Cells {
   /** Microseconds for a time, 0 or 1 for a boolean, and an index into `texts` for a text. */
   values: Int32Array | Float64Array;
@@ -48,6 +48,7 @@ export function readerOf({ buffer, byteOffset, length }: Uint8Array): Reader {
 
 /** Returns the number of values that are not null. */
 function splitNulls(values: Int32Array, isKnown: Uint8Array, known: Int32Array): number {
+  // V8 reads a local constant faster than an imported one.
   const greatestNull = UNKNOWN;
   let count = 0;
   for (let row = 0; row < values.length; row++) {
@@ -122,14 +123,13 @@ export function writeChunk(file: ByteWriter, element: SchemaElement, cells: Cell
     uncompressed_page_size: levels.offset + body.offset,
     compressed_page_size: levels.offset + bytes.length,
     data_page_header_v2: {
-      ...{
-        num_values: count,
-        num_rows: count,
-        num_nulls: count - values.length,
-        encoding,
-        is_compressed: true,
-      },
-      ...{ definition_levels_byte_length: levels.offset, repetition_levels_byte_length: 0 },
+      num_values: count,
+      num_rows: count,
+      num_nulls: count - values.length,
+      encoding,
+      is_compressed: true,
+      definition_levels_byte_length: levels.offset,
+      repetition_levels_byte_length: 0,
     },
   });
   file.appendBytes(levels.getBytes());
@@ -165,7 +165,10 @@ function decodeValues(body: Reader, type: SchemaElement["type"], count: number):
 /** Reads what `writeChunk` wrote. `chunk` begins with the column, and may go on after it. */
 export function readChunk(chunk: Uint8Array, type: SchemaElement["type"], rowCount: number): Cells {
   const reader = readerOf(chunk);
-  const take = (length: number): Uint8Array => chunk.subarray(reader.offset, reader.offset += length);
+  const take = (length: number): Uint8Array => {
+    reader.offset += length;
+    return chunk.subarray(reader.offset - length, reader.offset);
+  };
   let header = parquetHeader(reader);
   let texts: string[] | undefined;
   if (header.dictionary_page_header) {

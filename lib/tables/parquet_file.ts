@@ -32,7 +32,7 @@ export interface FileDigest {
   sha256: string;
 }
 
-/** The columns of one row group, decoded as they are asked for. Each is undefined when the file lacks it. */
+/** The columns of one row group, decoded as they are asked for. Each is undefined when the file lacks that column. */
 export interface RowGroup {
   rowCount: number;
   /** For a column that was written from `Cells`. */
@@ -69,8 +69,9 @@ export class ParquetFile {
   readonly #bounds: [least?: string, greatest?: string][];
 
   /** Null when there is no such file. */
-  static async open(address: FileAddress): Promise<ParquetFile | null> {
-    const { files, key, place } = address = namingBadSectors(address);
+  static async open(given: FileAddress): Promise<ParquetFile | null> {
+    const address = namingBadSectors(given);
+    const { files, key, place } = address;
     const tail = await files.tail(key, TAIL_BYTES);
     if (!tail) return null;
     const { bytes, sizeBytes, version } = tail;
@@ -104,7 +105,7 @@ export class ParquetFile {
       );
     }
     if (this.notes.groups.length !== this.#footer.groups.length) {
-      throw this.damaged("it lacks row groups");
+      throw this.damaged("row groups are missing");
     }
   }
 
@@ -119,7 +120,7 @@ export class ParquetFile {
     );
   }
 
-  /** Fetches the group in one request, and hands it to `decode`, after which it can no longer be read. */
+  /** Fetches the group in one request, and hands it to `decode`. The group's bytes are freed once `decode` has ended. */
   async readGroup<Result>(
     index: number,
     decode: (group: RowGroup) => Promise<Result> | Result,
@@ -175,7 +176,9 @@ export class ParquetFile {
       release(part);
       await pause();
     }
-    if (hash.digest("hex") !== sha256) throw this.damaged("it is not the file that was written for its day");
+    if (hash.digest("hex") !== sha256) {
+      throw this.damaged("this is not the file that was written for its day");
+    }
   }
 
   damaged(how: string, cause?: unknown): DamagedTable {

@@ -18,7 +18,10 @@ export interface TableSchema {
 
 export interface PackedColumn extends Cells {
   name: string;
-  /** The least and greatest value of a column without nulls, by which readers skip the group. A decimal's are in steps. */
+  /**
+   * The least and greatest value of a column without nulls, by which readers skip the group. The bounds of a decimal
+   * are in steps.
+   */
   bounds?: [string, string] | [bigint, bigint];
 }
 

@@ -26,11 +26,11 @@ const BEGIN_POINT = '{"timestamp":"';
 /** A time up to its seconds, such as "2026-03-01T12:00:". */
 const MINUTE_LENGTH = 17;
 const FRACTION_DIGITS = 6;
-/** Stands for a value in any other form. No column holds it. */
+/** Stands for a value in any other form. No column holds this number. */
 const UNUSUAL = UNKNOWN - 2;
 
 /** Some bytes to look for. Words of four are compared several times faster than single bytes. */
-export class Expected {
+export class ExpectedBytes {
   readonly bytes: Uint8Array;
   readonly words: Int32Array;
 
@@ -44,13 +44,13 @@ export class Expected {
   }
 }
 
-const [NULL, END_TIME] = ["null", 'Z"'].map((text) => new Expected(text));
+const [NULL, END_TIME] = ["null", 'Z"'].map((text) => new ExpectedBytes(text));
 const KEYS = new Map(SERIES.map((series) => [
   series,
   series.columns.map((column) => ({
     column,
-    key: new Expected(`,"${column.name}":`),
-    flag: column.flag ? new Expected(`,"${column.flag}":true`) : null,
+    key: new ExpectedBytes(`,"${column.name}":`),
+    flag: column.flag ? new ExpectedBytes(`,"${column.flag}":true`) : null,
     /** The byte that ends a text or a list, or 0 for a number. */
     closing: column.oneOf ? QUOTE : column.someOf ? END_LIST : 0,
   })),
@@ -58,7 +58,7 @@ const KEYS = new Map(SERIES.map((series) => [
 
 export class PointScanner {
   /** The opening of the points of the minute in hand. */
-  #opening: Expected | null = null;
+  #opening: ExpectedBytes | null = null;
   #minuteUs = NaN;
   readonly #view: DataView;
 
@@ -67,7 +67,7 @@ export class PointScanner {
   }
 
   /** Passes over these bytes, if they come next. */
-  skip({ bytes: expected, words }: Expected): boolean {
+  skip({ bytes: expected, words }: ExpectedBytes): boolean {
     const { bytes, at } = this;
     if (at + expected.length > bytes.length) return false;
     for (let index = 0; index < words.length; index++) {
@@ -114,13 +114,15 @@ export class PointScanner {
   /** The microseconds into its minute of the point that opens here, or -1 unless its time is as `formatTime` writes it. */
   #time(): number {
     if (!(this.#opening && this.skip(this.#opening))) {
-      const opening = this.bytes.subarray(this.at, this.at += BEGIN_POINT.length + MINUTE_LENGTH);
+      const start = this.at;
+      this.at += BEGIN_POINT.length + MINUTE_LENGTH;
+      const opening = this.bytes.subarray(start, this.at);
       const text = `${decoder.decode(opening)}00Z`;
       this.#minuteUs = parseTime(text.slice(BEGIN_POINT.length));
       const isUsual = this.#minuteUs >= 0 && this.#minuteUs < MAX_TIME_US - 60 * US_PER_SECOND &&
         text === BEGIN_POINT + formatTime(this.#minuteUs);
       if (!isUsual) return -1;
-      this.#opening = new Expected(decoder.decode(opening));
+      this.#opening = new ExpectedBytes(decoder.decode(opening));
     }
     const seconds = this.#digits(2);
     let fractionUs = 0;
@@ -132,7 +134,7 @@ export class PointScanner {
     return seconds >= 0 && seconds < 60 && this.skip(END_TIME) ? seconds * US_PER_SECOND + fractionUs : -1;
   }
 
-  /** -1 unless so many digits come next. */
+  /** Reads a number of exactly so many digits, or gives -1. */
   #digits(count: number): number {
     let value = 0;
     for (const end = this.at + count; this.at < end; this.at++) {
@@ -143,7 +145,10 @@ export class PointScanner {
     return value;
   }
 
-  /** In steps. It passes over nothing when the number is unusual, and over no more decimals than the column has. */
+  /**
+   * Reads a number, in steps, with no more decimals than the column has. An unusual number gives `UNUSUAL`, and `at`
+   * stays.
+   */
   #number(steps: number): number {
     const { bytes } = this;
     const start = bytes[this.at] === MINUS ? this.at + 1 : this.at;

@@ -86,18 +86,22 @@ export async function decodePoints(series: Series, group: RowGroup): Promise<Dec
   const columns = await Promise.all(series.columns.map((column) => decodeColumn(column, group)));
   const rows: Rows = { timesUs: times.values as Float64Array, columns, extras: new Map() };
   if (extras.texts) {
-    extras.values.forEach((text, row) => text >= 0 && rows.extras.set(row, extras.texts![text]));
+    for (let row = 0; row < group.rowCount; row++) {
+      if (extras.values[row] >= 0) rows.extras.set(row, extras.texts[extras.values[row]]);
+    }
   }
   const spans = new Map<string, [start: number, end: number]>();
   for (let owner = 0, start = 0; start < group.rowCount; owner++) {
     const next = owners.values.indexOf(owner + 1, start);
-    spans.set(owners.texts![owner], [start, start = next < 0 ? group.rowCount : next]);
+    const end = next < 0 ? group.rowCount : next;
+    spans.set(owners.texts![owner], [start, end]);
+    start = end;
   }
   release(owners.values, extras.values);
   return { get: (flightId) => spans.has(flightId) ? sliceOf(rows, ...spans.get(flightId)!) : undefined };
 }
 
-/** Whatever shares its memory with the rows goes too. */
+/** Frees the rows' memory, and with that any other rows that share the same buffer. */
 export function releaseRows({ timesUs, columns }: Rows): void {
   release(timesUs, ...columns);
 }

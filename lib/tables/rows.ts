@@ -8,7 +8,10 @@ import { type Column, FLAGGED, POSITIONS, type Series } from "../protocol/series
 import { formatTime, parseTime } from "../protocol/time.ts";
 import { packValue, type Tracks, unpackValue, wholePositions } from "../protocol/tracks.ts";
 
-/** Stands for a value that is unknown, and for a column's flag. Neither has nine digits or fewer, as values do. */
+/**
+ * `UNKNOWN` stands for a missing value, and `FLAG` for a column's flag. Both have ten digits, and no value has over
+ * nine.
+ */
 export const [UNKNOWN, FLAG] = [-2_000_000_000, -2_000_000_001];
 /** In the year 2112. A later time, which only a wrong clock gives, is kept as text. */
 export const MAX_TIME_US = 2 ** 52;
@@ -42,13 +45,13 @@ export function copyOfRows(series: Series, { timesUs, columns, extras }: Rows, c
   return { ...copy, extras };
 }
 
-/** UNKNOWN for a value that the column cannot hold even roughly. */
+/** The value in the column's steps, or `UNKNOWN` for a value that the column cannot hold even roughly. */
 export function storedValue(column: Column, value: unknown): number {
   const stored = Math.round(packValue(column, value) * column.steps);
   return Math.abs(stored) <= MAX_VALUE ? stored : UNKNOWN;
 }
 
-/** Null for UNKNOWN and for FLAG. */
+/** The reverse of `storedValue`. Null for UNKNOWN and for FLAG. */
 export function valueOf(column: Column, stored: number): unknown {
   if (stored <= UNKNOWN) return null;
   return column.oneOf || column.someOf ? unpackValue(column, stored) : stored / column.steps;
@@ -80,7 +83,8 @@ export function rowsOf(series: Series, points: readonly object[]): Rows {
         rows.columns[index][row] = stored;
         isKept = isExact(column, stored, value);
       } else if (field === "timestamp") {
-        isKept = formatTime(rows.timesUs[row] = Math.min(MAX_TIME_US, parseTime(value as string))) === value;
+        rows.timesUs[row] = Math.min(MAX_TIME_US, parseTime(value as string));
+        isKept = formatTime(rows.timesUs[row]) === value;
       } else isKept = isFlagged && field === flag;
       if (!isKept) (others ??= []).push([field, value]);
     }
@@ -152,7 +156,7 @@ function hasValue(values: Int32Array): boolean {
   return false;
 }
 
-/** A column without a value does not count, so the sum stays the same when a later release adds a column. */
+/** A column without a value does not count, so the checksum stays the same when a later release adds a column. */
 export function checksumOf({ timesUs, columns, extras }: Rows): number {
   if (timesUs.length === 0) return 0;
   let sum = crc32(bytesOf(timesUs));

@@ -13,9 +13,9 @@ export interface TabledFlight {
 }
 
 function described(entry: FlightEntry, rows: TabledFlight["rows"]): TabledFlight {
-  const counted = byPointTable((
+  const counted = byPointTable<[number, number]>((
     table,
-  ): [number, number] => [rows[table].timesUs.length, checksumOf(rows[table])]);
+  ) => [rows[table].timesUs.length, checksumOf(rows[table])]);
   return { entry: { ...entry, storage: { ...entry.storage, rows: counted } }, rows };
 }
 
@@ -45,7 +45,7 @@ export function tabledFlightOf(record: RecordRows, key: string, sha256: string):
   return withDetail({ summary, hasDetail: true, storage }, { positions, velocities, readings });
 }
 
-/** For a finished flight that goes into the tables without ever being a record. */
+/** Converts a finished flight that goes into the tables without ever being a record. */
 export function tabledWithoutRecord(flight: PackedFlight): TabledFlight {
   const whole = wholeTracks(flight);
   const rows = bySeries((series) => packedRowsOf(series, whole[series.name]));

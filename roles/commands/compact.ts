@@ -89,7 +89,7 @@ function printRehearsal({ ledger, circumstances }: Compactor): void {
   for (const outcome of outcomes) print(`${describeOutcome(outcome, true)}\n`);
   if (outcomes.length === 0) print(`${NOTHING_TO_DO}\n`);
   print(`the archive holds ${describeSizes(ledger.days)}\n`);
-  if (outcomes.length > 0) print(`it would hold about ${describeSizes(days)}\n`);
+  if (outcomes.length > 0) print(`the archive would then hold about ${describeSizes(days)}\n`);
   if (outcomes.some(({ lacksRoom }) => lacksRoom)) console.error("%s", `this would fail, since ${NO_ROOM}`);
   for (const fault of ledger.faults.values()) console.error("%s", fault);
   const maxBytes = circumstances.limits.max_bytes ?? Infinity;

@@ -12,7 +12,7 @@ import { type Settings, settingsNamed } from "../../lib/runtime/settings/table.t
 import { whileStoppable } from "../../lib/runtime/signals.ts";
 import { mayHaveArchive, openArchive, sayNoArchive } from "./open_archive.ts";
 
-/** In microseconds. */
+/** The flights to enrich, by times in microseconds since 1970. */
 interface Span {
   from?: number;
   to?: number;
@@ -44,13 +44,15 @@ async function enrichArchive(settings: Settings, { from, to }: Span = {}): Promi
       onProblem: (problem) => progress.finish(problem),
     });
     const run = (): Promise<EnrichTotals> => enricher.run(from, to);
-    return (from ?? to) === undefined && await applyNewData(parts.state, run) || await run();
+    // Only a run over the whole archive spares the archiver its own run after a load.
+    if (from !== undefined || to !== undefined) return await run();
+    return await applyNewData(parts.state, run) ?? await run();
   });
   progress.clear();
   return totals;
 }
 
-/** The load itself has succeeded, whatever becomes of this. */
+/** Enriches the archive after `load`. A failure is only a warning, since the load itself has succeeded. */
 export async function enrichAfterLoad(settings: Settings): Promise<void> {
   const outcome = await enrichArchive(settings).then(describeEnrichment, (error) => {
     if (!(error instanceof Failure)) throw error;

@@ -32,38 +32,29 @@ const FIELDS = {
   limit: integer(1).optional().describe("Stop after this many (default: all)"),
 };
 
-/** What each flag takes, where that is no pattern. A flag for `true` or `false` alone means `true`. */
+/** What each flag takes, where that is not a pattern. */
 const VALUES: Record<string, string> = {
-  ...{
-    from: "<time>",
-    to: "<time>",
-    near: "<place>",
-    radius_m: "<metres>",
-    area: "<identifier>",
-    limit: "<count>",
-  },
-  ...{
-    min_altitude: "<feet>",
-    max_altitude: "<feet>",
-    time_of_day: "<hours>",
-    timezone: "<zone>",
-    sort: "<order>",
-  },
-  ...{
-    military: "[true|false]",
-    emergency: "[true|false]",
-    starred: "[true|false]",
-    first_seen: "[true|false]",
-    began: "[true|false]",
-    on_ground: "[true|false]",
-  },
+  from: "<time>",
+  to: "<time>",
+  near: "<place>",
+  radius_m: "<metres>",
+  area: "<identifier>",
+  limit: "<count>",
+  min_altitude: "<feet>",
+  max_altitude: "<feet>",
+  time_of_day: "<hours>",
+  timezone: "<zone>",
+  sort: "<order>",
 };
+/** These flags take true or false, and mean true when given alone. */
+const SWITCHES = ["military", "emergency", "starred", "first_seen", "began", "on_ground"];
 
-const FLAGS = new Map(
-  Object.entries(FIELDS).map((
-    [name, { description }],
-  ) => [name, new Option(`--${name.replaceAll("_", "-")} ${VALUES[name] ?? "<pattern>"}`, description)]),
-);
+function flagOf(name: string, description?: string): Option {
+  const value = SWITCHES.includes(name) ? "[true|false]" : VALUES[name] ?? "<pattern>";
+  return new Option(`--${name.replaceAll("_", "-")} ${value}`, description);
+}
+
+const FLAGS = new Map(Object.entries(FIELDS).map(([name, field]) => [name, flagOf(name, field.description)]));
 
 interface Options extends Record<string, string | boolean | undefined> {
   json?: boolean;
@@ -107,15 +98,15 @@ async function printFlights(inquiry: Inquiry, { json, csv }: Options, limit?: nu
   let count = 0;
   for await (const flights of inquiry.all(limit)) {
     for (const flight of flights) {
-      if (count++ === 0 && !json) print(place ? PASS_TABLE_HEADER : TABLE_HEADER);
+      if (count === 0 && !json) print(place ? PASS_TABLE_HEADER : TABLE_HEADER);
+      count++;
       print(json ? `${JSON.stringify(flight)}\n` : tableRow(flight));
     }
   }
   if (json) return;
   const total = count === limit ? (await inquiry.page({ limit: 1 })).total : count;
-  console.error(
-    count === 0 ? "no flight matches" : `${total > count ? `${count} of ` : ""}${amount(total, "flights")}`,
-  );
+  const shown = total > count ? `${count} of ` : "";
+  console.error(count === 0 ? "no flight matches" : shown + amount(total, "flights"));
 }
 
 export const command: CommandSpec<Options> = {

@@ -1,4 +1,4 @@
-/** What the commands that only read the index say of it. */
+/** Messages that `flights` and `stats` share. */
 
 export const INCOMPLETE_INDEX_ADVICE =
   "the index is incomplete, so flights may be missing: `start`, an archiver or `reindex` completes it";

@@ -65,7 +65,8 @@ export const command: CommandSpec<Options> = {
     } finally {
       await state.close();
     }
-    // In a fleet the archiver does this, since it alone has the index.
+    // New reference data is applied to the archived flights. In a fleet the archiver does that, since it alone has the
+    // index.
     const isNewData = kind !== "rules" && kind !== "areas" && options.remove === undefined;
     const hasArchive = exists(indexPath(dataDir)) && mayHaveArchive(settings);
     if (isNewData && !hasRedis(settings) && hasArchive) {
@@ -131,8 +132,12 @@ function referenceWork(kind: ReferenceKind, paths: string[], options: Options): 
           ...request,
           signal,
           onProgress: (rows) => progress.update(() => `${rows} rows read`),
-          onSkipped: (report) => ++skipped <= MAX_SKIPS_SHOWN && progress.finish(`skipped ${report}`),
-          onFlawed: (report) => ++flawed <= MAX_SKIPS_SHOWN && progress.finish(`warning: ${report}`),
+          onSkipped(report: string): void {
+            if (++skipped <= MAX_SKIPS_SHOWN) progress.finish(`skipped ${report}`);
+          },
+          onFlawed(report: string): void {
+            if (++flawed <= MAX_SKIPS_SHOWN) progress.finish(`warning: ${report}`);
+          },
         }),
     );
     if (flawed > MAX_SKIPS_SHOWN) {

@@ -38,11 +38,8 @@ export const command: CommandSpec<Options> = {
     const typedId = args[0].replace(processorName(""), "");
     const id = Number(/^[1-9]\d{0,3}$/.exec(typedId)?.[0]);
     if (!id && (!options.force || options.undo)) {
-      throw new UsageError(
-        `the ID must be a processor's number, such as 3, not "${
-          args[0]
-        }"; a Python processor's ID needs --force`,
-      );
+      const problem = `the ID must be a processor's number, such as 3, not "${args[0]}"`;
+      throw new UsageError(`${problem}; a Python processor's ID needs --force`);
     }
     if (!/^\d+$/.test(options.wait)) {
       throw new UsageError(`--wait takes whole seconds, not "${options.wait}"`);
@@ -57,15 +54,11 @@ export const command: CommandSpec<Options> = {
     try {
       const onProgress = (text: string): void => progress.update(() => text);
       const isForeign = options.force && !entryOf(await updateRoster(state), id);
-      const outcome = options.undo
-        ? await undo(settings, state, id)
-        : isForeign
-        ? await retireForeignQueue(settings, typedId, onProgress)
-        : await retireProcessor(settings, state, id, {
-          force: options.force,
-          waitMs: Number(options.wait) * 1000,
-          onProgress,
-        });
+      const waitMs = Number(options.wait) * 1000;
+      let outcome: string;
+      if (options.undo) outcome = await undo(settings, state, id);
+      else if (isForeign) outcome = await retireForeignQueue(settings, typedId, onProgress);
+      else outcome = await retireProcessor(settings, state, id, { force: options.force, waitMs, onProgress });
       if (Deno.stderr.isTerminal()) progress.finish("");
       print(`${outcome}\n`);
     } finally {

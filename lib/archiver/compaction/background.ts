@@ -19,7 +19,10 @@ import { isDue, type Step } from "./plan.ts";
 import { describeOutcome } from "./words.ts";
 
 const LOOK_EVERY_MS = 2_000;
-/** An old day is written once it has not changed for this long, so that an import does not have it written again and again. */
+/**
+ * An old day is written only after this long without a change, so that an import does not cause one rewrite after
+ * another.
+ */
 const SETTLED_AFTER_MS = 20_000;
 /** How often the records of the youngest days are measured. S3 charges for each listing. */
 const MEASURE_EVERY_MS = { folder: 10_000, bucket: 10 * MS_PER_MINUTE };
@@ -37,7 +40,7 @@ export interface BackgroundParts {
   mayWrite(): boolean;
 }
 
-/** Returns whether a day that has changed is to keep its last survey for now. */
+/** Makes a function that says whether a day which has changed is to keep its last survey for now. */
 function postponement(measureEveryMs: number): (day: number, change: number) => boolean {
   const seen = new Map<number, { change: number; atMs: number }>();
   return (day, change) => {
@@ -51,7 +54,10 @@ function postponement(measureEveryMs: number): (day: number, change: number) => 
   };
 }
 
-/** Returns whether the clock has leapt ahead within the last day. A wrong clock makes every day look old. */
+/**
+ * Makes a function that says whether the clock has leapt ahead within the last day. A wrong clock makes every day look
+ * old.
+ */
 function leapWatch(): () => boolean {
   let offsetMs = Date.now() - performance.now();
   let leaptAtMs = -Infinity;
@@ -77,9 +83,8 @@ export function compactInBackground(role: Role, parts: BackgroundParts): void {
   let storage: Omit<ArchiveStorage, "working_on"> | null = null;
 
   function takeStock(): void {
-    const problems = [...compactor.problems, compactor.unmetLimit ?? []].flat().slice(0, MAX_PROBLEMS).map(
-      redact,
-    );
+    const { problems: failures, unmetLimit } = compactor;
+    const problems = (unmetLimit ? [...failures, unmetLimit] : failures).slice(0, MAX_PROBLEMS).map(redact);
     const indexBytes = Deno.statSync(index.path).size;
     const { days, outdated } = compactor.ledger;
     const current = days.map((state) => outdated.has(state.day) ? { ...state, isWritten: false } : state);
@@ -87,7 +92,12 @@ export function compactInBackground(role: Role, parts: BackgroundParts): void {
   }
 
   const compactor: Compactor = new Compactor({
-    ...{ index, objects, files, state, ttlSeconds, dataDir: role.dataDir },
+    index,
+    objects,
+    files,
+    state,
+    ttlSeconds,
+    dataDir: role.dataDir,
     get limits() {
       return limitsOf(role.settings);
     },
@@ -122,7 +132,7 @@ export function compactInBackground(role: Role, parts: BackgroundParts): void {
   async function look(): Promise<void> {
     isInterrupted = limitsHaveChanged = false;
     if (!mayWork()) {
-      // Figures that cannot be kept up are unknown.
+      // The figures cannot be kept up to date now, so the status shows them as unknown.
       storage = null;
       return;
     }
@@ -142,7 +152,7 @@ export function compactInBackground(role: Role, parts: BackgroundParts): void {
     onError(error): void {
       const failure = `looking over the archive failed: ${messageOf(error)}`;
       log.warnRarely(failure, "compaction");
-      // An outage is a problem of its own already.
+      // An outage is reported elsewhere in the status, so only other failures are listed here.
       if (storage && mayWork() && state.health.available) storage.problems = [redact(failure)];
     },
   });

@@ -54,13 +54,13 @@ export interface CompactorParts {
   ttlSeconds: number;
   /** A role tries a failed step again later, and leaves the room that its spools need. */
   isInRole: boolean;
-  /** See `RewriteOrder`. */
+  /** Whether to give up damaged rows that no record has. */
   salvages?: boolean;
   pause: Workshop["pause"];
-  /** Whether the job is stopping, so that a failure is no setback. */
+  /** Whether the job is stopping. A step that fails then is not counted as a setback. */
   isStopping?(): boolean;
   postpones?: RefreshOptions["postpones"];
-  /** Holds back steps that are called for. */
+  /** Whether a step must be held back, although the plan calls for that step. */
   forbids?(step: Step): boolean;
   /** Called before each step, when the ledger is up to date. */
   onStep?(): void;
@@ -71,7 +71,7 @@ export interface CompactorParts {
 /** Writes the tables of every day that is due, and applies the limits. A step that fails holds up no other day. */
 export class Compactor {
   readonly ledger: Ledger;
-  /** What it is doing now, in words. */
+  /** What the compactor is doing now, in words. */
   workingOn: string | null = null;
   readonly #workshop: Workshop;
   readonly #pointers: StitchPointers;
@@ -102,7 +102,7 @@ export class Compactor {
     };
   }
 
-  /** Says so when nothing is left to remove, and the archive is still larger than its limit. */
+  /** A message when nothing is left to remove and the archive is still larger than its limit, and otherwise null. */
   get unmetLimit(): string | null {
     const { days } = this.ledger;
     const maxBytes = this.parts.limits.max_bytes ?? Infinity;
@@ -131,7 +131,8 @@ export class Compactor {
     let isMeasured = false;
     for (let step = this.#nextStep(); step; step = this.#nextStep()) {
       const planned = step;
-      // Another process may have been at work. No detail goes for the sake of sizes that are out of date.
+      // Another process may have changed the files. So every day is measured again before detail is removed to meet a
+      // size.
       const measuresAll: boolean = !isMeasured && step.action === "remove_detail" &&
         step.reason === "ARCHIVE_MAX_BYTES";
       await this.survey((entry) =>
@@ -147,8 +148,9 @@ export class Compactor {
   }
 
   /**
-   * Writes a day's tables with flights that have no record, and indexes those. `prepare` runs once the lease is taken and
-   * the index has every flight of the day's tables. It gives the flights, or null when none is left to add.
+   * Writes a day's tables with flights that have no record, and indexes those flights. `prepare` runs once the lease is
+   * taken and the index has every flight of the day's tables. `prepare` gives the flights, or null when none is left to
+   * add.
    */
   async addFlights(day: number, prepare: () => Promise<RewriteOrder["additions"] | null>): Promise<void> {
     const { index, objects, state, writer, onProblem } = this.parts;
@@ -166,7 +168,10 @@ export class Compactor {
     await indexTables();
   }
 
-  /** Reads every byte of every day's tables and records, and writes a damaged day again if it can. Returns how many are sound. */
+  /**
+   * Reads every byte of every day's tables and records, and writes a damaged day again where that is possible. Returns
+   * how many days are sound.
+   */
   async verify(): Promise<number> {
     await using _lease = this.#lease = await Lease.take(this.parts.state, this.parts.writer);
     let soundCount = 0;
@@ -203,7 +208,10 @@ export class Compactor {
   }
 
   async #take(step: Step, before: LedgerEntry): Promise<void> {
-    if (step.action === "write") return void await this.#write(before);
+    if (step.action === "write") {
+      await this.#write(before);
+      return;
+    }
     const { mended, notes } = await this.#mending(
       before,
       () =>
@@ -271,6 +279,7 @@ export class Compactor {
   }
 }
 
+/** Days since 1970, in UTC. */
 export function today(): number {
   return Math.floor(Date.now() / MS_PER_DAY);
 }

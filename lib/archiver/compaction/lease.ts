@@ -4,7 +4,7 @@ import type { SharedState } from "../../state/shared_state.ts";
 import { sleep } from "../../runtime/wait.ts";
 
 const LEASE_KEY = "archive:lock:tables";
-/** Set by a process that waits for the lease, to which the archiver's compaction then gives way after its step. */
+/** A process that waits for the lease sets this key. The archiver's compaction then gives way after its current step. */
 const WANTED_KEY = "archive:lock:tables:wanted";
 const [ASK_EVERY_MS, WANTED_LASTS_MS] = [300, 3_000];
 const LASTS_MS = 30_000;
@@ -13,7 +13,7 @@ const RENEW_EVERY_MS = 5_000;
 /** Another process is compacting the same archive, or has taken over from this one. */
 export class CompactionBusy extends Failure {}
 
-/** The right to compact an archive, which one process has at a time. That of a killed process lapses. */
+/** The right to compact an archive, which one process has at a time. The lease of a killed process runs out. */
 export class Lease implements AsyncDisposable {
   readonly #renewal: ReturnType<typeof setInterval>;
 
@@ -25,7 +25,7 @@ export class Lease implements AsyncDisposable {
     return new Lease(state, holder);
   }
 
-  /** For work in the background. Throws `CompactionBusy` while another process waits for the lease. */
+  /** Work in the background calls this between steps. Throws `CompactionBusy` while another process waits for the lease. */
   static async giveWay(state: SharedState): Promise<void> {
     if (await state.get(WANTED_KEY) !== null) {
       throw new CompactionBusy("another process wants to write tables");
@@ -47,7 +47,10 @@ export class Lease implements AsyncDisposable {
   }
 }
 
-/** Runs `work`, which takes the lease, once no other process has the lease. `onWait` hears why it waits, and may throw. */
+/**
+ * Runs `work`, which takes the lease, once no other process has the lease. `onWait` is given the reason for each wait,
+ * and may throw.
+ */
 export async function whenFree<Result>(
   state: SharedState,
   work: () => Promise<Result>,

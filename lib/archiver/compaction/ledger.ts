@@ -20,20 +20,24 @@ export interface LedgerEntry extends Survey {
 
 export interface RefreshOptions {
   today: number;
-  /** Surveys the days for which this holds, although the index knows of no change to them. */
+  /** Whether to survey a day again, although the index knows of no change to that day. */
   doubts?(entry: LedgerEntry): Promise<boolean> | boolean;
-  /** A day that has changed keeps its last survey while this holds. */
+  /** Whether a day that has changed is to keep its last survey for now. */
   postpones?(day: number, change: number): boolean;
 }
 
-/** The latest survey of each day. Those of days that are due are kept in the index, so a start need not repeat them. */
+/**
+ * The latest survey of each day. The surveys of days that are due are kept in the index, so a start need not repeat
+ * them.
+ */
 export class Ledger {
   /** The oldest first. */
   days: LedgerEntry[] = [];
   /** The days that have changed since their survey. */
   readonly outdated: Set<number> = new Set();
-  /** By day: why it is missing from the list, in words. Such a day is surveyed anew until that works. */
+  /** For each day whose survey failed, the reason. Such a day is missing from `days`, and is surveyed at every refresh. */
   readonly faults: Map<number, string> = new Map();
+  /** The surveys of the days that are too young for tables. These surveys are not kept in the index. */
   readonly #young = new Map<number, LedgerEntry>();
   readonly #daysAtStart: Set<number>;
 
@@ -61,13 +65,14 @@ export class Ledger {
 
   async #entryOf({ day, change, survey }: IndexedDay, options: RefreshOptions): Promise<LedgerEntry> {
     const { today, doubts, postpones } = options;
-    const saved = parseOrUndefined(survey ?? "") as LedgerEntry | undefined;
-    if (isDue(day, today)) this.#young.delete(day);
-    const known = isDue(day, today) ? saved?.version === SURVEY_VERSION && saved : this.#young.get(day);
-    const isOutdated = known && known.change !== change;
-    if (known && !this.faults.has(day) && (isOutdated ? postpones?.(day, change) : !await doubts?.(known))) {
-      if (isOutdated) this.outdated.add(day);
-      return known;
+    const known = this.#lastSurveyOf(day, survey, today);
+    if (known && !this.faults.has(day)) {
+      if (known.change === change) {
+        if (!await doubts?.(known)) return known;
+      } else if (postpones?.(day, change)) {
+        this.outdated.add(day);
+        return known;
+      }
     }
     if (isDue(day, today)) {
       // A day that has just appeared is still being filled, by an import or a backlog, so it counts as changed.
@@ -78,6 +83,14 @@ export class Ledger {
     const entry = { ...await surveyRecords(this.workshop, day), version: SURVEY_VERSION, change };
     this.#young.set(day, entry);
     return entry;
+  }
+
+  /** `savedText` is the survey that the index holds for the day. */
+  #lastSurveyOf(day: number, savedText: string | null, today: number): LedgerEntry | undefined {
+    if (!isDue(day, today)) return this.#young.get(day);
+    this.#young.delete(day);
+    const saved = parseOrUndefined(savedText ?? "") as LedgerEntry | undefined;
+    return saved?.version === SURVEY_VERSION ? saved : undefined;
   }
 
   /** Whether the day's files have other sizes than its survey found, as after another process's work. */
@@ -100,7 +113,7 @@ export class Ledger {
   async #survey(day: number, change: number, done: string[], notes: string[]): Promise<LedgerEntry> {
     const entry = { ...await surveyDay(this.workshop, day), version: SURVEY_VERSION, change, done };
     entry.notes = [...new Set([...notes, ...entry.notes])];
-    // Tables that lack only what cannot be read are as good as they can be.
+    // A day that was just written counts as written, even if its tables lack records that cannot be read.
     entry.isWritten ||= done.includes("write");
     this.workshop.archive.index.days.saveSurvey(day, JSON.stringify(entry));
     return entry;

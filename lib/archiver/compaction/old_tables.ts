@@ -16,11 +16,11 @@ import type { Workshop } from "./workshop.ts";
 export class OldTables {
   /** Null when the `flights` file is missing or damaged. */
   tables: DayTables | null = null;
-  /** Why the `flights` file cannot be used, if there is one. */
+  /** Why the `flights` file cannot be used, if that file exists and is damaged. */
   damage: DamagedTable | null = null;
   /** The flights that have rows in the other files, and that the `flights` file does not name. */
   readonly strays: Set<string> = new Set();
-  /** By file: the number of flights whose rows in it were given up. */
+  /** For each damaged file, the number of flights whose rows were given up. */
   readonly #givenUp = new Map<string, number>();
 
   /** With `salvages`, rows that are damaged are given up. */
@@ -56,6 +56,7 @@ export class OldTables {
     }
     try {
       const tables = await archive.tables.open(this.day);
+      // Every entry is decoded once first, so that a damaged file is found before any of its flights is trusted.
       for await (const _entry of tables?.entries() ?? []) await pause();
       for await (const { summary } of tables?.entries() ?? []) this.strays.delete(summary._id);
       this.tables = tables;
@@ -63,11 +64,11 @@ export class OldTables {
       if (!(error instanceof DamagedTable)) throw error;
       this.damage = error;
     }
-    // Nothing then says whose rows the damaged file had.
+    // Without the `flights` file, nothing says which flights had rows in the damaged file.
     if (!this.tables && firstDamage && !this.salvages) throw firstDamage;
   }
 
-  /** For strays that are nowhere else in the archive. */
+  /** Gives up the strays that are nowhere else in the archive. Throws unless the run salvages. */
   giveUpStrays(count: number): void {
     if (!this.tables) throw this.damage ?? new DamagedTable(this.placeOf("flights"), "is missing");
     const fault = `lacks ${amount(count, "flights")} that the day's other files have`;
@@ -75,7 +76,7 @@ export class OldTables {
     this.#givenUp.set(`the files beside ${this.placeOf("flights")}`, count);
   }
 
-  /** All that is left of the flight. One whose positions are given up goes on with its path in their place. */
+  /** All that is left of the flight. A flight whose positions are given up gets its path in their place. */
   async whole(entry: FlightEntry): Promise<TabledFlight> {
     if (!entry.hasDetail) return asOutline(entry, await this.#salvaged("paths", entry));
     const [velocities, readings] = [
@@ -90,7 +91,7 @@ export class OldTables {
     return withDetail(marked, { positions: await this.#salvaged("paths", entry), velocities, readings });
   }
 
-  /** Detail that is about to go need not be readable, unless the path is not. */
+  /** The flight's outline. The detail is read only if the path is damaged, to make the path again. */
   async outline(entry: FlightEntry): Promise<TabledFlight> {
     const path = await this.tables!.rowsOf("paths", entry).catch(async (error) => {
       if (!(error instanceof DamagedTable)) throw error;

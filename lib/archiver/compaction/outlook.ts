@@ -29,7 +29,7 @@ function meanOf(days: readonly DayState[], amountOf: (day: DayState) => number):
   return days.length > 0 ? Math.round(sumOf(days, amountOf) / days.length) : null;
 }
 
-/** Records that the tables hold too make way, so the disk is full when the tables and the newest records fill it. */
+/** The days until the disk is full. Records that the tables hold too can be removed, so only the newest records count. */
 function daysLeft(
   days: readonly DayState[],
   growth: Growth,

@@ -6,7 +6,7 @@ import type { FlightEntry } from "../../tables/flight_table.ts";
 /** A flight that the index has, or the tables, or both. */
 export type Pair = { row: IndexRow; entry?: FlightEntry } | { row?: undefined; entry: FlightEntry };
 
-/** In ascending order of ID. */
+/** The flights of a day, in ascending order of ID. */
 export async function* pairsOn(
   day: number,
   index: FlightIndex,

@@ -4,9 +4,12 @@ import { type FlightSummary, hadEmergency } from "../../protocol/flight.ts";
 import type { ArchiveLimits } from "../../protocol/storage.ts";
 import { type FlightExtras } from "../../protocol/history.ts";
 
-/** A flight lasts a day at most, so by then the last one that began on the day has ended. */
+/** A day is due for tables at this age. A flight lasts a day at most, so every flight that began on the day has ended. */
 export const DUE_AFTER_DAYS = 2;
-/** The size of a day's tables beside that of its records, for days whose tables have not been written yet. */
+/**
+ * The size of a day's tables as a share of its records' size. This estimate serves for days whose tables have not been
+ * written yet.
+ */
 const USUAL_SHARE = { detail: 0.26, outline: 0.015 };
 /** A disk is short of room below this share of its size, within these bounds. */
 const SHORT = { share: 0.1, leastBytes: 64e6, mostBytes: 2e9 };
@@ -33,12 +36,15 @@ export interface DayState extends Record<Group, Holding> {
   flights: number;
   /** The flights of which only the outline is left. */
   outlines: number;
-  /** With what the tables of detail take when they are empty. */
+  /** The outline tables, and the few bytes that the tables of detail take even when empty. */
   outlineBytes: number;
   hasTables: boolean;
   /** The tables hold every flight of the day as it is now. */
   isWritten: boolean;
-  /** The steps that have been taken since the day last changed. What they had to leave is not tried again. */
+  /**
+   * The steps that have been taken since the day last changed. Such a step is not taken again, even if it left
+   * something undone.
+   */
   done: string[];
 }
 
@@ -58,7 +64,7 @@ export interface Circumstances {
   limits: ArchiveLimits;
   /** Null for a bucket. */
   disk: Disk | null;
-  /** Whether the step has failed, or its day is still changing, so that it has to wait. */
+  /** Whether the step has failed, or its day is still changing, so that the step has to wait. */
   isBlocked(step: Step): boolean;
 }
 
@@ -97,7 +103,7 @@ function afterStep(state: DayState, step: Step): DayState {
   return { ...after, outlines, [step.group]: { ...state[step.group], detailed: 0, detailBytes: 0 } };
 }
 
-/** The size that the day will have once nothing is left to do that loses nothing, even if that must wait for now. */
+/** The day's size once its tables are written and its ordinary records are removed, whether or not that can be done now. */
 function settledBytesOf(state: DayState, today: number): number {
   const { day, isWritten } = state;
   if (!isDue(day, today)) return bytesOf(state);
@@ -119,12 +125,10 @@ export function* stepsFor(
   { today, limits, disk }: Circumstances,
 ): Generator<Step> {
   const due = days.filter(({ day }) => isDue(day, today));
+  /** The removals from the days that are older than `afterDays`. Null is a limit that is not set, and gives none. */
   const removals = (action: Removal, group: Group, reason: Reason, afterDays: number | null = 0): Step[] =>
-    due.flatMap((state) =>
-      afterDays !== null && today - state.day > afterDays
-        ? removalFrom(state, action, group, reason) ?? []
-        : []
-    );
+    due.filter(({ day }) => today - day > (afterDays ?? Infinity))
+      .flatMap((state) => removalFrom(state, action, group, reason) ?? []);
   const maxBytes = limits.max_bytes ?? Infinity;
   // Some network file systems report no size.
   const isDiskShort = disk !== null && disk.totalBytes > 0 && disk.freeBytes < leastFreeBytes(disk);
@@ -134,7 +138,8 @@ export function* stepsFor(
   if (sumOf(days, bytesOf) > maxBytes) yield* removals("remove_records", "ordinary", "ARCHIVE_MAX_BYTES");
   if (isDiskShort) yield* removals("remove_records", "ordinary", "disk");
 
-  // A stitch can move a flight to the day before. The day that loses it is written first, so it is never in both.
+  // A stitch can move a flight to the day before. The day that loses the flight is written first, so the flight is
+  // never in both.
   const waiting = due.filter(({ isWritten }) => !isWritten);
   const rewrites = waiting.filter(({ hasTables }) => hasTables).reverse();
   for (const { day } of [...rewrites, ...waiting.filter(({ hasTables }) => !hasTables)]) {

@@ -12,7 +12,7 @@ import { decodeRecord, MAX_RECORD_BYTES } from "../../archive/record_codec.ts";
 import { describeUnreadable } from "./words.ts";
 
 /**
- * First reads the day's files back from the store, and compares them with the drafts in which every flight was checked.
+ * First reads the day's files back from the store, and compares them with the digests of the checked drafts.
  * A record then goes only if it is, byte for byte, the one from which its rows were made. Returns the records that
  * cannot be read, in words.
  */
@@ -46,6 +46,7 @@ async function* checkedEntries({ archive, pause }: Workshop, day: number): Async
   const tables = await archive.tables.open(day);
   if (!tables) return;
   await tables.compareFiles(pause);
+  // Every entry is decoded once first, so that a damaged file is found before any record is removed.
   for await (const _entry of tables.entries()) await pause();
   for await (const entry of tables.entries()) {
     if (entry.hasDetail) yield entry;
@@ -53,7 +54,10 @@ async function* checkedEntries({ archive, pause }: Workshop, day: number): Async
   }
 }
 
-/** False for a record that a stitch has changed. Throws `Unusable` for one that is damaged. It frees `bytes`. */
+/**
+ * Whether the tables' rows were made from exactly these bytes. Throws `Unusable` for a damaged record. `bytes` is
+ * freed.
+ */
 function isTabledRecord(bytes: Uint8Array, { storage }: FlightEntry): boolean {
   const isTabled = sha256Hex(bytes) === storage.record_sha256;
   if (!isTabled) decodeRecord(bytes);
@@ -68,7 +72,10 @@ function noteIn(notes: string[], { storage }: FlightEntry): (error: unknown) => 
   };
 }
 
-/** A stitch has moved the flight across midnight. Until its old day is written again, only the record shows which is newer. */
+/**
+ * Whether a stitch has moved the flight across midnight, and the old day's tables still have the flight. The record
+ * must then stay, since only the record shows which copy is newer.
+ */
 async function isInAnotherDay(
   { archive }: Workshop,
   day: number,
@@ -86,7 +93,7 @@ async function isInAnotherDay(
 async function removeRecord(workshop: Workshop, pointers: StitchPointers, entry: FlightEntry): Promise<void> {
   const { objects } = workshop.archive;
   const { key } = entry.storage;
-  // Some stores ignore the condition of a delete, and only the turn keeps a stitch from coming in between.
+  // Some stores ignore the condition of a delete, so the aircraft's lock must keep a stitch from coming in between.
   const turn = await pointers.takeTurn(entry.summary.aircraft.icao_hex);
   if (!turn) throw new AircraftBusy("the shared state is away");
   try {

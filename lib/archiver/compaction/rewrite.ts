@@ -23,8 +23,8 @@ import { MAX_RECORD_BYTES } from "../../archive/record_codec.ts";
 import { describeUnreadable } from "./words.ts";
 
 /**
- * The `flights` file says what the others hold. It comes after rows that it is to name, and before the removal of
- * rows that it named, so every flight can be read wherever the writer is killed.
+ * The `flights` file says what the other files hold. So that file is replaced after new rows have been written, and
+ * before old rows are removed. Every flight can then be read, at whatever point the writer is killed.
  */
 const ORDER_WHEN_ADDING: readonly TableName[] = TABLE_NAMES;
 const ORDER_WHEN_THINNING: readonly TableName[] = ["paths", "flights", ...DETAIL_TABLES];
@@ -38,7 +38,7 @@ export class DayChanged extends Failure {
 
 export interface RewriteOrder {
   day: number;
-  /** The day's count of changes, when it was surveyed. */
+  /** The day's count of changes, at the time of the day's survey. */
   change: number;
   /** The flights of this group that have no record lose their detail. No record is read, and no flight is added. */
   thins?: Group;
@@ -108,17 +108,22 @@ export class Rewrite {
     }
   }
 
-  /** They may come back, as from a disk that is not mounted, and tables without them would then pass for the newer ones. */
+  /**
+   * The missing records may come back, as from a disk that is not mounted. Tables that were written without those
+   * flights would then pass for the newer version, so the rewrite fails instead.
+   */
   #missingFlights(): Failure {
+    const flights = amount(this.#missingCount, "flights");
     return new Failure(
-      `the index has ${amount(this.#missingCount, "flights")} without a record that ${
-        this.#old.placeOf("flights")
-      } does ` +
-        "not have either: put the files back or, if they were deleted on purpose, run `skyfollower reindex`",
+      `the index has ${flights} that neither a record nor ${this.#old.placeOf("flights")} holds: ` +
+        "put the files back or, if they were deleted on purpose, run `skyfollower reindex`",
     );
   }
 
-  /** Read before anything else, so that a file which another writer replaces from now on is not overwritten. */
+  /**
+   * The versions of the day's files. They are read first, so that a file which another writer replaces from now on is
+   * not overwritten.
+   */
   async #versions(): Promise<Map<TableName, string | undefined>> {
     const versions = new Map<TableName, string | undefined>();
     for (const table of TABLE_NAMES) {
@@ -127,7 +132,7 @@ export class Rewrite {
     return versions;
   }
 
-  /** The flight as its record has it. */
+  /** The flight as its record has it. Null when there is no readable record, or when the rewrite only thins. */
   async #fresh({ row, entry }: Pair): Promise<TabledFlight | null> {
     const fresh = row && !this.order.thins ? await this.#fromRecord(row, entry) : null;
     if (fresh && entry) await this.#ensureHeld(entry, fresh.entry.summary);
@@ -147,7 +152,7 @@ export class Rewrite {
   async #fromRecord(row: IndexRow, entry?: FlightEntry): Promise<TabledFlight | null> {
     const { archive: { index, objects }, files } = this.workshop;
     try {
-      // Read as a file, so that one record which is denied does not mark the whole store as failing.
+      // The record is read through `files`, so that a denial of one record does not mark the whole store as failing.
       const object = await files.tail(row.key, MAX_RECORD_BYTES);
       const flight = object && tabledObject(row.key, object.bytes);
       if (object) release(object.bytes);

@@ -8,9 +8,9 @@ import { DayChanged } from "./rewrite.ts";
 import { describeFailure } from "./words.ts";
 
 const FIRST_PAUSE_MS = 10_000;
-/** A try can cost the reading of a whole day, and a policy or a damaged file is not mended in a moment. */
+/** One try can read a whole day, and a policy or a damaged file takes time to mend, so the pauses grow long. */
 const LONGEST_PAUSE_MS = 3 * MS_PER_HOUR;
-/** Another writer is usually in the way for a moment only, so this many tries pass without a word. */
+/** Another writer is usually in the way for a moment only, so this many failures are not reported. */
 const QUIET_TRIES = 3;
 
 /** A policy may deny one day alone. After so many denials in a row, the other days are not tried. */
@@ -20,13 +20,13 @@ interface Setback {
   backoff: Backoff;
   untilMs: number;
   tries: number;
-  /** Null while the failure may well pass. */
+  /** Null while the failure is likely to pass by itself. */
   problem: string | null;
 }
 
 /** The steps that have failed, and when each may be tried again. */
 export class Setbacks {
-  /** By the action, for a failure that every day would meet, or else by the action and the day. */
+  /** The key is the action alone for a failure that every day would meet, and otherwise the action and the day. */
   readonly #byScope = new Map<string, Setback>();
 
   /** By the action: how many of its steps have been denied in a row. */
@@ -43,7 +43,7 @@ export class Setbacks {
     return scopesOf(step).some((scope) => (this.#byScope.get(scope)?.untilMs ?? 0) > performance.now());
   }
 
-  /** Returns the problem in words, or null when the failure may well pass. */
+  /** Returns the problem in words, or null when the failure is likely to pass by itself. */
   note(step: Step, error: unknown): string | null {
     const [everyDay, oneDay] = scopesOf(step);
     const denials = error instanceof AccessDenied ? (this.#denials.get(everyDay) ?? 0) + 1 : 0;
@@ -53,9 +53,11 @@ export class Setbacks {
     const setback = this.#byScope.getOrInsert(scope, { backoff, untilMs: 0, tries: 0, problem: null });
     const isContention = error instanceof DayChanged || error instanceof AircraftBusy ||
       error instanceof ObjectChanged;
-    const mayPass = isContention && ++setback.tries <= QUIET_TRIES;
+    if (isContention) setback.tries++;
+    const mayPass = isContention && setback.tries <= QUIET_TRIES;
     setback.problem = mayPass ? null : describeFailure(step, messageOf(error));
-    setback.untilMs = this.triesAgain ? performance.now() + setback.backoff.nextMs() : mayPass ? 0 : Infinity;
+    if (this.triesAgain) setback.untilMs = performance.now() + setback.backoff.nextMs();
+    else setback.untilMs = mayPass ? 0 : Infinity;
     return setback.problem;
   }
 

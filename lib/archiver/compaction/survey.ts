@@ -18,15 +18,16 @@ import type { Workshop } from "./workshop.ts";
 import { areOneVersion } from "../../archive/archive.ts";
 
 export interface Survey extends DayState {
-  /** Of the day's records and tables as the store lists them, by which a change from outside is noticed. */
+  /** The size of the day's records and tables as the store lists them. Another size later shows a change from outside. */
   listedBytes: number;
   /** What is amiss with the day, in words. */
   notes: string[];
 }
 
 interface Listing {
+  /** The size of each record in bytes, by key. */
   records: Map<string, number>;
-  /** Zero for a file that is missing. */
+  /** The size of each table's file in bytes, or 0 for a file that is missing. */
   tables: Record<TableName, number>;
   bytes: number;
   /** Other Parquet files in the day's folders. */
@@ -56,7 +57,7 @@ export async function listDay({ files }: Workshop, day: number): Promise<Listing
   };
 }
 
-/** For a day that is too young for tables, and changes all the time. */
+/** Surveys a day that is too young for tables. Such a day changes all the time, so only its records' sizes are listed. */
 export async function surveyRecords({ files }: Workshop, day: number): Promise<Survey> {
   const sizes = await files.sizes(recordsPrefix(day));
   const survey = emptyDay(day, sumOf(sizes.values()));
@@ -65,7 +66,10 @@ export async function surveyRecords({ files }: Workshop, day: number): Promise<S
   return survey;
 }
 
-/** It also notes in the index which flights are outlines. Tables that cannot be read count as out of date. */
+/**
+ * Compares a day's tables with the index and the records. The survey also notes in the index which flights are
+ * outlines. Tables that cannot be read count as out of date.
+ */
 export async function surveyDay(workshop: Workshop, day: number): Promise<Survey> {
   const listing = await listDay(workshop, day);
   try {

@@ -41,21 +41,15 @@ export function describeOutcome({ step, before, after }: Outcome, isRehearsal = 
 
 /** Such as "1.2 GB: records 800 MB, detail 380 MB, outlines 20 MB". */
 export function describeSizes(days: readonly DayState[]): string {
-  const [all, records, detail, outlines] = [
-    bytesOf,
-    recordBytesOf,
-    detailBytesOf,
-    (day: DayState) => day.outlineBytes,
-  ]
-    .map((amountOf) => bytes(sumOf(days, amountOf)));
-  return `${all}: records ${records}, detail ${detail}, outlines ${outlines}`;
+  const sizeOf = (amountOf: (day: DayState) => number): string => bytes(sumOf(days, amountOf));
+  const [records, detail] = [sizeOf(recordBytesOf), sizeOf(detailBytesOf)];
+  const outlines = sizeOf((day) => day.outlineBytes);
+  return `${sizeOf(bytesOf)}: records ${records}, detail ${detail}, outlines ${outlines}`;
 }
 
 export function describeUnmetLimit(maxBytes: number): string {
-  return `the archive stays above ARCHIVE_MAX_BYTES (${
-    bytes(maxBytes)
-  }), since outlines and the records of today and ` +
-    "yesterday are always kept: raise the limit";
+  return `the archive stays above ARCHIVE_MAX_BYTES (${bytes(maxBytes)}), ` +
+    "since outlines and the records of today and yesterday are always kept: raise the limit";
 }
 
 export function describeUnreadable(key: string, cause: string, isTabled: boolean): string {

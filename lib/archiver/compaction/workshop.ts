@@ -6,13 +6,16 @@ import type { FileStore } from "../../objects/object_store.ts";
 export interface Workshop {
   archive: Archive;
   files: FileStore;
-  /** Called often. It lets other work run, and rejects when the job is to stop. */
+  /** Long work calls this often. The call lets other work run, and rejects when the job is to stop. */
   pause(): Promise<void>;
   /** Rejects unless this process is still the only one that compacts. */
   confirmLease(): Promise<void>;
 }
 
-/** In an archive's folder, a draft is moved into its place, which spares an SD card a second copy. */
+/**
+ * Where tables are written first. In a folder archive a draft can then be renamed into place, which spares an SD card a
+ * copy.
+ */
 export function draftsFolderOf(files: FileStore, dataDir: string): string {
   return files.folder === null ? join(dataDir, "drafts") : join(files.folder, "tables", ".drafts");
 }

@@ -13,7 +13,7 @@ const DRAFT = "flights.draft";
 
 /**
  * Replaces a day's `flights` table by one with amended entries, and leaves the tables of points as they are. The new file
- * is read back and compared first, since it may be the only place of its summaries.
+ * is read back and compared first, since no other copy of its summaries may exist.
  */
 export async function amendTables(
   { files, pause, confirmLease }: Workshop,
@@ -32,8 +32,8 @@ export async function amendTables(
     await pause();
   }
   draft.finish(tables.digests);
-  const written = (await DayTables.open(() => ({ files: new FolderFiles(folder), key: DRAFT, place: path })))!
-    .entries();
+  const readBack = await DayTables.open(() => ({ files: new FolderFiles(folder), key: DRAFT, place: path }));
+  const written = readBack!.entries();
   for await (const entry of tables.entries()) {
     const meant = JSON.parse(JSON.stringify(amended(entry)));
     if (!isDeepStrictEqual((await written.next()).value, meant)) {

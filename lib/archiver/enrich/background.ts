@@ -1,4 +1,4 @@
-/** `enrich` as a part of the archiver: a task, and by itself after each load. */
+/** `enrich` as a part of the archiver. It runs as a task on request, and by itself after each load of reference data. */
 import { resolve } from "node:path";
 import { z } from "zod";
 import { FILTER_FIELDS } from "../../archive/filters.ts";
@@ -39,15 +39,15 @@ export function enrichInBackground(role: Role, { keeper, objects, state, mayWrit
       };
       check();
       const enricher = new Enricher({
-        ...{
-          index: keeper.index,
-          objects,
-          state,
-          dataDir,
-          writer: `${role.node}:${resolve(dataDir)}:enrich`,
-        },
+        index: keeper.index,
+        objects,
+        state,
+        dataDir,
+        writer: `${role.node}:${resolve(dataDir)}:enrich`,
         announceWrite: () => keeper.others?.announceWrite(),
-        pause: async () => void (await rest() && check()),
+        async pause(): Promise<void> {
+          if (await rest()) check();
+        },
         onWait: check,
         onProblem: (problem) => log.warnRarely(problem, "enrich"),
       });

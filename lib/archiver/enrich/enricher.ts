@@ -37,9 +37,9 @@ export interface EnricherParts {
   /** A name that no other running writer has. */
   writer: string;
   announceWrite(): Promise<void> | undefined;
-  /** Called often. It lets other work run, and throws when the work is to stop. */
+  /** Long work calls this often. The call lets other work run, and throws when the work is to stop. */
   pause(): Promise<void>;
-  /** Hears why the work waits for another process, and throws when the work is to stop. */
+  /** Is told why the work waits for another process, and throws when the work is to stop. */
   onWait(reason: string): void;
   onProblem(problem: string): void;
 }
@@ -51,7 +51,7 @@ export interface EnrichTotals {
   unreadable: number;
 }
 
-/** How a flight's entry in the tables is to change. `record` is the entry that the flight's new record gives. */
+/** How a flight's entry in the tables is to change. `record` describes the flight's new record, if one was written. */
 interface Amendment {
   row: IndexRow["number"];
   gains: Gains;
@@ -77,7 +77,7 @@ export class Enricher {
     this.#pointers = new StitchPointers(parts.state, parts.writer);
   }
 
-  /** The flights that overlap the span, the newest day first. */
+  /** Enriches the flights that overlap the span, the newest day first. */
   async run(fromUs = -Infinity, toUs = Infinity): Promise<EnrichTotals> {
     const { index, onProblem } = this.parts;
     for (const { day } of index.days.all().reverse()) {
@@ -96,7 +96,7 @@ export class Enricher {
     return this.totals;
   }
 
-  /** By flight ID. */
+  /** What each flight of the day gains, by flight ID. A flight that gains nothing is left out. */
   async #findGains(day: number, fromUs: number, toUs: number): Promise<Map<string, Amendment>> {
     const found = new Map<string, Amendment>();
     const rows = this.parts.index.flightsOn(day).filter(({ summary }) =>
@@ -113,16 +113,20 @@ export class Enricher {
         rough: (row) => this.#trackOf(row, day),
         whole: (row) => this.#trackOf(row, null),
       });
-      some.forEach(({ number, summary }, at) =>
-        gains[at] && found.set(summary._id, { row: number, gains: gains[at] })
-      );
+      for (const [at, { number, summary }] of some.entries()) {
+        const gained = gains[at];
+        if (gained) found.set(summary._id, { row: number, gains: gained });
+      }
       this.totals.examined += some.length;
       await this.parts.pause();
     }
     return found;
   }
 
-  /** With `day`, the path where that day's tables have the flight as it is, since that is read far sooner than a record. */
+  /**
+   * The flight's positions. With `day`, a flight that was never stitched is given its path from the tables, which is
+   * far faster to read.
+   */
   async #trackOf(row: IndexRow, day: number | null): Promise<Position[]> {
     await this.parts.pause();
     try {
@@ -141,7 +145,9 @@ export class Enricher {
     await announceWrite();
     await whenFree(state, async () => {
       // The lease also keeps compaction from writing the whole day again for the sake of the changed records.
-      await using lease = await this.#archive.tables.open(day) && await Lease.take(state, writer);
+      const hasTables = await this.#archive.tables.open(day) !== null;
+      await using lease = hasTables ? await Lease.take(state, writer) : null;
+      // The tables are opened again, since another process may have replaced them before the lease was taken.
       const tables = lease && await this.#archive.tables.open(day);
       const unrecorded: string[] = [];
       for (const [id, amendment] of amendments) {
@@ -162,7 +168,7 @@ export class Enricher {
     await announceWrite();
   }
 
-  /** Undefined when a stitch has changed the flight since, and so has looked the flight up too. */
+  /** Undefined when a stitch has changed the flight since. The stitch has then applied the reference data itself. */
   #rowOf({ row }: Amendment): IndexRow | undefined {
     return this.parts.index.withNumbers([row]).get(row);
   }
@@ -232,7 +238,7 @@ export class Enricher {
     return amendedIds;
   }
 
-  /** Any error but that of an unreadable flight is thrown again. */
+  /** Counts and reports an unreadable flight. Any other error is thrown again. */
   #noteUnreadable({ key }: IndexRow, error: unknown): undefined {
     if (!(error instanceof Unusable)) throw error;
     this.totals.unreadable++;

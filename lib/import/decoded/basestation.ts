@@ -21,19 +21,22 @@ import {
   verticalFpmIn,
 } from "./values.ts";
 
+/** The places of the fields in a line. Each date is followed by its time. */
 const Field = {
-  ...{
-    KIND: 0,
-    TYPE: 1,
-    ADDRESS: 4,
-    DATE: 6,
-    TIME: 7,
-    LOGGED_DATE: 8,
-    LOGGED_TIME: 9,
-    CALLSIGN: 10,
-    ALTITUDE: 11,
-  },
-  ...{ SPEED: 12, TRACK: 13, LATITUDE: 14, LONGITUDE: 15, VERTICAL_RATE: 16, SQUAWK: 17, ON_GROUND: 21 },
+  KIND: 0,
+  TYPE: 1,
+  ADDRESS: 4,
+  DATE: 6,
+  LOGGED_DATE: 8,
+  CALLSIGN: 10,
+  ALTITUDE: 11,
+  SPEED: 12,
+  TRACK: 13,
+  LATITUDE: 14,
+  LONGITUDE: 15,
+  VERTICAL_RATE: 16,
+  SQUAWK: 17,
+  ON_GROUND: 21,
 };
 /** The types of the messages that an aircraft sends with its position or its velocity. The others are replies. */
 const [SURFACE_TYPE, SQUITTER_TYPES] = ["2", ["2", "3", "4"]];
@@ -41,7 +44,10 @@ const [SURFACE_TYPE, SQUITTER_TYPES] = ["2", ["2", "3", "4"]];
 const MESSAGE = /^\W{0,3}(MSG|MLAT)"?([,;\t])/i;
 /** BaseStation's notes of what its user did, and headers and comments. */
 const OTHER_LINE = /^\W{0,3}(SEL|ID|AIR|STA|CLK)"?[,;\t]|^\W*$|^\s*#|^\D*$/i;
-/** A decoder without a tracker passes on a damaged frame's address, which seldom comes this often. */
+/**
+ * A track with fewer lines is dropped. A decoder without a tracker passes on damaged addresses, and one seldom comes
+ * this often.
+ */
 const LEAST_LINES = 5;
 /** A callsign or a squawk must come this many times in a row to replace another, since replies are not checked. */
 const [IDENT_VOTES, SQUAWK_VOTES, EMERGENCY_VOTES] = [2, 2, 4];
@@ -64,7 +70,7 @@ interface Heard {
   idents: Votes;
   squawks: Votes;
   isOnGround: boolean;
-  /** Of the file in which its track began. */
+  /** The number of the file in which the aircraft's track began. */
   fileNumber: number;
 }
 
@@ -81,7 +87,7 @@ export class BaseStationReader {
   readonly #aircraft = new Map<string, Heard>();
   #sweptAtUs = NaN;
 
-  /** `onTrack` also hears in which file the track began. */
+  /** `onTrack` is also told in which file the track began. */
   constructor(
     zone: Zone,
     private readonly ttlUs: number,
@@ -108,7 +114,9 @@ export class BaseStationReader {
     const isWhole = fields.length > Field.SQUAWK + 1 ||
       fields.length === Field.CALLSIGN + 1 && fields[Field.TYPE] === "1";
     const timeUs = isWhole && icaoHex ? this.#clock.timeUsOf(fields[dateAt], fields[dateAt + 1]) : NaN;
+    // Far too many fields mean that two lines have run together.
     if (!icaoHex || !isTime(timeUs) || fields.length > 2 * Field.ON_GROUND) return "damaged";
+    // The test is negated so that it also holds for NaN, before the first sweep.
     if (!(Math.abs(timeUs - this.#sweptAtUs) < SWEEP_EVERY_US)) this.#sweep(timeUs);
     const heard = this.#aircraft.get(icaoHex) ?? this.#begin(icaoHex);
     this.#addIdentity(heard, timeUs, fields);

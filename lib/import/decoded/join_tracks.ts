@@ -5,7 +5,7 @@ import { FRAMES_TO_BE_AIRBORNE } from "../../tracking/motion.ts";
 import { concatenate, MAX_FLIGHT_POINTS } from "../../tracking/track.ts";
 import { firstUsOf, lastUsOf, LONGEST_FLIGHT_US, type Track, within } from "./track.ts";
 
-/** As for a search, no path is known between two positions that are further apart. */
+/** Two positions that are further apart than this leave a gap, as they do in a search. */
 const GAP_US = 60e6;
 const ALTITUDE = offsetOf(POSITIONS, "altitude");
 
@@ -54,7 +54,8 @@ function hasFlown({ series: { positions } }: Track): boolean {
 }
 
 /**
- * Whether `next` is another flight than `last`, which it follows without a long silence. Each knows only its own file.
+ * Whether `next` is another flight than `last`, although no long silence parts them. Each track was cut by what its own
+ * file showed, so a turnaround between two files is found only here.
  */
 function isTurnaround(last: Track, next: Track): boolean {
   const [before, after] = [last.idents.at(-1)?.[1], next.idents[0]?.[1]];
@@ -64,8 +65,8 @@ function isTurnaround(last: Track, next: Track): boolean {
 }
 
 /**
- * One aircraft's tracks as its flights, such as those of two days' files. Of a time that two tracks have, the first
- * counts, and the other fills its gaps.
+ * Joins one aircraft's tracks, such as those of two days' files, into its flights. Where two tracks overlap, the one that
+ * began first counts, and the other only fills its gaps.
  */
 export function flightsAmong(tracks: readonly Track[], ttlUs: number): Track[] {
   const flights: Track[] = [];

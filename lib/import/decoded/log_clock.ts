@@ -31,7 +31,10 @@ export class LogClock {
     return this.#minute.startMs * US_PER_MS + Math.round(Number(seconds.replace(",", ".")) * US_PER_SECOND);
   }
 
-  /** In autumn an hour comes twice. A line is of its second round when only that lets the line follow the one before. */
+  /**
+   * The time at which a local minute begins. Of the hour that comes twice in autumn, the later is taken only if the
+   * earlier would put the line before the previous one.
+   */
   #startMsOf(date: string, minute: string): number {
     if (/^\d\d?[/.-]\d\d?[/.-](\d{4}|\d\d)$/.test(date)) {
       throw new Unusable(

@@ -31,7 +31,10 @@ import {
 
 const Flag = { NEW_LEG: 2, ALTITUDE_IS_GNSS: 8 };
 const MILITARY_DB_FLAG = 1;
-/** Only every few points has details. Their heights hold for this long, while the aircraft stays near that altitude. */
+/**
+ * Only some points have details. The heights in the details hold for this long, while the aircraft stays near that
+ * altitude.
+ */
 const DETAILS_HOLD = { us: 180 * US_PER_SECOND, withinFt: 1_000 };
 const MAX_TEXT_LENGTH = 64;
 
@@ -76,8 +79,8 @@ const DETAILS_BY_NAME = new Map(
 );
 
 function textIn(value: unknown): string | undefined {
-  return typeof value === "string" && value.trim().slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, " ") ||
-    undefined;
+  if (typeof value !== "string") return undefined;
+  return value.trim().slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, " ") || undefined;
 }
 
 function aircraftOf(icao_hex: string, { r, t, desc, dbFlags }: Fields): Aircraft {
@@ -107,7 +110,7 @@ function sourceNameIn(point: unknown[]): string | undefined {
 class TraceReader {
   readonly #builder: TrackBuilder;
   #source: number;
-  /** From the latest details. */
+  /** The values of the latest details. */
   #held = { timeUs: NaN, altitudeFt: NaN, gnssLessBaroFt: NaN, qnhHpa: NaN, nic: NaN };
 
   constructor(aircraft: Aircraft, sink: TrackSink, private sourceName: string) {
@@ -126,7 +129,10 @@ class TraceReader {
     builder.at(timeUs, callsignIn(details?.flight), (flags & Flag.NEW_LEG) !== 0);
     if (details) this.#addDetails(details, timeUs, baroFt, gnssFt);
     const sourceName = sourceNameIn(point) ?? this.sourceName;
-    if (sourceName !== this.sourceName) this.#source = sourceOf(this.sourceName = sourceName);
+    if (sourceName !== this.sourceName) {
+      this.sourceName = sourceName;
+      this.#source = sourceOf(sourceName);
+    }
     const mslFt = isOnGround ? NaN : this.#heightFt(latitude, longitude, timeUs, baroFt, gnssFt);
     builder.position(
       latitude,
@@ -142,7 +148,7 @@ class TraceReader {
     builder.reading(Quantity.roll, numberIn(point[13], -90, 90));
   }
 
-  /** readsb begins a new file at midnight, in the middle of whatever the aircraft is doing. */
+  /** readsb begins a new file at midnight, so a trace that begins then may continue a flight. */
   beginAt(timeUs: number, ttlUs: number): void {
     if (timeUs % US_PER_DAY <= ttlUs) this.#builder.assumeFlown();
   }
@@ -171,7 +177,7 @@ class TraceReader {
     this.#held = { timeUs, altitudeFt, gnssLessBaroFt: gnssFt - altitudeFt, qnhHpa, nic };
   }
 
-  /** By the rules of the tracker. */
+  /** The height above sea level, by the same rules as in the tracker. */
   #heightFt(latitude: number, longitude: number, timeUs: number, baroFt: number, ownGnssFt: number): number {
     const held = this.#held;
     const holds = timeUs - held.timeUs <= DETAILS_HOLD.us;
@@ -202,9 +208,9 @@ function parseTrace(text: string): Fields & { trace: unknown[] } {
 export function readTrace(text: string, sink: TrackSink): { read: number; unusable: number } {
   const file = parseTrace(text);
   const icaoHex = addressIn(file.icao);
-  if (!icaoHex) throw new Unusable('the "icao" of the trace is no address');
+  if (!icaoHex) throw new Unusable('the "icao" of the trace is not an address');
   const baseUs = typeof file.timestamp === "number" ? file.timestamp * US_PER_SECOND : NaN;
-  if (!isTime(baseUs)) throw new Unusable('the "timestamp" of the trace is no time in Unix seconds');
+  if (!isTime(baseUs)) throw new Unusable('the "timestamp" of the trace is not a time in Unix seconds');
   // The file's times have three decimals at most, which binary fractions miss.
   const timeUsOf = (point: unknown[]): number =>
     Math.round((baseUs + numberIn(point[0], -Infinity, Infinity) * US_PER_SECOND) / US_PER_MS) * US_PER_MS;

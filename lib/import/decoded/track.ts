@@ -26,7 +26,7 @@ export interface Track {
 export const firstUsOf = ({ heardUs }: Track): number => heardUs[0];
 export const lastUsOf = ({ heardUs }: Track): number => heardUs[heardUs.length - 1];
 
-/** The part of the track from `fromUs` to `toUs`, or null when it has none. */
+/** The part of the track from `fromUs` to `toUs`, or null when the track has no point in that span. */
 export function within(track: Track, fromUs: number, toUs: number): Track | null {
   if (firstUsOf(track) >= fromUs && lastUsOf(track) <= toUs) return track;
   const heardUs = track.heardUs.filter((timeUs) => timeUs >= fromUs && timeUs <= toUs);

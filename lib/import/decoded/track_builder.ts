@@ -10,7 +10,7 @@ import { type Change, LONGEST_FLIGHT_US, type Track } from "./track.ts";
 
 /** A day of replies from an aircraft that stands next to the antenna. */
 const MAX_MESSAGES = 2_000_000;
-/** Two stations' lines, or two threads', are never this far out of order. A clock that steps back further begins anew. */
+/** Two stations' lines, or two threads', are never this far out of order. A longer step back begins a new track. */
 const MAX_DISORDER_US = 60e6;
 const USUAL_TRACE_POINTS = 400;
 
@@ -51,29 +51,34 @@ export class TrackBuilder {
     return this.#idents.at(-1)?.[1];
   }
 
-  /** For a track that may go on from another file, where the aircraft may have landed. */
+  /** Call this for a track that may continue one from another file, in which the aircraft may have flown and landed. */
   assumeFlown(): void {
     this.#hasFlown = true;
   }
 
-  /** Begins a point or a line. The values that follow are of this time. `startsLeg` is the file's own word. */
+  /**
+   * Begins a point or a line. The values that follow are of this time. `startsLeg` means that the file marks a new leg
+   * here.
+   */
   at(timeUs: number, ident?: string, startsLeg = false): void {
     const heard = this.#heard;
     if (timeUs - this.lastUs > this.sink.ttlUs || this.lastUs - timeUs > MAX_DISORDER_US) this.end();
     // As in the tracker, a new callsign on the ground after a flight begins the next flight.
-    const isTurnaround = ident !== undefined && ident !== (this.ident ?? ident) && this.#hasFlown &&
-      this.#airborneInARow === 0;
+    const isRenamed = ident !== undefined && this.ident !== undefined && ident !== this.ident;
+    const isTurnaround = isRenamed && this.#hasFlown && this.#airborneInARow === 0;
     // readsb marks a leg somewhere between the landing and the take-off, and the callsign may have changed before that.
     const isNewLeg = isTurnaround || startsLeg && (this.#hasFlown || !this.#beganAtTurnaround);
-    const isFull = this.#positions.used / POSITIONS.width + this.#velocities.used / VELOCITIES.width >=
-        MAX_FLIGHT_POINTS ||
-      heard.used >= MAX_MESSAGES || timeUs - heard.values[0] > LONGEST_FLIGHT_US;
+    const pointCount = this.#positions.used / POSITIONS.width + this.#velocities.used / VELOCITIES.width;
+    const isFull = pointCount >= MAX_FLIGHT_POINTS || heard.used >= MAX_MESSAGES ||
+      timeUs - heard.values[0] > LONGEST_FLIGHT_US;
+    // `lastUs` is NaN before the first point, and the negated comparisons hold then too.
     if ((isNewLeg || isFull) && !(timeUs <= this.lastUs)) {
       this.end({ atUs: timeUs, reason: isNewLeg ? "turnaround" : "size_cap" });
       this.#beginsAnew = true;
       this.#beganAtTurnaround = isTurnaround;
     }
-    // A trace is read alone and its tracks are freed at once, so room made early spares the garbage of growing.
+    // Only one trace is in memory at a time, so reserving room costs little, and spares the garbage of growing the
+    // arrays.
     if (heard.used === 0 && this.format === "readsb") {
       for (const rows of [this.#positions, this.#velocities, this.#readings]) {
         rows.reserve(USUAL_TRACE_POINTS);

@@ -51,7 +51,7 @@ function readSeries(reader: Reader, { columns, width }: Series): Float64Array {
 
 const shared = new ByteWriter();
 
-/** The bytes hold until the next call. */
+/** The bytes are valid only until the next call, which uses the same buffer. */
 export function encodeTrack({ heardUs, series, ...facts }: Track): Uint8Array {
   const text = new TextEncoder().encode(JSON.stringify(facts));
   shared.index = 0;
@@ -65,7 +65,10 @@ export function encodeTrack({ heardUs, series, ...facts }: Track): Uint8Array {
 
 export function decodeTrack(bytes: Uint8Array): Track {
   const reader = readerOf(bytes);
-  const take = (length: number): Uint8Array => bytes.slice(reader.offset, reader.offset += length);
+  const take = (length: number): Uint8Array => {
+    reader.offset += length;
+    return bytes.slice(reader.offset - length, reader.offset);
+  };
   const facts = JSON.parse(new TextDecoder().decode(take(readVarInt(reader))));
   const heardUs = new Float64Array(take(readVarInt(reader) * TIME_BYTES).buffer);
   return { ...facts, heardUs, series: bySeries((one) => readSeries(reader, one)) };

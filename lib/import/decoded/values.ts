@@ -22,7 +22,7 @@ export function isPlace(latitude: number, longitude: number): boolean {
   return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && (latitude !== 0 || longitude !== 0);
 }
 
-/** In capitals. Undefined for what is no address, such as 000000. */
+/** The address in capitals. Undefined for a value that is not an address, such as 000000. */
 export function addressIn(value: unknown): string | undefined {
   return typeof value === "string" && /^~?(?!0{6})[0-9a-f]{6}$/i.test(value)
     ? value.toUpperCase()

@@ -9,7 +9,7 @@ type Spelled<Value> = Value extends readonly unknown[] ? { [At in keyof Value]: 
   : Value extends object ? { [Name in keyof Declared<Value>]-?: { is: Spelled<Declared<Value>[Name]> } }
   : Value;
 
-/** Without its index signature. */
+/** `Value` without its index signature. */
 type Declared<Value> = { [Name in keyof Value as string extends Name ? never : Name]: Value[Name] };
 
 type Mutual<One, Other> = [One, Other] extends [Other, One] ? true : false;
@@ -55,7 +55,7 @@ export function exactly<Value, Schema extends z.ZodType>(
   return named(name, build) as z.ZodType<Value>;
 }
 
-/** ISO 8601, in UTC. */
+/** The schema of a time in ISO 8601, in UTC. */
 export function time(): z.ZodString {
   return z.string().meta({ format: "date-time" });
 }

@@ -54,7 +54,7 @@ const PROCESSOR_STATUS: z.ZodType<ProcessorStatus> = objectOf("ProcessorStatus",
   queue_depth: z.int().nullable(),
 }));
 
-/** Its fields come from later layers, so roles/status_detail.ts describes them under the same name. */
+/** The fields of `detail` come from later layers, so roles/status_detail.ts describes them under the same name. */
 const STATUS_DETAIL = named("StatusDetail", () => z.looseObject({})) as z.ZodType<Status["detail"]>;
 
 const readingFields = () => ({

@@ -22,9 +22,15 @@ const [TOUCH_FT, BAROMETRIC_TOUCH_FT] = [75, 350];
 const RUNWAY_HALF_WIDTH_M = 80;
 /** How far from a runway an airport reaches, and how far a helicopter can set down from one and be at the airport. */
 export const [AIRPORT_M, PAD_M] = [3_000, 600];
-/** A transponder that goes by its speed reports being on the ground when it hovers. */
+/**
+ * A helicopter can report the ground while it hovers, since some transponders go by speed. Above this, the report is
+ * false.
+ */
 const HIGHEST_GROUND_FT = 300;
-/** Faster aircraft seldom touch and go, and are in line with their runways for miles. */
+/**
+ * The fastest approach of a light aircraft. Faster aircraft seldom touch and go, and are in line with their runways for
+ * miles.
+ */
 export const FASTEST_TRAINER_MPS = 62;
 const TAXIING_MPS = 12;
 /** A side that ends in the air must have come down by this much, and must not have been level for longer than this. */
@@ -73,7 +79,8 @@ function taxies(samples: readonly Sample[]): boolean {
   const limitFt = lowestFtOf(samples) + BOTTOM_FT;
   let from: Sample | undefined;
   for (const sample of samples.filter(({ levelFt }) => levelFt <= limitFt)) {
-    if (secondsBetween(from ??= sample, sample) < SHORTEST_ROLL_SECONDS) continue;
+    from ??= sample;
+    if (secondsBetween(from, sample) < SHORTEST_ROLL_SECONDS) continue;
     if (speedMpsOf(from, sample) < TAXIING_MPS) return true;
     from = sample;
   }
@@ -84,7 +91,7 @@ function endsGoingDown(side: readonly Sample[], feet: number): boolean {
   return isSteepFor(side, feet) && secondsBetween(firstWithin(side, STEP_FT), side.at(-1)!) <= LEVEL_SECONDS;
 }
 
-/** One side of a valley. The climb is read back in time, so that it too ends at the bottom. */
+/** One side of a valley. The climb is read back in time, so that the climb too ends at the bottom. */
 export class Side {
   readonly #samples: Sample[];
   /** The side, and then the other side where the aircraft was heard in the air throughout. */
@@ -145,7 +152,10 @@ export class Side {
     return heightFtOf(sample, runway) > (alongM > 0 ? BAROMETRIC_TOUCH_FT : CIRCUIT.joiningFeet);
   }
 
-  /** A report of the ground can be false. Without a true height, the aircraft must at least have come down to it. */
+  /**
+   * A report of the ground can be false. Without a true height, the aircraft must at least have descended to the
+   * runway.
+   */
   #isGroundBelieved(runway: Runway): boolean {
     const heightFt = heightFtOf(this.#last, runway);
     if (hasTrueHeight(this.#last) && !Number.isNaN(heightFt)) return heightFt <= HIGHEST_GROUND_FT;
@@ -173,7 +183,7 @@ export class Side {
     );
   }
 
-  /** For a helicopter, and for an aircraft whose approach or climb was not heard. */
+  /** The contact of a helicopter, or of an aircraft whose approach or climb was not heard. */
   #besideRunway(): Contact | null {
     const [ground, last] = [this.#ground, this.#last];
     const down = ground ?? last;
@@ -193,7 +203,10 @@ export class Side {
     return isDown ? { ...place, seconds: firstWithin(this.#samples, STEP_FT).seconds, isHeard: true } : null;
   }
 
-  /** For a light aircraft, which is in line with its runway only for the last 500 ft. */
+  /**
+   * The contact of a light aircraft that was lost or found in the circuit. Such an aircraft is in line with its runway
+   * only for the last 500 ft.
+   */
   #inCircuit(): Contact | null {
     const last = this.#last;
     const near = this.runways.filter((runway) => runway.distanceM(last) <= CIRCUIT.metres);

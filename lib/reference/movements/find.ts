@@ -34,8 +34,8 @@ async function runwaysAt({ descent, ground, climb }: Valley, lookups: Lookups): 
 }
 
 /**
- * Whether a flight's whole track can show more than the movements that it has, as far as its path tells. A path shows
- * where a flight landed, but not always how.
+ * Whether a flight's whole track can show more than the movements that the flight has, as far as its path tells. A path
+ * shows where a flight landed, but not always how.
  */
 export async function mayGainMovements(
   { aircraft, movements }: FlightSummary,
@@ -57,7 +57,7 @@ export function withEarlier(found: Movement[], earlier: readonly Movement[] = []
   return [...found, ...kept].sort((one, other) => parseTime(one.timestamp) - parseTime(other.timestamp));
 }
 
-/** In time order. */
+/** The movements that a track shows, in time order. */
 export async function findMovements(
   { emitter_category }: Aircraft,
   positions: readonly Position[],
@@ -71,7 +71,7 @@ export async function findMovements(
   return movements;
 }
 
-/** Each is null unless the flight's first movement is a take-off, or its last a landing. */
+/** The origin is null unless the first movement is a take-off, and the destination is null unless the last is a landing. */
 export function airportsOf(movements: readonly Movement[]): Pick<FlightSummary, "origin" | "destination"> {
   const [first, last] = [movements[0], movements.at(-1)];
   return {
@@ -81,8 +81,8 @@ export function airportsOf(movements: readonly Movement[]): Pick<FlightSummary, 
 }
 
 /**
- * The flight with the movements of its whole track, or the same object when nothing changes. Where it was seen to take off
- * or to land outranks a route list.
+ * The flight with the movements of its whole track, or the same object when nothing changes. Where the flight was seen
+ * to take off or to land outranks a route list.
  */
 export function withMovements(flight: PackedFlight, reference: Reference): Promise<PackedFlight> {
   const { movements: before = [], ...summary } = flight.summary;

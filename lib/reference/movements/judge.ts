@@ -9,7 +9,7 @@ import type { Valley } from "./valleys.ts";
 
 /** A passage along the runway at less than this share of the approach's speed is a landing and a take-off. */
 const ROLLING_SHARE = 0.5;
-/** An aircraft that got on faster than this in a silence stayed in the air. */
+/** An aircraft that covered ground faster than this during a silence stayed in the air. */
 const FLYING_MPS = 25;
 const STEEPEST_TRAINER_CLIMB = 0.2;
 const GO_AROUND_FT = 250;
@@ -20,7 +20,7 @@ function movementOf(kind: Movement["kind"], { airport, runway, seconds, isHeard 
   return { kind, timestamp, airport, ...runway && { runway }, ...!isHeard && { estimated: true } };
 }
 
-/** The aircraft was heard throughout, and was not seen to touch. */
+/** Looks for a go-around, where the aircraft was heard throughout and was not seen to touch. */
 function goAround({ descent, climb }: Valley, runways: readonly Runway[]): Movement[] {
   const fit = fitOf(descent, runways, APPROACH, false);
   if (!fit) return [];
@@ -35,7 +35,10 @@ function goAround({ descent, climb }: Valley, runways: readonly Runway[]): Movem
   return [movementOf("go_around", { ...place, seconds: lowest.seconds, isHeard: true })];
 }
 
-/** The station lost the aircraft on its approach, and heard it again climbing along the runway. */
+/**
+ * Tells a go-around from a touch-and-go, where the station lost the aircraft on its approach and next heard its climb
+ * along the runway.
+ */
 function unheardPassage({ descent, climb }: Valley, arrival: Contact, departure: Contact | null): Movement[] {
   const { runway, speedMps } = arrival.fit!;
   const [lost, regained] = [descent.at(-1)!, climb.at(-1)!];

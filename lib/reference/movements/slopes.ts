@@ -13,7 +13,7 @@ export interface Envelope {
   usualTouchM(lengthM: number): number;
   /** How much wider the corridor grows for each metre from the runway. */
   spread: number;
-  /** From the runway. */
+  /** The furthest from the runway that an aircraft is still matched to that runway. */
   furthestM: number;
 }
 
@@ -32,12 +32,18 @@ export const DEPARTURE: Envelope = {
   furthestM: 4_000,
 };
 
+/** The shallowest slope, as height over distance, that counts as an approach or a climb. */
 const SHALLOWEST = 0.025;
 const [HIGHEST_FT, HIGHEST_COARSE_FT] = [1_100, 700];
+/** How far to the side of the runway's line an aircraft may be, at the runway itself. */
 const CORRIDOR_M = 120;
+/** A runway is sure only if the aircraft is this near to its line, plus `spread` for each metre before the runway. */
+const ON_LINE = { asideM: 45, spread: 0.08 };
+/** Another runway comes into question unless its line is twice as far away as the best one's, and this much more. */
+const RIVAL_MARGIN_M = 40;
 /** How wrong a height can be. The weather moves a barometric altitude by 27 ft for each hPa. */
 const [MSL_ERROR_FT, BAROMETRIC_ERROR_FT] = [150, 600];
-/** In the deepest low or the highest high. Only an aircraft that reports the ground is allowed as much. */
+/** The error in the most extreme weather. Only an aircraft that reports the ground is allowed as much. */
 export const WORST_BAROMETRIC_ERROR_FT = 1_100;
 const COARSE_ERROR_M = 300;
 const MAX_COURSE_ERROR_DEG = 25;
@@ -56,7 +62,7 @@ export interface Fit extends Offset {
   speedMps: number;
 }
 
-/** Above the runway. NaN when the runway's elevation is not known. */
+/** The sample's height above the runway. NaN when the runway's elevation is not known. */
 export function heightFtOf(sample: Sample, runway: Runway): number {
   return (Number.isNaN(sample.mslFt) ? sample.levelFt : sample.mslFt) -
     runway.elevationFtAt(runway.offsetOf(sample).alongM);
@@ -88,14 +94,17 @@ function isOnGlidePath(sample: Sample, runway: Runway, alongM: number, envelope:
   return heightFt <= highestFt && heightFt >= SHALLOWEST * Math.max(0, -alongM) / METRES_PER_FOOT - errorFt;
 }
 
-/** For an aircraft that has reported the ground, where the heights are too unsure for a glide path. */
+/**
+ * Whether an aircraft that has reported the ground may be on this runway, where the heights are too unsure for a glide
+ * path.
+ */
 function mayBeDown(sample: Sample, runway: Runway, alongM: number): boolean {
   const heightFt = heightFtOf(sample, runway);
   return Number.isNaN(heightFt) ||
     Number.isNaN(sample.mslFt) && alongM >= -COURSE_OVER_M && Math.abs(heightFt) <= WORST_BAROMETRIC_ERROR_FT;
 }
 
-/** Null also where two airports come into question. */
+/** The runway that fits the aircraft's course at one sample. Null when none does, or when runways of two airports do. */
 function fitAt(
   side: readonly Sample[],
   sample: Sample,
@@ -118,10 +127,10 @@ function fitAt(
       (isOnGlidePath(sample, runway, alongM, envelope) || isDown && mayBeDown(sample, runway, alongM))
     ).sort((one, other) => one.asideM - other.asideM);
   if (!best) return null;
-  const rivals = others.filter(({ asideM }) => asideM < 2 * (best.asideM + errorM) + 40);
+  const rivals = others.filter(({ asideM }) => asideM < 2 * (best.asideM + errorM) + RIVAL_MARGIN_M);
   if (rivals.some(({ runway }) => runway.airport !== best.runway.airport)) return null;
   // A grass strip beside the runway is often not in the list.
-  const isOnLine = best.asideM <= 45 + 0.08 * Math.max(0, -best.alongM) + errorM;
+  const isOnLine = best.asideM <= ON_LINE.asideM + ON_LINE.spread * Math.max(0, -best.alongM) + errorM;
   return { ...best, isSure: isOnLine && rivals.length === 0, sample, speedMps };
 }
 

@@ -1,4 +1,4 @@
-/** Finds the low points of a track. Every movement is one, and most tracks have none. Pure. */
+/** Finds the low points of a track. Every movement lies at a low point, and most tracks have none. Pure. */
 import { medianOf } from "../../protocol/extremes.ts";
 import { LONGEST_LEG_MS } from "../../protocol/history.ts";
 import type { Position } from "../../protocol/flight.ts";
@@ -14,14 +14,17 @@ const LONGEST_TAXI_M = 3_000;
 export const BOTTOM_FT = 100;
 /** A longer time without a position means that the station lost the aircraft. */
 export const SILENCE_SECONDS = 15;
-/** No airport lies higher than this, less a final approach. */
+/** No movement lies higher than this: the highest airport, plus the height of a final approach. */
 export const HIGHEST_MOVEMENT_FT = 17_000;
+/** A track whose points are usually further apart than this has been thinned. */
 const THINNED_SECONDS = 4;
+/** The level of a sample on the ground, which makes that sample lower than any in the air. */
 const GROUND_LEVEL_FT = -1e6;
 
 export interface Sample extends Coordinates {
+  /** The time, in seconds since 1970. */
   seconds: number;
-  /** Barometric where that is known, since it alone runs on without a break. */
+  /** Barometric where that is known, since only the barometric altitude is sent without a break. */
   levelFt: number;
   /** NaN when it is not known. */
   mslFt: number;
@@ -41,16 +44,14 @@ export interface Valley {
 }
 
 function samplesOf(positions: readonly Position[]): Sample[] {
-  const samples = positions.map((
-    { timestamp, latitude, longitude, altitude, altitude_msl, on_ground, source },
-  ) => ({
-    seconds: parseTime(timestamp) / US_PER_SECOND,
-    latitude,
-    longitude,
-    levelFt: on_ground ? GROUND_LEVEL_FT : altitude ?? altitude_msl ?? NaN,
-    mslFt: altitude_msl ?? NaN,
-    isOnGround: on_ground === true,
-    isCoarse: source !== undefined && source !== "adsr",
+  const samples = positions.map((position): Sample => ({
+    seconds: parseTime(position.timestamp) / US_PER_SECOND,
+    latitude: position.latitude,
+    longitude: position.longitude,
+    levelFt: position.on_ground ? GROUND_LEVEL_FT : position.altitude ?? position.altitude_msl ?? NaN,
+    mslFt: position.altitude_msl ?? NaN,
+    isOnGround: position.on_ground === true,
+    isCoarse: position.source !== undefined && position.source !== "adsr",
   }));
   // The Python project's tracks are not always in time order.
   return samples.filter(({ levelFt }) => !Number.isNaN(levelFt)).sort((one, other) =>
@@ -58,11 +59,13 @@ function samplesOf(positions: readonly Position[]): Sample[] {
   );
 }
 
+/** Leaves out the stretches in which an aircraft reported being airborne while it taxied. */
 function withoutFalseFlights(samples: Sample[]): Sample[] {
   const runs: Sample[][] = [];
-  samples.forEach((sample, at) =>
-    sample.isOnGround === samples[at - 1]?.isOnGround ? runs.at(-1)!.push(sample) : runs.push([sample])
-  );
+  for (const [at, sample] of samples.entries()) {
+    if (sample.isOnGround === samples[at - 1]?.isOnGround) runs.at(-1)!.push(sample);
+    else runs.push([sample]);
+  }
   const isTaxiing = (run: Sample[], ground: Sample): boolean =>
     run.every((sample) =>
       Math.abs(sample.levelFt - run[0].levelFt) < LEAST_CHANGE_FT &&
@@ -77,6 +80,7 @@ function withoutFalseFlights(samples: Sample[]): Sample[] {
 /** The indexes of the lowest points, each with those of the peaks beside it, or -1 at an end of the track. */
 function* turningPoints(samples: Sample[]): Generator<[before: number, lowest: number, after: number]> {
   const level = (at: number): number => samples[at].levelFt;
+  // `trend` is 1 in a climb, -1 in a descent, and 0 until the level has first changed by `LEAST_CHANGE_FT`.
   let [peak, high, low, trend] = [-1, 0, 0, 0];
   for (let at = 1; at < samples.length; at++) {
     if (trend >= 0 && level(at) >= level(high)) high = at;
@@ -114,7 +118,7 @@ function valleyOf(samples: Sample[], [before, lowest, after]: [number, number, n
   return { ...parted, ground: [], isUnheard: resumed >= 0 };
 }
 
-/** In time order. */
+/** The valleys of a track that are low enough for a movement, in time order. */
 export function valleysOf(positions: readonly Position[]): Valley[] {
   const samples = withoutFalseFlights(samplesOf(positions));
   return turningPoints(samples).filter(([, lowest]) => samples[lowest].levelFt < HIGHEST_MOVEMENT_FT)

@@ -19,7 +19,7 @@ const UNREADABLE = {
 };
 
 export interface Member {
-  /** Within the archive. */
+  /** The path within the archive. */
   path: string;
   isFile: boolean;
   chunks: Chunks;
@@ -69,7 +69,7 @@ async function* zipMembers(file: InputFile): AsyncGenerator<Member> {
   }
 }
 
-/** For each member its name, its bytes, and null. */
+/** Yields three things for each member: its name, its bytes in pieces, and null. */
 async function* zipEvents({ name, chunks }: InputFile): AsyncGenerator<string | Uint8Array | null> {
   const events: (string | Uint8Array | null)[] = [];
   /** How much the open member has taken in since it last gave anything. Null between members. */
@@ -91,11 +91,11 @@ async function* zipEvents({ name, chunks }: InputFile): AsyncGenerator<string | 
   let tail = Buffer.alloc(0);
   for await (const chunk of chunks) {
     for (const piece of piecesOf(chunk, ZIP_PIECE_BYTES)) {
-      if (idleBytes !== null && (idleBytes += piece.length) > ZIP_MAX_IDLE_BYTES) {
+      if (idleBytes !== null) idleBytes += piece.length;
+      if (idleBytes !== null && idleBytes > ZIP_MAX_IDLE_BYTES) {
+        const mebibytes = ZIP_MAX_IDLE_BYTES / 2 ** 20;
         throw new Unusable(
-          `${name}: the zip archive is damaged: over ${
-            ZIP_MAX_IDLE_BYTES / 2 ** 20
-          } MiB of it unpacks to nothing`,
+          `${name}: the zip archive is damaged: over ${mebibytes} MiB of it unpacks to nothing`,
         );
       }
       unzip.push(piece);
@@ -103,7 +103,7 @@ async function* zipEvents({ name, chunks }: InputFile): AsyncGenerator<string | 
     }
     tail = Buffer.concat([tail.subarray(-ZIP_END_MAX_BYTES), chunk]);
   }
-  // Cut between two members, it would otherwise pass for whole.
+  // An archive that is cut between two members would otherwise pass for whole.
   if (!tail.includes(ZIP_END_MAGIC)) throw new Unusable(`${name}: the zip archive is cut short`);
   unzip.push(new Uint8Array(0), true);
   yield* events;

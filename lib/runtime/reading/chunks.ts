@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 export type Chunks = AsyncIterable<Uint8Array>;
 
 export interface InputFile {
-  /** For messages. */
+  /** The name by which messages call the file. */
   name: string;
   chunks: Chunks;
 }
@@ -21,7 +21,7 @@ export function join(chunks: readonly Uint8Array[]): Uint8Array {
   return chunks.length === 1 ? chunks[0] : plain(Buffer.concat(chunks));
 }
 
-/** `head`, and then the rest. Unlike a generator, it closes `rest` even when it is closed before its first read. */
+/** `head`, and then the rest. Unlike a generator, the result closes `rest` even when it is closed before its first read. */
 export function resumed<Chunk>(head: readonly Chunk[], rest: AsyncIterator<Chunk>): AsyncIterable<Chunk> {
   const waiting = [...head];
   const iterator: AsyncIterator<Chunk> = {

@@ -7,7 +7,7 @@ import { type Chunks, type InputFile } from "./chunks.ts";
 import type { Compression } from "./packing.ts";
 import { READ_BYTES } from "./stored.ts";
 
-/** Each zstd frame costs a new decompressor, so beyond this many they must hold data to be worth one. */
+/** Each zstd frame costs a new decompressor, so a file may have only this many frames that hold next to nothing. */
 const FREE_ZSTD_FRAMES = 10_000;
 const MIN_BYTES_PER_ZSTD_FRAME = 64;
 
@@ -18,7 +18,7 @@ const FORMATS = {
 
 /**
  * A zlib stream that is driven by hand, because a piped one discards what it has unpacked when it meets an error.
- * It unpacks only as fast as it is read, so a bomb costs no memory.
+ * Data is unpacked only as fast as it is read, so a file that expands enormously costs no memory.
  */
 class Decompressor {
   readonly #stream: Transform & Zlib;
@@ -44,7 +44,8 @@ class Decompressor {
 
   /** After the last input: whether the data ended where it may. */
   async isWhole(): Promise<boolean> {
-    // The zstd stream is silent about a cut. Only between two frames can it unpack one more.
+    // The zstd stream reports no error for data that is cut off. So one more frame is fed in, which unpacks only if the
+    // last was whole.
     const probe = Buffer.from("whole");
     const isZstd = this.compression === "zstd";
     const last = isZstd
@@ -71,7 +72,8 @@ class Decompressor {
       const unpacked: Buffer | null = this.#stream.read();
       if (unpacked) {
         this.unpackedBytes += unpacked.length;
-        yield new Uint8Array(this.#lastOutput = unpacked);
+        this.#lastOutput = unpacked;
+        yield new Uint8Array(unpacked);
       } else if (isDone) return;
       else await new Promise<void>((resolve) => this.#wake = resolve);
     }

@@ -1,4 +1,4 @@
-/** Tells how a file is packed from its first bytes. Its name says nothing. */
+/** Tells how a file is packed from its first bytes. The file's name is not looked at. */
 
 export type Compression = "gzip" | "zstd";
 export type Archive = "zip" | "tar";
@@ -12,7 +12,7 @@ export const IS_SPREADSHEET = "is a spreadsheet; save it as CSV";
 /** Each pattern is for the first bytes in hex. */
 const SIGNATURES: [RegExp, Packing][] = [
   [/^1f8b/, "gzip"],
-  // The second is a frame to be skipped, with which pzstd starts.
+  // The second signature is that of a frame to be skipped, with which pzstd starts.
   [/^(28b52ffd|5.2a4d18)/, "zstd"],
   [/^504b(0304|0506)/, "zip"],
   [/^.{514}7573746172(00|202000)/, "tar"],

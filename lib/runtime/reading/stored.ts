@@ -15,7 +15,7 @@ export async function* storedChunks(
   try {
     using file = path === "-" ? null : await Deno.open(path);
     const source = file ?? Deno.stdin;
-    // Only a pipe can keep a read waiting, and a hop to another thread costs more than the read.
+    // Only a pipe can keep a read waiting. A file is read synchronously, which costs less than a hop to another thread.
     const mayWait = !file?.statSync().isFile;
     for (let left = maxBytes; left > 0;) {
       const buffer = new Uint8Array(Math.min(READ_BYTES, left));

@@ -11,7 +11,7 @@ import {
   whyUnsupported,
 } from "./packing.ts";
 
-/** A gzipped file in a tar.gz that a browser has gzipped again has four. */
+/** A gzipped file in a tar.gz that a browser has gzipped again has four layers. */
 const MAX_LAYERS = 5;
 const MAX_FILES = 50_000;
 const MAX_SHOWN_PATH_CHARACTERS = 1_000;
@@ -65,11 +65,11 @@ export interface UnpackOptions {
   limits: UnpackLimits;
   /** Which files of an archive to give, by their paths in it. All, if not given. */
   wanted?: (path: string) => boolean;
-  /** With this, compressed data that is cut off is read up to the cut. Without it, such data is refused. */
+  /** If this is given, compressed data that is cut off is read up to the cut. Otherwise such data is refused. */
   onCutOff?: (problem: string) => void;
   /**
-   * With this, a file in an archive that cannot be unpacked is told and passed over, and a file need not be read to its
-   * end. Without it, such a file ends the archive.
+   * If this is given, a file in an archive that cannot be unpacked is reported and passed over, and a file need not be
+   * read to its end. Otherwise such a file ends the reading of the archive.
    */
   onUnusable?: (error: Unusable) => void;
   /** A live pipe's first frame must not wait for more bytes, so a tar is known only if its header comes at once. */
@@ -142,12 +142,15 @@ async function* filesInArchive(
   }
 }
 
-/** Whatever becomes of the file, its archive can be read on. */
+/** Unpacks a file of an archive, such that the rest of the archive can be read even if this file is unusable. */
 async function* unwrappedApart(file: UnpackedFile, options: UnpackOptions): AsyncGenerator<UnpackedFile> {
   const source = file.chunks[Symbol.asyncIterator]();
   let archiveFault: unknown;
   const next = (): Promise<IteratorResult<Uint8Array>> =>
-    source.next().catch((error) => Promise.reject(archiveFault = error));
+    source.next().catch((error) => {
+      archiveFault = error;
+      throw error;
+    });
   const chunks = { [Symbol.asyncIterator]: () => ({ next }) };
   try {
     yield* unwrapped({ ...file, chunks }, options);
@@ -167,7 +170,7 @@ export function listFiles(archiveName: string, names: readonly string[]): string
     : shown;
 }
 
-/** One small file, whole and unpacked. Of several files in an archive, it takes the one whose path is `usual`. */
+/** One small file, whole and unpacked. Of several files in an archive, the one whose path matches `usual` is taken. */
 export async function unpackedWhole(
   file: InputFile,
   maxBytes: number,
@@ -193,17 +196,21 @@ export async function unpackedWhole(
   return { ...kept, bytes: kept.bytes };
 }
 
-/** Null when there are more. Unless it `mayStop`, it reads to the end all the same, since another file may follow. */
+/**
+ * All the bytes, or null when there are over `maxBytes`. Without `mayStop` the rest is read anyway, since another file
+ * may follow.
+ */
 export async function bytesUpTo(
   maxBytes: number,
   chunks: Chunks,
   mayStop = false,
 ): Promise<Uint8Array | null> {
   const parts: Uint8Array[] = [];
-  let size = 0;
+  let sizeBytes = 0;
   for await (const chunk of chunks) {
-    if ((size += chunk.length) <= maxBytes) parts.push(chunk);
+    sizeBytes += chunk.length;
+    if (sizeBytes <= maxBytes) parts.push(chunk);
     else if (mayStop) break;
   }
-  return size > maxBytes ? null : join(parts);
+  return sizeBytes > maxBytes ? null : join(parts);
 }

@@ -11,10 +11,9 @@ function routeRows(region: Region): string[][] {
   const { stops } = region;
   return LANES.filter(({ airline }) => airline).flatMap((lane) =>
     stops.flatMap((origin, from) =>
-      stops.map((
-        destination,
-        to,
-      ) => [region.callsignOf(lane, from, to), `${origin.ident}-${destination.ident}`])
+      stops.map((destination, to) => {
+        return [region.callsignOf(lane, from, to), `${origin.ident}-${destination.ident}`];
+      })
     )
   );
 }
@@ -30,9 +29,7 @@ export function referenceFilesOf(region: Region): Record<string, Record<string, 
       TYPES[type][0],
     ])
   );
-  const types = Object.entries(TYPES).map((
-    [designator, [model, typeClass]],
-  ) => [designator, [model, typeClass]]);
+  const types = Object.entries(TYPES).map(([designator, facts]) => [designator, facts.slice(0, 2)]);
   const watched = aircraft.filter(([, , type]) => WATCHED_TYPES.includes(type));
   return {
     aircraft: {
@@ -42,9 +39,7 @@ export function referenceFilesOf(region: Region): Record<string, Record<string, 
     operators: {
       "airlines.csv": csvOf([
         ["Code", "Name", "Callsign", "Country"],
-        ...Object.entries(AIRLINES).map((
-          [code, { name, callsign, country }],
-        ) => [code, name, callsign, country]),
+        ...Object.entries(AIRLINES).map(([code, one]) => [code, one.name, one.callsign, one.country]),
       ]),
     },
     airports: {
@@ -64,13 +59,13 @@ export function referenceFilesOf(region: Region): Record<string, Record<string, 
   };
 }
 
-/** As GeoJSON. */
+/** The demo's one area, a town around the station, as GeoJSON. */
 export function exampleAreasOf({ centre }: Region): object {
   const corners = [[20, 6], [95, 8], [160, 5], [230, 7], [310, 6], [20, 6]].map(([bearing, awayNm]) => {
     const { latitude, longitude } = travel(centre, bearing, awayNm);
     return [longitude, latitude].map((degrees) => Number(degrees.toFixed(4)));
   });
-  // An area cannot cross the 180th meridian, so beside it the town ends there.
+  // An area cannot cross the 180th meridian, so a town beside that meridian is cut off there.
   const ring = corners.map(([longitude, latitude]) => [
     Math.abs(longitude - centre.longitude) > 180 ? Math.sign(centre.longitude) * 180 : longitude,
     latitude,

@@ -65,12 +65,12 @@ interface Service {
   types: readonly Designator[];
   /** How many lanes fly at all hours, and how many more by day. */
   lanes: readonly [always: number, byDay: number];
-  /** In each lane. */
+  /** How many airframes each lane has. */
   airframes: number;
   airline?: keyof typeof AIRLINES;
   /** What the callsigns of a military service begin with. */
   tactical?: string;
-  /** Its aircraft have no ADS-B, and are placed by MLAT. */
+  /** The service's aircraft have no ADS-B, and are placed by MLAT. */
   isMlat?: boolean;
 }
 
@@ -105,7 +105,7 @@ export interface Airframe {
 export interface Lane extends Omit<Service, "lanes" | "airframes"> {
   number: number;
   isByDayOnly: boolean;
-  /** An even number of them, with the most frequent visitors first. */
+  /** An even number of airframes, with the most frequent visitors first. */
   airframes: readonly Airframe[];
 }
 

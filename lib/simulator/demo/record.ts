@@ -16,7 +16,10 @@ import type { PlannedFlight } from "../traffic.ts";
 import { MODE_S_FRAMES_PER_SECOND } from "../transponder.ts";
 import type { TrueFlight } from "../truth.ts";
 
-/** Points come at the path's corners, but no closer than the first, and no further apart than a search can bridge. */
+/**
+ * Points come at the path's corners, but at least `least` apart, and at most `most`, which a search still joins by a
+ * leg.
+ */
 const STEP_US = { least: 9 * US_PER_SECOND, most: 55 * US_PER_SECOND };
 const POINTS_PER_FULL_READING = 12;
 
@@ -32,7 +35,10 @@ function pointTimesUs({ flight: { path, pathStartUs }, endUs }: PlannedFlight): 
   return timesUs;
 }
 
-/** What a flight's page draws is read often enough for unbroken lines. The rest is read rarely, which saves time. */
+/**
+ * The values that a flight's page charts come often enough for unbroken lines. The others come rarely, which saves
+ * time.
+ */
 function readingsOf(flight: TrueFlight, timesUs: number[]): Reading[] {
   const readings: Reading[] = [];
   let readUs = -Infinity;

@@ -1,6 +1,6 @@
 /**
  * Every flight of the demo, past and to come. Invariant: a flight follows from the station and the time alone. So the
- * history, the live sky and a later start all agree on it.
+ * history, the live sky and a later start all agree on that flight.
  */
 import { US_PER_HOUR, US_PER_MINUTE, US_PER_MS, US_PER_SECOND } from "../../protocol/time.ts";
 import { type FlightKind, isLightAircraft } from "../airspace.ts";
@@ -52,8 +52,8 @@ export class Timetable {
   }
 
   /**
-   * The flights that both begin and end within the span, in groups, with the latest shifts first. `onDrawn` hears of
-   * every flight of those shifts, and so also of the flights that cross the span's ends.
+   * The flights that both begin and end within the span, in groups, with the latest shifts first. `onDrawn` is called
+   * with every flight of those shifts, and so also with the flights that cross the span's ends.
    */
   *flightsWithin(
     fromUs: number,
@@ -111,7 +111,7 @@ export class Timetable {
     return flights;
   }
 
-  /** The chance that a lane of the daytime flies, by the sun's time at the station. */
+  /** The chance that a lane which flies only by day has a flight, by the sun's time at the station. */
   #demandAt(timeUs: number): number {
     const hour = (timeUs / US_PER_HOUR + this.region.centre.longitude / 15) % 24;
     if (hour < 6 || hour >= 22) return 0;

@@ -197,7 +197,7 @@ Deno.test("a failed load says why, leaves the old data in use, and leaves nothin
   const failures: [string | Uint8Array, RegExp][] = [
     [gzipSync(many).subarray(0, -20), /data.csv: the gzip data is cut off/],
     [zip.subarray(0, Buffer.from(zip).indexOf("PK\x03\x04", 4)), /cut short/],
-    ['{"A00002":["N2","A319","10"],"A0', /after the entry "A00002": it is cut short/],
+    ['{"A00002":["N2","A319","10"],"A0', /after the entry "A00002": the file is cut short/],
     ['hex,registration\nA00002,"N2\nA00003,N3\n', /line 2: the row never ends/],
     ["<!DOCTYPE html>\n<p>Not found", /starts with "<!DOCTYPE html>": expected tar1090-db/],
     ["id,ident,type,name\n123456,XWST,small,West\n", /expected tar1090-db/],

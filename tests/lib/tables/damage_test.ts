@@ -44,7 +44,7 @@ Deno.test("a file of another day's writing, a missing file and a newer format ar
   Deno.copyFileSync(other.pathOf("velocities"), draft.pathOf("velocities"));
   await assert.rejects(
     readAll(draft),
-    /velocities.draft is damaged \(it lacks the rows that were written for flight a\)/,
+    /velocities.draft is damaged \(the file lacks the rows that were written for flight a\)/,
   );
   await assert.rejects((await draft.open()).compareFiles(async () => {}), /velocities.draft is damaged/);
   Deno.removeSync(draft.pathOf("velocities"));
