@@ -23,7 +23,7 @@ function readdressed(original: Uint8Array, address: number): Uint8Array {
 }
 
 /** One real airliner's frames, copied under a hundred addresses. Over half of them are Comm-B replies. */
-export async function realTape(totalFrames: number): Promise<Playable> {
+export async function realTape(totalFrames: number): Promise<Playable & { toCsv(): string }> {
   const heard: { timeUs: number; bytes: Uint8Array }[] = [];
   const recording = await openRecording(recordingPath("toulouse-heathrow.csv.gz"), { needsTimes: true });
   await recording.read({
@@ -58,6 +58,8 @@ export async function realTape(totalFrames: number): Promise<Playable> {
     positions: positions.size * AIRCRAFT,
     positionCopies: (positionFrames.length - positions.size) * AIRCRAFT,
     flights: addresses.map((address) => ({ icaoHex: formatAddress(address), frameCount: heard.length })),
+    toCsv: () =>
+      frames.map(({ timeUs, bytes }) => `${(timeUs / 1e6).toFixed(6)},${bytes.toHex()}\n`).join(""),
     toBytes(timed = true): Uint8Array {
       const writer = createWriter("beast", { timeRecords: timed });
       for (const frame of frames) writer.write(frame);
