@@ -5,6 +5,7 @@ import { log } from "../runtime/log.ts";
 import type { SharedState } from "../state/shared_state.ts";
 import { Backup, type Saved, savedAtMsOf, stampOf } from "./backup.ts";
 import { DOCUMENTS, itemsOf, type Kind, MAX_DOCUMENT_BYTES } from "./document.ts";
+import { documentKey } from "./saved_anywhere.ts";
 
 /**
  * The rules or the areas, in shared state and in this instance's backup. Of two versions the one saved later
@@ -24,7 +25,7 @@ export class StoredDocument {
   #seen: { text: string | null; stamp: string | null } | null = null;
 
   constructor(readonly kind: Kind, private readonly state: SharedState, dataDir?: string) {
-    this.#key = `config:${kind}`;
+    this.#key = documentKey(kind);
     this.#backup = dataDir === undefined ? null : new Backup(dataDir, kind);
     try {
       this.#held = this.#backup?.read() ?? null;
@@ -92,7 +93,10 @@ export class StoredDocument {
     return true;
   }
 
-  /** The items, with the object held already in place of each that is the same, so that it is not checked again. */
+  /**
+   * Replaces each item that equals a held one with that held object, so that the checks cached for the object still
+   * apply.
+   */
   withKnownItems(items: readonly unknown[]): readonly unknown[] {
     const held = new Set(this.items);
     const kept = new Set(items);
@@ -126,9 +130,8 @@ export class StoredDocument {
       this.problem = null;
       return items;
     } catch (error) {
-      this.problem = `${this.#key} cannot be read (${
-        messageOf(error)
-      }), so the last good ${this.kind} stay in use`;
+      const cause = messageOf(error);
+      this.problem = `${this.#key} cannot be read (${cause}), so the last good ${this.kind} stay in use`;
       log.warnRarely(this.problem);
       return null;
     }

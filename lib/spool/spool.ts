@@ -86,7 +86,7 @@ export class Spool {
     });
   }
 
-  /** What went with a damaged file, as far as it had been counted before the damage was found. */
+  /** How many units were lost with a damaged file, as far as they had been counted before the damage was found. */
   get unitsLost(): number {
     return this.#unitsLost;
   }
@@ -114,11 +114,8 @@ export class Spool {
       throw new SpoolFull(`${this.db.path} has reached its limit of ${this.options.maxBytes} bytes`);
     }
     if (this.#wouldTakeReserve(bytes)) {
-      throw new SpoolFull(
-        `cannot add to ${this.db.path}: the disk is nearly full, and its last ${
-          DISK_RESERVE_BYTES / MIB
-        } MiB are kept free`,
-      );
+      const reserve = `its last ${DISK_RESERVE_BYTES / MIB} MiB are kept free`;
+      throw new SpoolFull(`cannot add to ${this.db.path}: the disk is nearly full, and ${reserve}`);
     }
     const added = this.db.transaction(() =>
       items.filter(({ body, units = 1, key = null }) =>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Children } from "../ui/basics.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText, Field, Form } from "../ui/form.tsx";
 import { Brand } from "../ui/icon.tsx";
@@ -15,7 +16,8 @@ function LoginForm({ onLogin }: LoginProps): VNode {
   const [token, setToken] = useState("");
   const action = useAction();
   const input = useRef<HTMLInputElement>(null);
-  // A browser honours `autofocus` once, not after a logout. A refused token is selected, to be typed over.
+  // A browser honours `autofocus` only once, and not after a logout. A refused token is selected, so that typing
+  // replaces it.
   useEffect(() => {
     input.current!.focus();
     if (action.error) input.current!.select();
@@ -46,20 +48,29 @@ function LoginForm({ onLogin }: LoginProps): VNode {
   );
 }
 
-export function Login({ onLogin }: LoginProps): VNode {
+/** The whole page of someone who cannot enter the console. */
+function Gate({ children }: Children): VNode {
   return (
     <main class="gate">
       <div class="card stack padded">
         <h1>
           <Brand />
         </h1>
-        <LoginForm onLogin={onLogin} />
+        {children}
       </div>
     </main>
   );
 }
 
-/** The login over a page, which stays as it is. */
+export function Login({ onLogin }: LoginProps): VNode {
+  return (
+    <Gate>
+      <LoginForm onLogin={onLogin} />
+    </Gate>
+  );
+}
+
+/** The login as a dialog, so that the page underneath keeps its state. */
 export function LoginDialog(
   { hasEnded, onLogin, onClose }: LoginProps & { hasEnded: boolean; onClose(): void },
 ): VNode {
@@ -88,14 +99,9 @@ export function OwnersPage({ onLogin }: LoginProps): VNode {
 
 export function Closed(): VNode {
   return (
-    <main class="gate">
-      <div class="card stack padded">
-        <h1>
-          <Brand />
-        </h1>
-        <p>This console is closed, because it listens beyond loopback with no ADMIN_TOKEN.</p>
-        <p class="muted">Set ADMIN_TOKEN and start the instance again. Its relay routes work meanwhile.</p>
-      </div>
-    </main>
+    <Gate>
+      <p>This console is closed, because it listens beyond loopback with no ADMIN_TOKEN.</p>
+      <p class="muted">Set ADMIN_TOKEN and start the instance again. Its relay routes work meanwhile.</p>
+    </Gate>
   );
 }

@@ -11,7 +11,9 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { type Pointing, Table } from "../ui/table.tsx";
 import type { Answer, Refusal } from "./answer.ts";
 import { CsvLink } from "./csv_link.tsx";
-import { FlightCell, flightName, FlightTable } from "./flight_table.tsx";
+import { FlightCell } from "./flight_links.tsx";
+import { FlightTable } from "./flight_table.tsx";
+import { flightName } from "./flight_words.ts";
 import { HeightNotes, passColumns, passReplayHref, useElevationFt } from "./pass.tsx";
 import { FIELDS, type Filters, forLink, hasPlace, isUnfiltered, passFiltersOf } from "./search.ts";
 
@@ -28,7 +30,7 @@ interface ResultsProps {
   sort: string;
   zone: string;
   pointing: Pointing;
-  /** The first page of this search with a change, unless the change names a cursor. */
+  /** The link to this search with a change. The link leads to the first page, unless the change names a cursor. */
   hrefWith(change: Filters): string;
   onSort(sort: string): void;
 }

@@ -53,7 +53,7 @@ function LayerMenu({ choice, onFile }: { choice: StreetChoice; onFile(): void })
 
 /** Moves the map to the place, and points the place out for a while. */
 function show(map: L.Map, { name, latitude, longitude, zoom }: Found): void {
-  // A map that follows an aircraft lets go of it when the user drags, and a search means the same.
+  // The events of a drag are fired so that the map stops following an aircraft, as it does when the user drags.
   map.fire("dragstart").setView([latitude, longitude], zoom, { animate: false }).fire("dragend");
   const mark = L.circleMarker([latitude, longitude], { className: "found", radius: 7, interactive: false })
     .bindTooltip(textElement(name), { permanent: true, direction: "bottom", offset: [0, 6] }).addTo(map);
@@ -64,10 +64,9 @@ interface CornerProps {
   map: L.Map;
   choice: StreetChoice;
   keepsSearchOpen: boolean;
-  onFound?(place: Found): void;
 }
 
-export function MapCorner({ map, choice, keepsSearchOpen, onFound }: CornerProps): VNode {
+export function MapCorner({ map, choice, keepsSearchOpen }: CornerProps): VNode {
   const corner = useRef<HTMLDivElement>(null);
   const [open, setOpen] = useState<"search" | "layers" | "file" | null>(null);
   useEffect(() => {
@@ -85,7 +84,6 @@ export function MapCorner({ map, choice, keepsSearchOpen, onFound }: CornerProps
   const found = (place: Found): void => {
     close();
     show(map, place);
-    onFound?.(place);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key !== "Escape" || open !== "layers") return;

@@ -1,7 +1,9 @@
+/** Draws the aircraft on a canvas, with their trails and labels. */
 import { RADIANS } from "../../lib/protocol/sphere.ts";
 import { type Theme, themeColor } from "../app/theme.ts";
 import { altitudeColor } from "./altitude_colors.ts";
-import { worldX, worldY } from "./geometry.ts";
+import { worldPxAt, worldX, worldY } from "./geometry.ts";
+import { drawLines, drawTrack, pixelOf, type View } from "./lines.ts";
 import { altitudeText, isFaded, isRelayed, type Plane } from "./plane.ts";
 import { SOURCE_NAMES } from "./radio_words.ts";
 import { shapeOf } from "./shape_of.ts";
@@ -9,50 +11,33 @@ import { DOT, SHAPES } from "./shapes.ts";
 import type { TrackPoint, Trails } from "./trails.ts";
 
 const MAX_LABELS = 200;
-/** With no more aircraft in view, a label has a second line. */
+/** With at most this many aircraft in view, each label has a second line. */
 const MAX_LONG_LABELS = 30;
-/** With more aircraft in view, the marks are small and plain. */
-export const CROWD = 600;
+/** With more aircraft than this in view, the marks are small and have no rim. */
+export const MAX_UNCROWDED_PLANES = 600;
 const CROWDED_SIZE = 0.55;
 const GROUND_SIZE = 0.75;
 /** In a view of a whole country, marks of the full size would hide each other. */
-const FAR = { scale: 256 * 2 ** 6, size: 0.75 };
+const FAR = { worldPx: worldPxAt(6), size: 0.75 };
 const RING_PX = 19;
 const LINE_PX = 12;
-/** Trail points in all, shared among the aircraft in view. */
-const TRAIL_BUDGET = 15_000;
+/** The most trail points that are drawn, shared among the aircraft in view. */
+const MAX_TRAIL_POINTS = 15_000;
 const LABEL_CELL_PX = 12;
 const EDGE_PX = 40;
 const FADED_ALPHA = 0.35;
 const FADED_LABEL_ALPHA = 0.6;
-/** How each kind of leg of a whole track is drawn. */
-const LEG_STROKES: [leg: TrackPoint["leg"], widthPx: number, dashPx: number[]][] = [
-  [undefined, 2.5, []],
-  ["relayed", 2.5, [5, 6]],
-  ["unheard", 1, [1, 4]],
-];
 
 export interface Scene {
   theme: Theme;
   planes: Plane[];
   selected?: string | null;
-  /** The time that is shown. An aircraft or a position that was last heard long before it is drawn faint. */
+  /** The time that is shown. An aircraft or a position that was last heard long before this time is drawn faintly. */
   nowSeconds: number;
   trails?: Pick<Trails, "of"> | null;
   labels?: boolean;
   /** One flight's whole path. */
   track?: TrackPoint[];
-}
-
-/** The canvas's place: the world's width in pixels, its corner in the same pixels, and its size. */
-export interface View {
-  scale: number;
-  left: number;
-  top: number;
-  width: number;
-  height: number;
-  /** So much along each edge lies outside the map, ready to be dragged into view. */
-  marginPx?: number;
 }
 
 export interface Placed {
@@ -62,68 +47,8 @@ export interface Placed {
   y: number;
 }
 
-/** Lines are gathered by colour, so that thousands of them cost a few dozen strokes. Only legs of one kind are drawn. */
-export function drawLines(
-  pen: CanvasRenderingContext2D,
-  lines: TrackPoint[][],
-  view: View,
-  theme: Theme,
-  leg?: TrackPoint["leg"],
-): void {
-  const paths = new Map<string, Path2D>();
-  const middle = (view.left + view.width / 2) / view.scale;
-  for (const points of lines) {
-    if (points.length < 2) continue;
-    const shift = Math.round(middle - points[points.length >> 1].x);
-    let [x, y] = [(points[0].x + shift) * view.scale - view.left, points[0].y * view.scale - view.top];
-    let path: Path2D | undefined;
-    for (const point of points) {
-      const toX = (point.x + shift) * view.scale - view.left;
-      const toY = point.y * view.scale - view.top;
-      if (Math.abs(toX - x) + Math.abs(toY - y) < 1.5) continue;
-      if (point.leg !== leg) {
-        [x, y, path] = [toX, toY, undefined];
-        continue;
-      }
-      const color = altitudeColor(point.altitude, theme);
-      const next = paths.get(color) ?? paths.set(color, new Path2D()).get(color)!;
-      if (next !== path) next.moveTo(x, y);
-      if (Math.abs(toX - x) < view.scale / 2) next.lineTo(toX, toY);
-      else next.moveTo(toX, toY);
-      [x, y, path] = [toX, toY, next];
-    }
-  }
-  for (const [color, path] of paths) {
-    pen.strokeStyle = color;
-    pen.stroke(path);
-  }
-}
-
-/** One flight's whole path, with each kind of leg in its own stroke. */
-export function drawTrack(
-  pen: CanvasRenderingContext2D,
-  view: View,
-  track: TrackPoint[],
-  theme: Theme,
-  weight = 1,
-): void {
-  pen.lineCap = "round";
-  for (const [leg, widthPx, dashPx] of LEG_STROKES) {
-    pen.lineWidth = widthPx * weight;
-    pen.setLineDash(dashPx);
-    drawLines(pen, [track], view, theme, leg);
-  }
-  pen.setLineDash([]);
-}
-
-/** Where a point in world coordinates lies on the canvas, in the copy of the world that is nearest. */
-export function pixelOf({ x, y }: { x: number; y: number }, view: View): [x: number, y: number] {
-  const middle = (view.left + view.width / 2) / view.scale;
-  return [(x + Math.round(middle - x)) * view.scale - view.left, y * view.scale - view.top];
-}
-
-/** From the lowest up, with the selected aircraft on top. */
-function place({ planes, selected }: Scene, view: View): Placed[] {
+/** The aircraft that lie on the canvas, in the order of drawing: the lowest first, and the selected aircraft last. */
+function placeOnCanvas({ planes, selected }: Scene, view: View): Placed[] {
   const { width, height, marginPx = 0 } = view;
   const placed: Placed[] = [];
   for (const plane of planes) {
@@ -182,7 +107,7 @@ function drawRings(pen: CanvasRenderingContext2D, placed: Placed[], { selected }
   }
 }
 
-/** The name, and below it the type and the altitude. */
+/** The lines of a label: the name, and in a long label the type and the altitude. */
 export function labelOf(plane: Plane, isLong: boolean): string[] {
   const { name, mark, source, type, altitude } = plane;
   return [
@@ -191,7 +116,10 @@ export function labelOf(plane: Plane, isLong: boolean): string[] {
   ].map((words) => words.filter(Boolean).join(" ")).filter(Boolean);
 }
 
-/** A label that would cover another, or an aircraft, is left out. The selected and the urgent always get theirs. */
+/**
+ * A label that would cover another label or an aircraft is left out. The selected aircraft and any emergency always
+ * get a label.
+ */
 function drawLabels(pen: CanvasRenderingContext2D, placed: Placed[], scene: Scene): void {
   const cellOf = (x: number, y: number): number =>
     Math.floor(y / LABEL_CELL_PX) * 4_096 + Math.floor(x / LABEL_CELL_PX);
@@ -228,12 +156,12 @@ function drawLabels(pen: CanvasRenderingContext2D, placed: Placed[], scene: Scen
 
 /** Draws what is in view, and returns where each aircraft went. */
 export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scene): Placed[] {
-  const placed = place(scene, view);
+  const placed = placeOnCanvas(scene, view);
   const inView = placed.filter(({ isInView }) => isInView);
-  const isCrowded = inView.length > CROWD;
+  const isCrowded = inView.length > MAX_UNCROWDED_PLANES;
   const { trails, theme } = scene;
   if (trails) {
-    const length = Math.ceil(TRAIL_BUDGET / placed.length);
+    const length = Math.ceil(MAX_TRAIL_POINTS / placed.length);
     const lines = placed.map((
       { plane: { hex, latitude, longitude, altitude } },
     ) => [...trails.of(hex).slice(-length), { x: worldX(longitude!), y: worldY(latitude!), altitude }]);
@@ -243,7 +171,7 @@ export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scen
     pen.globalAlpha = 1;
   }
   drawTrack(pen, view, scene.track ?? [], theme);
-  drawPlanes(pen, placed, scene, isCrowded ? CROWDED_SIZE : view.scale <= FAR.scale ? FAR.size : 1);
+  drawPlanes(pen, placed, scene, isCrowded ? CROWDED_SIZE : view.worldPx <= FAR.worldPx ? FAR.size : 1);
   drawRings(pen, placed, scene);
   drawLabels(pen, inView, scene);
   return placed;

@@ -1,15 +1,20 @@
+import { worldPxAt } from "./geometry.ts";
 import { L } from "./leaflet.ts";
+import type { View } from "./lines.ts";
 import type { Plane } from "./plane.ts";
-import { CROWD, drawScene, type Placed, type Scene, type View } from "./scene.ts";
+import { drawScene, MAX_UNCROWDED_PLANES, type Placed, type Scene } from "./scene.ts";
 
 const REACH_PX = 18;
 const DRAG_REDRAW_MS = 300;
-/** A crowd takes several frames to draw, so it is drawn this far beyond each edge, and a drag only moves the picture. */
+/**
+ * Drawing a crowded sky takes several frames. Such a sky is drawn this far beyond each edge, so that a drag only has
+ * to move the picture.
+ */
 const CROWD_MARGIN_PX = 200;
 
 export type Painter = (pen: CanvasRenderingContext2D, view: View) => unknown;
 
-/** Every aircraft on one canvas: an element each would not stay smooth with thousands. */
+/** A canvas over the map for all aircraft. With an element for each aircraft, thousands would not move smoothly. */
 export class SceneLayer {
   readonly #canvas = L.DomUtil.create("canvas", "scene leaflet-zoom-animated");
   #painter: Painter | null = null;
@@ -40,13 +45,13 @@ export class SceneLayer {
     this.#painter = (pen, view) => {
       this.#placed = drawScene(pen, view, scene);
       const inView = this.#placed.filter(({ isInView }) => isInView).length;
-      this.#isCrowded = inView > CROWD;
+      this.#isCrowded = inView > MAX_UNCROWDED_PLANES;
       this.#canvas.ariaLabel = `${inView} aircraft drawn`;
     };
     this.#redraw();
   }
 
-  /** Shows a picture other than aircraft. `label` says what it is, for those who cannot see it. */
+  /** Shows another picture than aircraft. `label` describes the picture for a screen reader. */
   paint(label: string, painter: Painter): void {
     this.#painter = (pen, view) => {
       painter(pen, view);
@@ -101,12 +106,12 @@ export class SceneLayer {
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.lineJoin = "round";
-    painter(pen, { scale: 256 * 2 ** map.getZoom(), left, top, width, height, marginPx });
+    painter(pen, { worldPx: worldPxAt(map.getZoom()), left, top, width, height, marginPx });
     this.#drawnAtMs = performance.now();
     canvas.role = "img";
   }
 
-  /** The old picture is stretched along with the tiles, and drawn anew when they stop. */
+  /** During a zoom the old picture is stretched along with the tiles. The picture is drawn again when the zoom ends. */
   #followZoom({ center, zoom }: L.ZoomAnimEvent): void {
     const { map } = this;
     this.#zooming = true;

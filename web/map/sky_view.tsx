@@ -3,19 +3,22 @@ import type { ComponentChildren, VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { StationList } from "../../lib/protocol/statistics.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
+import { apiPath } from "../app/api.ts";
 import { ThemeContext, useShared } from "../app/context.ts";
+import { units } from "../app/display.ts";
 import { count } from "../app/format.ts";
-import { useApi } from "../app/hooks.ts";
+import { useApi, useLatest } from "../app/hooks.ts";
 import { go } from "../app/router.ts";
-import { apiPath, type Filters } from "../history/search.ts";
+import type { Filters } from "../history/search.ts";
 import type { Children } from "../ui/basics.tsx";
 import { Checkbox } from "../ui/form.tsx";
 import { Empty } from "../ui/states.tsx";
 import { useAreaShapes } from "./area_shapes.ts";
 import { Camera } from "./camera.ts";
 import type { L } from "./leaflet.ts";
+import { AltitudeLegend } from "./legend.tsx";
 import { ListTools } from "./list_tools.tsx";
-import { AltitudeLegend, MapView } from "./map_view.tsx";
+import { MapView } from "./map_view.tsx";
 import type { PanelFlight } from "./panel_facts.tsx";
 import type { Plane } from "./plane.ts";
 import { useColumns } from "./plane_columns.ts";
@@ -32,24 +35,27 @@ const OUTLINE_POLL_MS = 60_000;
 /** The sky at one time. `track` is that of the selected aircraft. */
 export type Moment = Required<Pick<Scene, "planes" | "nowSeconds" | "trails" | "track">>;
 
-/** Its children lie over the map. */
+/** The children are laid over the map. */
 interface SkyViewProps extends Children {
   title: string;
-  /** Null while it loads. */
+  /** Null while the sky is loading. */
   moment: Moment | null;
-  /** While this is given, the map draws what it returns at every frame. The table and the panel keep to `moment`. */
+  /**
+   * If this is given, the map calls it at every animation frame and draws the result. The table and the panel still
+   * show `moment`.
+   */
   moving?(): Moment;
   url: SkyUrl;
   flight: PanelFlight | null;
-  /** Above the panel and the table. */
+  /** Shown above the panel and the table. */
   head: ComponentChildren;
-  /** In place of the table, while there are no aircraft. */
+  /** Shown in place of the table while there are no aircraft. */
   empty: ComponentChildren;
-  /** With one, the map has a layer of the stations' ranges in that period. */
+  /** If this is given, the map has a layer with the stations' ranges in that period. */
   outlinePeriod?: Filters;
-  /** For a URL that has no view. Without either, the view is fitted to the first aircraft. */
+  /** The first view, for a URL that has none. Without either, the view is fitted to the first aircraft. */
   start?: MapStart | null;
-  /** While this is given, it takes the clicks on the map. */
+  /** If this is given, a click on the map calls it and selects no aircraft. */
   onPlace?(event: L.LeafletMouseEvent): void;
 }
 
@@ -73,8 +79,7 @@ export function SkyView(props: SkyViewProps): VNode {
     OUTLINE_POLL_MS,
   );
   const side = useRef<HTMLElement>(null);
-  const latest = useRef(props);
-  latest.current = props;
+  const latest = useLatest(props);
 
   const all = useMemo(() => moment?.planes ?? [], [moment]);
   const isWanted = useMemo(() => passing(filters), [filters]);
@@ -106,7 +111,7 @@ export function SkyView(props: SkyViewProps): VNode {
     };
     draw();
     return () => cancelAnimationFrame(frame);
-  }, [view, theme, moment, moving, isWanted, selected, isFollowing, isIsolated, hidden]);
+  }, [view, theme, moment, moving, isWanted, selected, isFollowing, isIsolated, hidden, units().system]);
   useEffect(() => {
     if (!isFollowing) view?.camera.reveal(plane, coveredPxOf(side.current!));
     // The row that was tapped may be far below the panel.

@@ -1,14 +1,18 @@
-/** A disk's forecast in words, alike on every card that shows it. */
+/** The archive's size and a disk's forecast in words, which are the same on every card. */
 import { daysInWords, type DiskForecast } from "../../lib/health/disk_forecast.ts";
 import type { Readings } from "../../lib/protocol/status.ts";
-import { type ArchiveStorage, LONGEST_OUTLOOK_DAYS } from "../../lib/protocol/storage.ts";
+import { ARCHIVE_FORMS, type ArchiveStorage, LONGEST_OUTLOOK_DAYS } from "../../lib/protocol/storage.ts";
 import { bytes, capital, secondsBetween } from "../app/format.ts";
+import { sumOf } from "../app/sum.ts";
 
-/** Free space is noted once a minute, and a fall takes two notes. */
+/** Free space is sampled once a minute, and it takes two samples to see a fall. */
 const MEASURING_SECONDS = 75;
 const DAYS_PER_YEAR = 365;
 
-/** Health takes only a steady fall for a forecast, so any other is marked. */
+/**
+ * How long the disk will last. A forecast from a recent fall is qualified, since the health check trusts only a
+ * steady fall.
+ */
 export function lastsText({ daysLeft, basis }: DiskForecast, { started_at, now }: Readings): string {
   if (daysLeft === null) {
     if (basis === "archive") return "Not known yet";
@@ -34,4 +38,8 @@ export function basisText({ daysLeft, basis, totalBytes }: DiskForecast, archive
 export function reclaimableText(reclaimableBytes: number): string | null {
   if (reclaimableBytes === 0) return null;
   return `${bytes(reclaimableBytes)} of records make way when it runs short. That loses nothing.`;
+}
+
+export function archiveSizeText(archive: ArchiveStorage): string {
+  return bytes(sumOf(ARCHIVE_FORMS, (form) => archive[form].bytes));
 }

@@ -1,15 +1,16 @@
 /** What a valid rule needs in order to work, and does not have. */
 import { MS_PER_DAY, MS_PER_MINUTE } from "../../lib/protocol/time.ts";
 import { parseDailyHours } from "../../lib/protocol/zone.ts";
-import { type Existing, missingNames, valuesOf } from "../../lib/rules/missing_names.ts";
-import { comparisonsIn, isGroup, type Rule, usesCondition } from "../../lib/rules/rule.ts";
+import { type Existing, missingNames } from "../../lib/rules/missing_names.ts";
+import { comparisonsIn, isGroup, type Rule, usesCondition, valuesOf } from "../../lib/rules/rule.ts";
+import { isWithinHours } from "../app/days.ts";
 import { FIRST_WEEK_DAYS, type Surroundings } from "./surroundings.ts";
 
 export interface Lack {
   /** A noun, for a short list. */
   what: string;
   message: string;
-  /** The part of the settings in which it is mended. */
+  /** The part of the settings page in which the user can supply what is lacking. */
   part?: "position" | "reference" | "alerts";
 }
 
@@ -25,15 +26,16 @@ export const NO_DESTINATION: Lack = {
   part: "alerts",
 };
 
-function minutesOf(hours: string): boolean[] {
-  const { startMs, endMs } = parseDailyHours(hours)!;
-  return Array.from({ length: MS_PER_DAY / MS_PER_MINUTE }, (_, minute) => {
-    const [hasBegun, hasEnded] = [startMs, endMs].map((edgeMs) => minute * MS_PER_MINUTE >= edgeMs);
-    return startMs < endMs ? hasBegun && !hasEnded : hasBegun || !hasEnded;
-  });
+/** For each minute of the day, whether that minute lies within the hours. */
+function minutesOf(text: string): boolean[] {
+  const hours = parseDailyHours(text)!;
+  return Array.from(
+    { length: MS_PER_DAY / MS_PER_MINUTE },
+    (_, minute) => isWithinHours(hours, minute * MS_PER_MINUTE),
+  );
 }
 
-/** The rule can match only at times at which its quiet hours hold its alerts back. */
+/** Whether the rule can match only at times at which its quiet hours hold its alerts back. */
 function isAlwaysQuiet(rule: Rule): boolean {
   const { quiet_hours, quiet_emergencies, notify, conditions } = rule;
   const passes = !quiet_emergencies && usesCondition(rule, "emergency", "squawk");
@@ -45,7 +47,7 @@ function isAlwaysQuiet(rule: Rule): boolean {
   });
 }
 
-/** The rule holds by a height or else by an altitude, as "Low over my house" does. */
+/** Whether the rule accepts either a height or an altitude, as the template "Low over my house" does. */
 function fallsBackOnAltitude({ conditions }: Rule): boolean {
   return conditions.some((group) =>
     group.type === "any" &&
@@ -53,7 +55,10 @@ function fallsBackOnAltitude({ conditions }: Rule): boolean {
   );
 }
 
-/** The lack of any destination at all is left to `hasNowhereToSend`, since a list of rules says that once. */
+/**
+ * What the rule lacks. Having no destination at all is left to `hasNowhereToSend`, so that a list of rules can say it
+ * once.
+ */
 export function lacksOf(rule: Rule, around: Surroundings): Lack[] {
   const { site, loaded, isInFirstWeek } = around;
   const comparisons = comparisonsIn(rule.conditions);
