@@ -10,6 +10,8 @@ const TICK_MS = 250;
 /** Each commit costs a few pages beyond its frames, so rarer ones wear a card less. */
 const COMMIT_EVERY_MS = 2_000;
 const COMMIT_AT_BYTES = 512 * 1024;
+/** Looking for silent flights goes through every aircraft, and a heavy load brings dozens of commits a second. */
+const CLOSE_SILENT_EVERY_MS = TICK_MS / 2;
 /** What a failing disk may leave in memory before deliveries are paused. */
 const MAX_UNCOMMITTED_BYTES = 32 * 1024 * 1024;
 /** The outbox grows only while completed_flights.db is full. Then frames are better left in the queue. */
@@ -38,6 +40,7 @@ export class Intake {
   #tickAtMs = performance.now();
   #commitAtMs = performance.now();
   #deliveryAtMs = performance.now();
+  #closeSilentAtMs = 0;
   #commitIsScheduled = false;
   #hurried = false;
   #suspended = false;
@@ -144,13 +147,20 @@ export class Intake {
 
   #tryToCommit(): void {
     try {
-      this.parts.processor.closeSilentFlights();
+      this.#closeSilentFlightsIfDue();
       this.commit();
       this.parts.processor.forgetOldAirframes();
       if (this.#held.length === 0 || !this.formats.available) this.disk.up();
     } catch (error) {
       this.disk.down(error);
     }
+  }
+
+  #closeSilentFlightsIfDue(): void {
+    const { processor } = this.parts;
+    if (performance.now() < this.#closeSilentAtMs && !this.#hurried) return;
+    processor.closeSilentFlights();
+    this.#closeSilentAtMs = performance.now() + CLOSE_SILENT_EVERY_MS;
   }
 
   #tick(): void {

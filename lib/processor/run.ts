@@ -16,6 +16,7 @@ import type { Consumer, Publisher } from "../transport/transport.ts";
 import { FlightSender } from "./flight_sender.ts";
 import { FlightStore } from "./flight_store.ts";
 import { Intake } from "./intake.ts";
+import { liveGaugesOf } from "./live_gauges.ts";
 import { mountLive } from "./live_routes.ts";
 import { Processor } from "./processor.ts";
 import { PythonFrames } from "./python_frames.ts";
@@ -112,12 +113,12 @@ export async function runProcessor(role: Role, parts: ProcessorParts): Promise<R
     waiting: sender.waitingFlights,
     moved: sender.sentFlights,
   }));
+  const liveGauges = liveGaugesOf(processor);
   role.report((status) => {
     reportBacklog(status, completed, completed.depth > 0, intake.disk);
     status.queue.depth = consumer.depth;
     status.broker.available = consumer.health.available && publisher.health.available;
-    status.gauges.active_flights = processor.liveFlights().length;
-    status.gauges.oldest_flight_seconds = processor.oldestFlightSeconds();
+    Object.assign(status.gauges, liveGauges());
     status.gauges.outbox_flights = store.outbox.depth;
     Object.assign(status.rejected, pythonFrames.rejected);
     Object.assign(status.counters, processor.tracker.counters, processor.counters);

@@ -76,11 +76,11 @@ export class InProcessQueue implements Publisher, Consumer {
   }
 
   #deliver(): void {
-    while (
-      this.#handler && this.#waiting.length > 0 && this.#delivered - this.#acknowledged < this.prefetch
-    ) {
+    if (!this.#handler) return;
+    // Taking them one by one would move the whole of a long array each time.
+    for (const body of this.#waiting.splice(0, this.prefetch - (this.#delivered - this.#acknowledged))) {
       const number = ++this.#delivered;
-      this.#handler({ body: this.#waiting.shift()!, ackThrough: () => this.#acknowledge(number) });
+      this.#handler({ body, ackThrough: () => this.#acknowledge(number) });
     }
   }
 

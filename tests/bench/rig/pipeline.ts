@@ -46,7 +46,7 @@ export class Pipeline implements AsyncDisposable {
       const live = await this.processor.json<{ aircraft: FlightSummary[] }>("/api/aircraft/live");
       checkFrameCounts([...live.aircraft, ...await this.#archived()], tapes);
       return true;
-    }, { intervalMs: 500, timeoutMs: 60_000 });
+    }, { intervalMs: 500, timeoutMs: LONGEST_WAIT_MS });
     checkPositions((await this.processor.status()).counters.positions, tapes);
   }
 
