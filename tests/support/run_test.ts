@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Child } from "./child.ts";
 import { ROOT } from "./process.ts";
+import { NO_INSTALL } from "./programs.ts";
+import { IN_SPARE_TIME } from "./spare_time.ts";
 import { tempFolder } from "./temp.ts";
 
 async function runTests(source, env = {}) {
@@ -26,4 +29,23 @@ Deno.test("the test command's last line and exit code follow from the results", 
   const lacksRecordings = passAndSkip.replace(`"b"`, `"b (without recordings)"`);
   assert.deepEqual(await runTests(lacksRecordings, { CI: "true" }), [0, "1 passed, 0 failed, 1 skipped"]);
   assert.deepEqual(await runTests(`throw new Error("cannot load");`), [1, "0 passed, 1 failed, 0 skipped"]);
+});
+
+Deno.test("a whole run has each file once, some at the lowest priority, and fails when one of those does", async () => {
+  const cwd = tempFolder();
+  for (const name of ["tests/other_test.ts", ...IN_SPARE_TIME]) {
+    assert(name === "tests/other_test.ts" || existsSync(join(ROOT, name)), name);
+    Deno.mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    const body = name === IN_SPARE_TIME[0] ? "throw new Error(`its priority is ${getPriority()}`)" : "";
+    const source = `import { getPriority } from "node:os"; Deno.test("a", () => { ${body} });`;
+    Deno.writeTextFileSync(join(cwd, name), source);
+  }
+  await using child = new Child(Deno.execPath(), ["run", "-A", join(ROOT, "tests/support/run.ts")], {
+    cwd,
+    env: { [NO_INSTALL]: "1" },
+  });
+  const { code, stdout } = await child.ended();
+  assert.equal(code, 1);
+  assert.match(stdout, /its priority is 19/);
+  assert(stdout.endsWith(`\n${IN_SPARE_TIME.length} passed, 1 failed, 0 skipped\n`), child.output);
 });

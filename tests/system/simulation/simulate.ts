@@ -59,6 +59,26 @@ function underControl(random: Random, log: (line: string) => void): Disposable {
   };
 }
 
+/**
+ * Spares a run two costs that have no bearing on it. The roles share one heap, so none is shown a size at which it
+ * would force a collection. Time stands still while a file is read or synced, so that is done at once, on this thread.
+ */
+function withoutWaste(): Disposable {
+  const { memoryUsage, readFile } = Deno;
+  const { sync } = Deno.FsFile.prototype;
+  Deno.memoryUsage = () => ({ rss: 0, heapTotal: 0, heapUsed: 0, external: 0 });
+  Deno.readFile = (path) => Promise.try(Deno.readFileSync, path);
+  Deno.FsFile.prototype.sync = function () {
+    return Promise.try(() => this.syncSync());
+  };
+  return {
+    [Symbol.dispose]() {
+      Object.assign(Deno, { memoryUsage, readFile });
+      Deno.FsFile.prototype.sync = sync;
+    },
+  };
+}
+
 /** What the fleet still holds, in words. Beacons aside, nothing may stay open while their frames keep coming. */
 async function workLeft(fleet: Fleet): Promise<string[]> {
   const left = fleet.flights.isEmpty ? [] : ["flights in the queue"];
@@ -143,6 +163,7 @@ async function run(seed: number, log: (line: string) => void, script: (fleet: Fl
   using cleanup = new DisposableStack();
   cleanup.defer(() => Deno.removeSync(folder, { recursive: true }));
   const time = cleanup.use(new VirtualTime());
+  cleanup.use(withoutWaste());
   const startMs = performance.now();
   cleanup.use(
     underControl(
