@@ -47,7 +47,7 @@ export class Answers {
   #earlier: Texts = {};
   readonly #settled: Set<string>;
 
-  /** What is `given` is not asked. */
+  /** The user is not asked for a setting that is in `given`. */
   constructor(readonly dialog: Dialog, given: Texts) {
     this.values = normalized(given);
     for (const server of ["RABBITMQ", "REDIS"]) {
@@ -76,7 +76,7 @@ export class Answers {
     return this.#settled.has(name);
   }
 
-  /** Makes these be asked again, though they were given. */
+  /** Has `ask` ask for these settings again, even if they were given. */
   reopen(names: readonly SettingName[]): void {
     for (const name of names) this.#settled.delete(name);
   }

@@ -7,6 +7,7 @@ import { isLoopback } from "../http/address.ts";
 import { bytes, capital } from "../protocol/phrases.ts";
 import { exists } from "../runtime/files.ts";
 import type { Settings } from "../runtime/settings/table.ts";
+import { runsServers } from "./compose.ts";
 import type { Draft } from "./draft.ts";
 import type { Runner } from "./job.ts";
 
@@ -44,7 +45,7 @@ export function archiveFolderOf(
 function bytesIn(folder: string, deadlineMs: number): number {
   let total = 0;
   for (const { name, isDirectory } of Deno.readDirSync(folder)) {
-    if (performance.now() > deadlineMs) throw new Failure("it has too many files to count");
+    if (performance.now() > deadlineMs) throw new Failure("there are too many files to count");
     const path = join(folder, name);
     try {
       total += isDirectory ? bytesIn(path, deadlineMs) : Deno.lstatSync(path).size;
@@ -67,7 +68,7 @@ export function suitableLimitGb(roomBytes: number, spoolBytes: number, hasCore: 
 export interface ArchiveRoom {
   /** Nothing is archived there yet. */
   isEmpty: boolean;
-  /** As one would type it, or null when none can be proposed. */
+  /** The proposed size limit, such as "15GB". Null when none can be proposed. */
   limit: string | null;
   /** A sentence on why that is the limit, or why there is none. */
   reason: string;
@@ -83,14 +84,12 @@ export function archiveRoomOf(draft: Draft, folder: string | null, spoolBytes: n
     const isEmpty = heldBytes === 0;
     const { freeBytes, totalBytes } = diskOf(folder);
     if (totalBytes === 0) return none("the archive's disk does not report its size", isEmpty);
-    const hasCore = draft.has(draft.path("core", "rabbitmq", "definitions.json"));
-    const limitGb = suitableLimitGb(freeBytes + heldBytes, spoolBytes, hasCore);
+    const limitGb = suitableLimitGb(freeBytes + heldBytes, spoolBytes, runsServers(draft));
     const free = `the archive's disk has ${bytes(freeBytes)} free`;
     if (limitGb === null) return none(`${free}, which is too little for one to help`, isEmpty);
-    const reason = `${
-      capital(free)
-    }, and a limit of ${limitGb}GB leaves room for the system, the index and the spools.`;
-    return { isEmpty, limit: `${limitGb}GB`, reason };
+    const limit = `${limitGb}GB`;
+    const fit = `a limit of ${limit} leaves room for the system, the index and the spools`;
+    return { isEmpty, limit, reason: `${capital(free)}, and ${fit}.` };
   } catch (error) {
     return none(`${folder} could not be measured (${messageOf(error)})`);
   }

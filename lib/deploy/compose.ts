@@ -28,6 +28,11 @@ export function containerOwner(draft: Draft): Owner {
   return Deno.uid() ? { uid: Deno.uid()!, gid: Deno.gid()! } : { uid: IMAGE_USER, gid: IMAGE_USER };
 }
 
+/** Whether the node has a core, or is about to get one. */
+export function runsServers(draft: Draft): boolean {
+  return draft.has(draft.path("core", "rabbitmq", "definitions.json"));
+}
+
 /** Compose reads a `$` as the start of a variable. */
 function literal(text: string): string {
   return text.replaceAll("$", "$$$$");
@@ -36,7 +41,7 @@ function literal(text: string): string {
 function serviceOf(draft: Draft, spec: InstanceSpec): object {
   const { root, sharedEnvFile } = draft.layout;
   const near = (path: string): string => `./${relative(root, path)}`;
-  const values = { ...draft.get(sharedEnvFile), ...draft.get(spec.envFile) };
+  const values = draft.valuesOf(spec);
   const port = portOf(draft, spec);
   const unused = settingsNamed("REDIS_URL", "REDIS_HOST", "REDIS_PASSWORD")
     .filter((name) => !usesSetting(spec.role, name));
@@ -104,9 +109,7 @@ export function planCompose(draft: Draft, program: Program | null): void {
   const envFile = draft.path(".env");
   if (program) planInstances(draft, program);
   else draft.remove(draft.path(INSTANCES_FILE));
-  if (draft.has(draft.path("core", "rabbitmq", "definitions.json"))) {
-    draft.write(draft.path(CORE_FILE), coreFile);
-  }
+  if (runsServers(draft)) draft.write(draft.path(CORE_FILE), coreFile);
   const files = [CORE_FILE, INSTANCES_FILE, OVERRIDE_FILE].filter((name) => draft.has(draft.path(name)));
   if (files.length === 0 && !draft.has(envFile)) return;
   const folder = basename(draft.layout.root).toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-/, "");

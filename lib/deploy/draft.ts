@@ -53,6 +53,11 @@ export class Draft {
     return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== ""));
   }
 
+  /** The values that an instance gets: those of its own env file over those of the shared one. */
+  valuesOf({ envFile }: InstanceSpec): Texts {
+    return { ...this.get(this.layout.sharedEnvFile), ...this.get(envFile) };
+  }
+
   /** Sets values in an env file and keeps its other lines. Blank removes a value. */
   set(path: string, values: Texts): void {
     for (const [name, value] of Object.entries(values)) envLine(name, value);

@@ -8,7 +8,7 @@ export interface SettingOptions {
   envFile?: string;
 }
 
-/** Deno reads these itself, so they are no settings. Each names a file of authorities to trust. */
+/** Deno reads these variables itself, so they are not in the table of settings. Each names a file of certificate authorities. */
 const AUTHORITY_VARIABLES = ["DENO_CERT", "NODE_EXTRA_CA_CERTS"];
 
 export function namesAuthorityFile(name: string): boolean {
@@ -26,7 +26,7 @@ export function givenSettings(options: SettingOptions): Texts {
   return givenOf(settingsNamed(""), options);
 }
 
-/** The installer's checks trust these authorities, so the instances must too. */
+/** The certificate authorities that the installer's own checks trust, and that the instances must therefore trust too. */
 export function givenAuthorities(options: SettingOptions): Texts {
   return givenOf(AUTHORITY_VARIABLES, options);
 }

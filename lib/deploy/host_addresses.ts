@@ -38,7 +38,10 @@ function namesInUse(draft: Draft): Set<string> {
   return new Set(own && isMachineOnly(own) ? [...names, own] : names);
 }
 
-/** The names stay in the settings, since certificates and Home Assistant's sensors go by them. */
+/**
+ * Finds an address for each such host, and notes it in the node's .env. The settings keep the hosts' names, since
+ * certificates and Home Assistant's sensors go by them.
+ */
 export async function planHostAddresses(
   { draft, dialog, options }: Job,
   resolve: Resolver = resolveOnMachine,
@@ -54,7 +57,7 @@ export async function planHostAddresses(
     dialog.tell(
       "note",
       `a container cannot look up ${name}, since it has neither multicast DNS nor this machine's /etc/hosts. ` +
-        "It needs the address, so have the router keep that address fixed",
+        "The container is given the address instead, so have the router keep that address fixed",
     );
     const address = await dialog.ask({
       message: `The address of ${name}`,

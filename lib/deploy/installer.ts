@@ -18,7 +18,7 @@ import type { InstallOptions, Job, Runner } from "./job.ts";
 import { nextSteps, type Outcome, restartSteps, type Running } from "./next_steps.ts";
 import { planProgram } from "./program.ts";
 import { adviseOnMinio } from "./retention.ts";
-import { type InstallRole, ROLE_CHOICES } from "./roles.ts";
+import { type InstallRole, ROLE_CHOICES, usesSetting } from "./roles.ts";
 import { planUnit } from "./systemd.ts";
 
 export const NODE_ADDRESS = parsed(
@@ -114,14 +114,16 @@ async function askAddress({ options, dialog, draft }: Job): Promise<string> {
   return address;
 }
 
-/** A container listens beyond loopback and has a new host name each time. For nodes that come from the agent. */
+/**
+ * A container listens beyond loopback, so it needs a token, and has a new host name each time, so it needs fixed names.
+ * A node that has run under the agent until now may lack both.
+ */
 function readyForContainers(draft: Draft): void {
   const { sharedEnvFile } = draft.layout;
   const { ADMIN_TOKEN = generateSecret(), NODE_NAME = Deno.hostname() } = draft.get(sharedEnvFile);
   draft.set(sharedEnvFile, { ADMIN_TOKEN, NODE_NAME });
-  const needsName = ({ role, envFile }: InstanceSpec): boolean =>
-    (role === "receiver" || role === "standalone") &&
-    !(draft.get(envFile).RECEIVER_NAME ?? draft.get(sharedEnvFile).RECEIVER_NAME);
+  const needsName = (spec: InstanceSpec): boolean =>
+    usesSetting(spec.role, "RECEIVER_NAME") && !draft.valuesOf(spec).RECEIVER_NAME;
   for (const { envFile } of draft.instances.filter(needsName)) {
     draft.set(envFile, { RECEIVER_NAME: Deno.hostname() });
   }

@@ -128,7 +128,10 @@ export async function planRole(job: Job, role: InstanceRole, runner: Runner): Pr
   return planned;
 }
 
-/** Each other instance of the role follows a change to the lent lines that it had in common with `first`. */
+/**
+ * Process.Add copies a bucket, an account or a token from `first` to each instance that it adds. When those `values`
+ * change, each instance of the role that still has the old ones gets the new ones.
+ */
 function keepTwinsAlike(draft: Draft, first: InstanceSpec, values: Texts): void {
   const before = draft.get(first.envFile);
   for (const { role, instance, envFile } of draft.instances) {
@@ -146,6 +149,7 @@ function keepTwinsAlike(draft: Draft, first: InstanceSpec, values: Texts): void 
   }
 }
 
+/** Settings that only work together, such as a bucket and its keys, are in one group. */
 function groupOf(name: string): string {
   return name === "RELAY_URLS" ? name : name.replace(/^S3_/, "AWS_").split("_")[0];
 }

@@ -12,7 +12,8 @@ import type { Job, Runner } from "./job.ts";
 
 const LIMIT_NAMES = settingsNamed("ARCHIVE_");
 const JSON_DAYS = "7";
-const LOSS = "for good: only their summaries and thinned paths stay";
+const SIZE_FLAG = flagOf("ARCHIVE_MAX_BYTES");
+const LOSS = "lose their detail for good: only their summaries and thinned paths stay";
 
 async function askJsonDays(answers: Answers, proposes: boolean): Promise<void> {
   await answers.ask("ARCHIVE_JSON_DAYS", {
@@ -28,7 +29,7 @@ async function askSizeLimit(answers: Answers, room: ArchiveRoom, proposes: boole
   const hasLimit = answers.get("ARCHIVE_MAX_BYTES") !== "";
   if (answers.isSettled("ARCHIVE_MAX_BYTES") || !dialog.interactive) return;
   dialog.tell("note", room.reason);
-  const question = `Limit the archive's size? Above the limit, the oldest flights lose their detail ${LOSS}`;
+  const question = `Limit the archive's size? Above the limit, the oldest flights ${LOSS}`;
   if (!await dialog.confirm(question, hasLimit || proposes)) return answers.clear("ARCHIVE_MAX_BYTES");
   await answers.ask("ARCHIVE_MAX_BYTES", {
     note: "The archive's greatest size, such as 20GB",
@@ -47,19 +48,13 @@ function tellOutcome(answers: Answers, { role }: InstanceSpec, room: ArchiveRoom
     );
   }
   if (ARCHIVE_DETAIL_DAYS !== undefined) {
-    say(`ARCHIVE_DETAIL_DAYS=${ARCHIVE_DETAIL_DAYS}: older flights lose their detail ${LOSS}.`);
+    say(`ARCHIVE_DETAIL_DAYS=${ARCHIVE_DETAIL_DAYS}: older flights ${LOSS}.`);
   }
   if (ARCHIVE_MAX_BYTES !== undefined) {
-    say(
-      `ARCHIVE_MAX_BYTES=${
-        answers.get("ARCHIVE_MAX_BYTES")
-      }: above that, the oldest flights lose their detail ${LOSS}.`,
-    );
+    say(`ARCHIVE_MAX_BYTES=${answers.get("ARCHIVE_MAX_BYTES")}: above that, the oldest flights ${LOSS}.`);
   } else if (ARCHIVE_DETAIL_DAYS === undefined) {
     const hint = room.limit
-      ? ` With ${
-        flagOf("ARCHIVE_MAX_BYTES")
-      } ${room.limit}, the oldest flights would lose their detail above that.`
+      ? ` With ${SIZE_FLAG} ${room.limit}, the oldest flights would lose their detail above that.`
       : "";
     say(
       "The archive has no size limit: nothing is ever thinned, and it grows until its disk or bucket is full." +
@@ -74,7 +69,7 @@ function tellOutcome(answers: Answers, { role }: InstanceSpec, room: ArchiveRoom
 
 /** Limits that were set for one archive would thin another, for which nobody has chosen them. */
 function forgetLimitsOfOtherArchive(draft: Draft, spec: InstanceSpec, answers: Answers): void {
-  const { S3_BUCKET = "" } = { ...draft.get(draft.layout.sharedEnvFile), ...draft.get(spec.envFile) };
+  const { S3_BUCKET = "" } = draft.valuesOf(spec);
   if (!draft.has(spec.envFile) || S3_BUCKET === answers.get("S3_BUCKET")) return;
   const names = LIMIT_NAMES.filter((name) => !answers.isSettled(name) && answers.get(name) !== "");
   if (names.length === 0) return;
@@ -112,9 +107,7 @@ export function adviseOnMinio({ draft, dialog }: Job): void {
   if (limit === null) return;
   dialog.tell(
     "note",
-    `${reason} Nothing sets it for you: install each archiver with ${
-      flagOf("ARCHIVE_MAX_BYTES")
-    } ${limit}, ` +
-      `and above that the oldest flights lose their detail ${LOSS}.`,
+    `${reason} Nothing sets it for you: install each archiver with ${SIZE_FLAG} ${limit}, ` +
+      `and above that the oldest flights ${LOSS}.`,
   );
 }

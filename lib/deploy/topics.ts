@@ -2,6 +2,7 @@
 import { checkFeeds } from "../doctor/feeds.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { checkBroker, checkBucket, checkMqttBroker, checkRedis, checkRelays } from "../doctor/servers.ts";
+import { WITHOUT_REDIS } from "../doctor/settings.ts";
 import { type Settings, settingsNamed } from "../runtime/settings/table.ts";
 import { accountKindOf } from "./accounts.ts";
 import type { Answers } from "./answers.ts";
@@ -48,10 +49,7 @@ const redis: Topic = {
   async ask(answers): Promise<void> {
     if (answers.get("REDIS_URL")) await answers.ask("REDIS_URL");
     else if (await answers.ask("REDIS_HOST")) await answers.ask("REDIS_PORT");
-    else {return answers.dialog.tell(
-        "warning",
-        "without Redis, roles share no rules and `retire` cannot work",
-      );}
+    else return answers.dialog.tell("warning", WITHOUT_REDIS);
     await answers.ask("REDIS_PASSWORD");
   },
   check: checkRedis,

@@ -21,7 +21,7 @@ const BUS_QUEUES = "skyfollower-bus.*";
 export const BUS: readonly string[] = [BUS_QUEUES, ...EXCHANGES];
 const FRAMES = [FRAMES_EXCHANGE, UNROUTABLE];
 const PROCESSOR_QUEUES = "skyfollower-message-processor-*";
-/** Through it an account reaches any queue by name, so only processors get it. */
+/** The default exchange reaches any queue by name, so only processors may write to it. */
 const DEFAULT_EXCHANGE = "amq.default";
 
 export const GRANTS: Record<AccountKind, Record<Permission, string[]>> = {
@@ -30,7 +30,7 @@ export const GRANTS: Record<AccountKind, Record<Permission, string[]>> = {
     write: [...FRAMES, ...BUS.filter((name) => name !== "Commands")],
     read: [...FRAMES, ...BUS],
   },
-  // Agents, `retire`, `send` and `watch` use this one too.
+  // Agents, `retire`, `send` and `watch` use this account too.
   processor: {
     configure: [...FRAMES, PROCESSOR_QUEUES, ARCHIVE_QUEUE, "skyfollower-lock.*", ...BUS],
     write: [...FRAMES, PROCESSOR_QUEUES, DEFAULT_EXCHANGE, ...BUS],
@@ -44,7 +44,7 @@ export const GRANTS: Record<AccountKind, Record<Permission, string[]>> = {
   },
 };
 
-/** For one account that every role shares. It covers all that the Python SkyFollower's programs use, too. */
+/** The grants of an account that every role shares. They cover all that the Python SkyFollower's programs use, too. */
 export const WHOLE_FLEET: readonly string[] = [
   "skyfollower-*",
   "adsb*",

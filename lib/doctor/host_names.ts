@@ -53,7 +53,7 @@ export const resolveOnMachine: Resolver = async (name) => {
   }
 };
 
-/** For an instance under Compose. `given` is what its container has been told. */
+/** Checks the host names of an instance under Compose. `given` has the address that its container gets for each name. */
 export function checkHostNames(
   settings: Settings,
   given: ReadonlyMap<string, string>,

@@ -53,9 +53,8 @@ async function remedyOf(session: Session, kind: AccountKind): Promise<string> {
   const patterns = PERMISSIONS.map((permission) =>
     patternOf(isStation ? GRANTS.receiver[permission] : WHOLE_FLEET)
   );
-  const command = ["rabbitmqctl", "set_permissions", "-p", vhost, account, ...patterns].map(shellWord).join(
-    " ",
-  );
+  const words = ["rabbitmqctl", "set_permissions", "-p", vhost, account, ...patterns];
+  const command = words.map(shellWord).join(" ");
   return madeFor
     ? `on the core's node, run \`skyfollower install --upgrade\` and the commands that it prints; on another broker, run \`${command}\``
     : `on the broker, run \`${command}\``;
@@ -65,7 +64,7 @@ function likelyKind(settings: Settings): AccountKind {
   return settings.S3_BUCKET !== undefined ? "archiver" : hasRedis(settings) ? "processor" : "receiver";
 }
 
-/** Without `wanted`, an account that suits any one role passes. */
+/** Tries each permission that an account of the `wanted` kind needs. Without a kind, an account that suits any one role passes. */
 export async function judgePermissions(
   session: Session,
   settings: Settings,
@@ -90,10 +89,8 @@ export async function judgePermissions(
     const names = lacks.filter((need) => need.permission === permission).map(({ name }) => name);
     return names.length > 0 ? `${permission} on ${names.join(", ")}` : [];
   });
-  const text = `"${account}" lacks ${listed.join("; ")}: ${await remedyOf(
-    session,
-    kind,
-  )}`;
+  const remedy = await remedyOf(session, kind);
+  const text = `"${account}" lacks ${listed.join("; ")}: ${remedy}`;
   if (lacks.some((need) => stopsTheRole(kind, need))) throw new Failure(text);
   return { warning: text };
 }

@@ -1,11 +1,8 @@
-import { gzipSync } from "node:zlib";
 import { z } from "zod";
 import { checkMqtt } from "../alerts/mqtt.ts";
-import { Failure, messageOf } from "../base/errors.ts";
+import { Failure } from "../base/errors.ts";
 import { declareBusExchanges } from "../bus/amqp_broker.ts";
 import { describeProcessors } from "../fleet/view.ts";
-import { ObjectChanged, type ObjectStore } from "../objects/object_store.ts";
-import { openObjectStore } from "../objects/open.ts";
 import { FRAMES_EXCHANGE } from "../protocol/names.ts";
 import { ADSB_TOPIC } from "../relay/adsb.ts";
 import { Client } from "../relay/client.ts";
@@ -16,19 +13,17 @@ import { RedisState } from "../state/redis_state.ts";
 import { ACCESS_REFUSED, replyCode } from "../transport/amqp/address.ts";
 import { hasBroker, type Session, withSession } from "../transport/amqp/link.ts";
 import { declareFramesExchange } from "../transport/amqp/topology.ts";
-import { howToPermit } from "./bucket_policy.ts";
 import { check, type Finding, type Verdict } from "./finding.ts";
 import type { AccountKind } from "./grants.ts";
 import { judgePermissions } from "./permissions.ts";
+import { probeRecords } from "./record_probe.ts";
 
-/** Outside flights/, so that `reindex` never meets it. */
+/** The key that the check of Redis writes. */
 const PROBE_KEY = ".skyfollower-doctor";
-/** Under flights/, since a policy may grant nothing else. The name is not that of a record, so no reader takes it for one. */
-const PROBE_OBJECT = "flights/doctor-probe";
 
 /**
- * `carriesFrames`: the role uses the frames exchange, which is declared as it would at its own start. `kind` is the
- * account that the role needs, where the role is known.
+ * For a role that `carriesFrames`, this also declares the frames exchange, as the role would at its start. `kind` is
+ * the account that the role needs, where the role is known.
  */
 export async function checkBroker(
   settings: Settings,
@@ -98,17 +93,6 @@ export function checkProcessors(settings: Settings): Promise<Finding> {
   });
 }
 
-/** Whether the store refuses to create the probe when the probe is there already. */
-async function refusesOverwrite(objects: ObjectStore, body: Uint8Array): Promise<boolean> {
-  try {
-    await objects.put(PROBE_OBJECT, body, null);
-    return false;
-  } catch (error) {
-    if (error instanceof ObjectChanged) return true;
-    throw error;
-  }
-}
-
 export async function checkBucket(settings: Settings): Promise<Finding[]> {
   const bucket = settings.S3_BUCKET;
   if (bucket === undefined) return [];
@@ -117,38 +101,7 @@ export async function checkBucket(settings: Settings): Promise<Finding[]> {
     const text = "not tried: set AWS_ACCESS_KEY_ID and its secret, unless this machine has an AWS role";
     return [{ outcome: "warning", subject: "bucket", text }];
   }
-  const finding = await check("bucket", async () => {
-    const objects = await openObjectStore(settings, "");
-    try {
-      await objects.check();
-      const body = gzipSync("{}");
-      await objects.put(PROBE_OBJECT, body);
-      const stored = await objects.getVersioned?.(PROBE_OBJECT);
-      await objects.put(PROBE_OBJECT, body, stored?.version);
-      const checksConditions = await refusesOverwrite(objects, body);
-      // The archiver asks for each new flight's key first, and AWS can deny that alone.
-      await objects.get(`${PROBE_OBJECT}-absent`);
-      return await objects.delete(PROBE_OBJECT).then(
-        () =>
-          `${objects.location} can be listed and written, and read back${
-            checksConditions
-              ? ""
-              : ". It ignores conditional writes, so only a lock keeps two archivers apart"
-          }`,
-        (error) => ({
-          warning: `${
-            messageOf(error)
-          }. Flights are still archived, but no limit on the archive can remove a record, and the objects that a stitch replaces stay behind, as does ${PROBE_OBJECT}${
-            howToPermit(error, settings)
-          }`,
-        }),
-      );
-    } catch (cause) {
-      throw new Failure(messageOf(cause) + howToPermit(cause, settings), { cause });
-    } finally {
-      objects.close();
-    }
-  });
+  const finding = await check("bucket", () => probeRecords(settings));
   if (finding.outcome === "failed") return [finding];
   const tables = await check(
     "tables",

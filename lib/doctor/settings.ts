@@ -13,7 +13,9 @@ import { check, type Finding } from "./finding.ts";
 
 export type CheckedRole = InstanceSpec["role"];
 
-/** Read by libraries or by Compose, and so no misspelling. */
+export const WITHOUT_REDIS = "without Redis, roles share no rules and `retire` cannot work";
+
+/** Libraries or Compose read these variables, so they are not misspelt settings. */
 const FOREIGN_NAME = /^(AWS_|COMPOSE_|DENO_|NODE_EXTRA_CA_CERTS$|TZ$)/;
 
 /** Whether the settings are enough for the role. Each one alone has been checked when it was read. */
@@ -33,7 +35,7 @@ export function checkSettings(role: CheckedRole | undefined, settings: Settings)
       throw new Failure("a processor needs its number in the fleet: set MESSAGE_PROCESSOR_ID");
     }
     if ((role === "processor" || role === "archiver") && !hasRedis(settings)) {
-      return { warning: "without Redis, roles share no rules and `retire` cannot work: set REDIS_HOST" };
+      return { warning: `${WITHOUT_REDIS}: set REDIS_HOST` };
     }
     return "valid";
   });

@@ -17,7 +17,7 @@ type Action = Parameters<S3Service["run"]>[0];
 async function denialsOf(service: S3Service): Promise<Map<Action, AccessDenied>> {
   const { client, bucket } = service;
   const denials = new Map<Action, AccessDenied>();
-  /** Null when it is denied. */
+  /** Sends one request. A denial is noted, and gives null. */
   const attempt = <Reply>(
     action: Action,
     send: (options: Deadline["options"]) => Promise<Reply>,
@@ -61,11 +61,8 @@ function verdictOn(denials: Map<Action, AccessDenied>, location: string, setting
   const cost = denials.has("PutObject") || denials.has("GetObject")
     ? "Flights are still archived, but no day is compacted, and no limit on the archive is applied"
     : "Tables are still written, but the parts of an upload that fails stay behind, and take room";
-  return {
-    warning: `the account lacks ${lacks} on ${location}/tables/*${untried}. ${cost}${left}${
-      howToPermit(denial, settings)
-    }`,
-  };
+  const remedy = howToPermit(denial, settings);
+  return { warning: `the account lacks ${lacks} on ${location}/tables/*${untried}. ${cost}${left}${remedy}` };
 }
 
 export async function probeTables(bucket: string, settings: Settings): Promise<Verdict> {
