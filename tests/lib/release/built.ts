@@ -7,13 +7,17 @@ import { tempFolder } from "../../support/temp.ts";
 
 let built: Promise<string> | undefined;
 
-/** A fresh bundle, alone in a folder outside the checkout. */
+/** A fresh bundle of that checkout, alone in a folder outside it. */
+export async function bundleOf(checkout: string) {
+  await runProgram(Deno.execPath(), ["task", "bundle"], { cwd: checkout });
+  const copy = join(tempFolder(), "skyfollower.js");
+  Deno.copyFileSync(join(checkout, "dist", "skyfollower.js"), copy);
+  return copy;
+}
+
+/** The bundle of this checkout, made once for a test file. */
 export function bundle() {
-  return built ??= runProgram(Deno.execPath(), ["task", "bundle"], { cwd: ROOT }).then(() => {
-    const copy = join(tempFolder(), "skyfollower.js");
-    Deno.copyFileSync(join(ROOT, "dist", "skyfollower.js"), copy);
-    return copy;
-  });
+  return built ??= bundleOf(ROOT);
 }
 
 /** The ARM64 build of this Deno, from its makers' npm package. It is kept for later runs. */

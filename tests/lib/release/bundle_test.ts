@@ -2,10 +2,13 @@ import assert from "node:assert/strict";
 import { isAscii } from "node:buffer";
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { gunzipSync } from "node:zlib";
+import { sha256Hex } from "../../../lib/base/hash.ts";
 import { PERMISSIONS } from "../../../lib/deploy/program.ts";
+import { distanceNm } from "../../../lib/protocol/sphere.ts";
 import { startDemoFeed } from "../../../lib/simulator/demo.ts";
 import { COMMANDS } from "../../../main.ts";
+import { filesIn } from "../../fixtures/samples.ts";
+import { archivedObjects } from "../../support/archive.ts";
 import { Child, type Env, runProgram } from "../../support/child.ts";
 import { freePort } from "../../support/ports.ts";
 import { ROOT, runCommand } from "../../support/process.ts";
@@ -26,23 +29,48 @@ function recording() {
   return simulated ??= runCommand(["simulate", ...flags.split(" "), "--output", path]).then(() => path);
 }
 
-/** Imports the recording with the given command line, and returns the archive. */
-async function imported([program, ...args]: string[], cwd: string, env: Env = {}) {
+/** Returns a function that runs a command of that program on a new data folder, and gives its output. */
+function commandsOf([program, ...first]: string[], cwd: string, env: Env = {}) {
   const DATA_DIR = tempFolder();
-  await using child = new Child(program, [...args, "import", await recording()], {
-    cwd,
-    env: { ...env, DATA_DIR },
-  });
-  const { code, stderr } = await child.ended(400_000);
-  assert.equal(code, 0, stderr);
-  const archive = join(DATA_DIR, "archive");
-  const keys = readdirSync(archive, { recursive: true, encoding: "utf8" }).filter((key) =>
-    key.endsWith(".gz")
-  );
-  assert(keys.length >= AIRCRAFT);
-  return keys.sort().map((
-    key,
-  ) => [key, JSON.parse(gunzipSync(Deno.readFileSync(join(archive, key))).toString())]);
+  const run = async (...args: string[]) => {
+    await using child = new Child(program, [...first, ...args], { cwd, env: { ...env, DATA_DIR } });
+    const { code, stdout, stderr } = await child.ended(400_000);
+    assert.equal(code, 0, stderr);
+    return stdout;
+  };
+  return Object.assign(run, { dataDir: DATA_DIR });
+}
+
+/** Imports the recording, and returns the archive. */
+async function imported(run: ReturnType<typeof commandsOf>) {
+  await run("import", await recording());
+  const records = archivedObjects(run.dataDir);
+  assert(records.size >= AIRCRAFT);
+  return records;
+}
+
+/** The SHA-256 of each table's file. */
+function tablesIn(dataDir: string) {
+  const tables = join(dataDir, "archive", "tables");
+  const names = filesIn(tables).filter((name) => name.endsWith(".parquet"));
+  assert.equal(names.length, 5);
+  return new Map(names.map((name) => [name, sha256Hex(Deno.readFileSync(join(tables, name)))]));
+}
+
+/** Searches by callsign, by place, by height and by both, each of which finds some of the flights and not all. */
+function searchesAmong(records) {
+  const tracks = records.map(({ positions }) => positions).filter((positions) => positions.length > 0);
+  const { latitude, longitude } = tracks[0][0];
+  const middleOf = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
+  const radiusM = middleOf(tracks.map(([first]) => 1_852 * distanceNm(first, tracks[0][0])));
+  const place = `--near=${latitude},${longitude} --radius-m ${radiusM} --sort distance`;
+  const heightFt = middleOf(tracks.map(([first]) => first.altitude ?? 0));
+  return [
+    `--ident ${records[0].ident}`,
+    place,
+    `--min-altitude ${heightFt}`,
+    `${place} --max-altitude ${heightFt}`,
+  ].map((flags) => `flights --json ${flags}`);
 }
 
 /** Runs `start` until it tracks aircraft, checks its console, and returns its status. */
@@ -115,19 +143,51 @@ testWith(
       `${status.process.memory_bytes}`,
     );
     assert.deepEqual(
-      await imported(skyfollower, tempFolder(), env),
-      await imported([Deno.execPath(), "run", "-A", "main.ts"], ROOT),
+      await imported(commandsOf(skyfollower, tempFolder(), env)),
+      await imported(commandsOf([Deno.execPath(), "run", "-A", "main.ts"], ROOT)),
     );
   },
 );
 
-testWith(["qemu"], "under ARM64 the bundle archives the same flights", async () => {
-  const run = ["run", ...PERMISSIONS, await bundle()];
-  const emulated = [programPath("qemu"), "-L", "/usr/aarch64-linux-gnu", await arm64Deno(), ...run];
-  assert.deepEqual(
-    await imported(emulated, tempFolder(), { DENO_DIR: tempFolder() }),
-    await imported([Deno.execPath(), ...run], tempFolder()),
+testWith(["qemu"], "under ARM64 the bundle gives the same flights, tables and search results", async () => {
+  const native = commandsOf([Deno.execPath(), "run", ...PERMISSIONS, await bundle()], tempFolder());
+  const records = await imported(native);
+  const searches = searchesAmong([...records.values()]);
+  // The CPU of a Raspberry Pi 4. The default CPU authenticates pointers, which is slow to emulate.
+  const emulator = [
+    programPath("qemu"),
+    "-cpu",
+    "cortex-a72",
+    "-L",
+    "/usr/aarch64-linux-gnu",
+    await arm64Deno(),
+  ];
+  const driver = [
+    "run",
+    "--no-config",
+    ...PERMISSIONS,
+    join(import.meta.dirname!, "in_one_process.js"),
+    await bundle(),
+  ];
+  const emulated = commandsOf([...emulator, ...driver], tempFolder(), { DENO_DIR: tempFolder() });
+  const [, , ...results] = (await emulated(`import ${await recording()}`, "compact", ...searches)).split(
+    "\f\n",
   );
+  assert.deepEqual(archivedObjects(emulated.dataDir), records);
+
+  // Each architecture's gzip packs the same record into other bytes, and the `flights` table has their SHA-256.
+  for (const key of records.keys()) {
+    Deno.copyFileSync(join(emulated.dataDir, "archive", key), join(native.dataDir, "archive", key));
+  }
+  await native("compact");
+  assert.deepEqual(tablesIn(emulated.dataDir), tablesIn(native.dataDir));
+
+  for (const [at, search] of searches.entries()) {
+    const expected = await native(...search.split(" "));
+    const count = expected.split("\n").length - 1;
+    assert(count > 0 && count < records.size, `${search} finds ${count} flights`);
+    assert.equal(results[at], expected, search);
+  }
 });
 
 Deno.test({
@@ -137,7 +197,7 @@ Deno.test({
     const clone = tempFolder();
     await runProgram("git", ["clone", "--quiet", ROOT, clone]);
     await started([Deno.execPath(), "task", "start", "--demo"], clone, {});
-    await imported([Deno.execPath(), "task"], clone);
+    await imported(commandsOf([Deno.execPath(), "task"], clone));
   },
 });
 
