@@ -6,7 +6,7 @@ import { openObjectStore } from "../../lib/objects/open.ts";
 import type { FlightRecord } from "../../lib/protocol/flight.ts";
 import type { Frame } from "../../lib/protocol/frame.ts";
 import type { Env } from "./child.ts";
-import type { RoleProcess } from "./process.ts";
+import type { ConsoleClient, RoleProcess } from "./process.ts";
 import { settingsFrom } from "./settings.ts";
 import { until } from "./wait.ts";
 
@@ -25,7 +25,7 @@ export class TestFeed implements AsyncDisposable {
   }
 
   /** Resolves once `receiver` has read them all. */
-  async send(receiver: RoleProcess, frames: readonly Frame[]): Promise<void> {
+  async send(receiver: ConsoleClient, frames: readonly Frame[]): Promise<void> {
     const before = await receiver.untilStatus(
       "its feeds",
       ({ feeds }) => feeds.every((it) => it.state === "connected"),

@@ -53,36 +53,12 @@ export async function runCommand(
   return await child.ended(options.timeoutMs ?? 240_000);
 }
 
-/** A role in a process of its own. It keeps its port and data folder across restarts. */
-export class RoleProcess implements AsyncDisposable {
-  readonly env: Env;
-  readonly port: number;
+/** Calls the console of a role on loopback. `child` is the role's current process, or the agent that runs the role. */
+export class ConsoleClient {
   readonly url: string;
-  readonly dataDir: string;
-  /** The current process. */
-  child: Child;
 
-  /** Starts it without waiting. Most tests want `startRole`. `root` is the source that it runs. */
-  constructor(
-    readonly role: string,
-    env: Env = {},
-    private readonly args: string[] = [],
-    public root: string = ROOT,
-  ) {
-    this.port = Number(env.HTTP_PORT ?? freePort());
-    this.dataDir = String(env.DATA_DIR ?? tempFolder());
-    this.url = `http://127.0.0.1:${this.port}`;
-    // The default feed address could be a real receiver's.
-    const noFeed = ["start", "receiver"].includes(role) && !args.includes("--demo")
-      ? { RECEIVER_SOURCES: `127.0.0.1:${freePort()}:1090` }
-      : {};
-    this.env = { ...noFeed, ...env, HTTP_PORT: this.port, DATA_DIR: this.dataDir };
-    this.child = spawnCommand([role, ...args], { env: this.env, root });
-  }
-
-  /** What the current process has logged. */
-  get logs(): string {
-    return this.child.stderr;
+  constructor(readonly role: string, readonly port: number, readonly env: Env, public child: Child) {
+    this.url = `http://127.0.0.1:${port}`;
   }
 
   /** A request to its console, with its ADMIN_TOKEN if it has one. */
@@ -131,6 +107,33 @@ export class RoleProcess implements AsyncDisposable {
   async ready(): Promise<this> {
     await this.untilStatus("its dependencies", (status) => status.dependencies.every((it) => it.available));
     return this;
+  }
+}
+
+/** A role in a process of its own. It keeps its port and data folder across restarts. */
+export class RoleProcess extends ConsoleClient implements AsyncDisposable {
+  readonly dataDir: string;
+
+  /** Starts it without waiting. Most tests want `startRole`. `root` is the source that it runs. */
+  constructor(
+    role: string,
+    given: Env = {},
+    private readonly args: string[] = [],
+    public root: string = ROOT,
+  ) {
+    const port = Number(given.HTTP_PORT ?? freePort());
+    // The default feed address could be a real receiver's.
+    const noFeed = ["start", "receiver"].includes(role) && !args.includes("--demo")
+      ? { RECEIVER_SOURCES: `127.0.0.1:${freePort()}:1090` }
+      : {};
+    const env = { ...noFeed, ...given, HTTP_PORT: port, DATA_DIR: String(given.DATA_DIR ?? tempFolder()) };
+    super(role, port, env, spawnCommand([role, ...args], { env, root }));
+    this.dataDir = env.DATA_DIR;
+  }
+
+  /** What the current process has logged. */
+  get logs(): string {
+    return this.child.stderr;
   }
 
   waitForLog(pattern: RegExp): Promise<RegExpExecArray> {
