@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { BUNDLE, bundleMain, release } from "./deno.ts";
+import { BUNDLE, bundleMain, bundleThread, release, THREAD_MAIN } from "./deno.ts";
 import loader from "./loader.js" with { type: "text" };
 
 const COMMONJS_PART = /^export default require_\w+\(\);$/m;
@@ -19,6 +19,14 @@ function withNamedExports(source: string, parts: Map<string, string>): string {
   );
 }
 
+/** A thread cannot see the packed parts, so the address that it starts from holds its code. */
+async function threadAsUrl(scratch: string): Promise<string> {
+  // `require` insists on a folder to start from, although the bundled code asks it only for Node's own modules.
+  const code = Deno.readTextFileSync(await bundleThread(scratch))
+    .replace("createRequire(import.meta.url)", 'createRequire("/")');
+  return `data:text/javascript;base64,${new TextEncoder().encode(code).toBase64()}`;
+}
+
 await release(async (scratch) => {
   await bundleMain(["--code-splitting", `--outdir=${scratch}`]);
   const parts = new Map(
@@ -26,6 +34,10 @@ await release(async (scratch) => {
   );
   // The loader is the main module now, and main.js must still run.
   parts.set("main.js", parts.get("main.js")!.replace("import.meta.main", "true"));
+  const threadUrl = await threadAsUrl(scratch);
+  for (const [name, source] of parts) {
+    parts.set(name, source.replace(`import.meta.resolve("./${THREAD_MAIN}")`, `"${threadUrl}"`));
+  }
   const lines = [...parts].map(([name, source]) =>
     `${name} ${gzipSync(withNamedExports(source, parts), { level: 9 }).toString("base64")}`
   );

@@ -3,9 +3,10 @@ import type { VNode } from "preact";
 import type { AirfieldUse } from "../../lib/protocol/statistics.ts";
 import { datesFrom, dateText, hourText, shortDateText, weekdayText } from "../app/days.ts";
 import { amount, count } from "../app/format.ts";
+import { sumOf } from "../app/sum.ts";
 import type { Filters } from "../history/search.ts";
 import { partOf, type Period } from "../logbook/period.ts";
-import { stretchesOf, sumOf } from "../logbook/stretches.ts";
+import { stretchesOf } from "../logbook/stretches.ts";
 import { type Bar, Bars } from "../ui/bars.tsx";
 import { Card } from "../ui/basics.tsx";
 import { NOT_SURE } from "./movements.tsx";
@@ -15,10 +16,10 @@ const HOURS = Array.from({ length: 24 }, (_, hour) => hourText(hour));
 interface Step {
   name: string;
   tick: string;
-  /** On the wall clock. */
+  /** The step's first and last moment, in local time. */
   first: string;
   last: string;
-  /** The server's steps that lie within. */
+  /** The server's counts that fall within this step. */
   parts: AirfieldUse["use"];
 }
 

@@ -1,3 +1,4 @@
+/** The areas on a map, beside their list or the editor of one area. */
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Sky } from "../../lib/protocol/console.ts";
@@ -6,7 +7,7 @@ import { api } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { type Polled, useApi, useLoad } from "../app/hooks.ts";
 import { go, href, type Route } from "../app/router.ts";
-import { isDrawable, shapeOf, useAreaShapes } from "../map/area_shapes.ts";
+import { shapeOf, useAreaShapes } from "../map/area_shapes.ts";
 import type { L } from "../map/leaflet.ts";
 import { fitTo, MapView } from "../map/map_view.tsx";
 import { placesOf, planeOf } from "../map/plane.ts";
@@ -17,6 +18,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import { AreaEditor } from "./editor.tsx";
 import { unsavedAreas } from "./unsaved.ts";
+import { isDrawable } from "./usable.ts";
 
 function purposeOf(area: ListedArea): VNode {
   if (unsavedAreas.of(area.identifier)) return <Badge tone="info">Unsaved changes</Badge>;
@@ -90,7 +92,7 @@ export function AreasPage({ route: { item, query } }: { route: Route }): VNode {
   ]);
   useAreaShapes(map, others, editing ? undefined : (area) => go(href("areas", area.identifier)));
 
-  // The map opens on the areas; with none, on the station; with no station, on the aircraft.
+  // The map opens on the areas. Without areas it opens on the station, and without a station on the aircraft.
   const sky = useApi<Sky>(!station && list.data?.length === 0 ? "console/aircraft?limit=200" : null).data;
   const fitted = useRef(editing);
   useEffect(() => {

@@ -1,71 +1,18 @@
+/** The table of flights that the history, the overview and an airframe's page share. */
 import type { VNode } from "preact";
-import { isEmergency } from "../../lib/protocol/console.ts";
 import type { FlightSummary } from "../../lib/protocol/flight.ts";
 import type { ListedFlight } from "../../lib/protocol/history.ts";
-import type { BriefFlight } from "../../lib/protocol/statistics.ts";
 import { count, duration, secondsBetween, UNKNOWN } from "../app/format.ts";
 import { chosenZone, localTime } from "../app/local_time.ts";
-import { href } from "../app/router.ts";
-import { MarkSign } from "../map/mark_sign.tsx";
-import { type Children, Tags } from "../ui/basics.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Tags } from "../ui/basics.tsx";
 import { type Column, type Pointing, Table } from "../ui/table.tsx";
-import { OutlineSign } from "./outline.tsx";
+import { AirframeLink, FlightCell, FlightLink } from "./flight_links.tsx";
+import { routeOf } from "./flight_words.ts";
 
-export function flightName({ ident, aircraft }: Pick<FlightSummary, "ident" | "aircraft">): string {
-  return ident ?? aircraft.registration ?? aircraft.icao_hex;
-}
-
-export function routeOf(
-  { origin, destination }: Pick<FlightSummary, "origin" | "destination">,
-): string | null {
-  if (origin && destination) return `${origin} → ${destination}`;
-  return origin ? `From ${origin}` : destination && `To ${destination}`;
-}
-
-/** "British Airways · A319 · G-DBCJ", as far as it is known. */
-export function aircraftText({ operator, aircraft, ident }: BriefFlight): string {
-  return [operator?.name, aircraft.type_designator, ident && aircraft.registration].filter(Boolean).join(
-    " · ",
-  );
-}
-
-/** `query` goes with the link to the flight's page. */
-export function FlightLink(
-  { flight, query }: { flight: BriefFlight; query?: Record<string, string> },
-): VNode {
-  const mark = isEmergency(flight) ? "emergency" : flight.aircraft.military ? "military" : null;
-  return (
-    <>
-      <a href={href("history", flight._id, query)}>{flightName(flight)}</a>{" "}
-      {flight.starred && (
-        <span class="starred" role="img" aria-label="Starred">
-          <Icon name="star" />
-        </span>
-      )} <MarkSign mark={mark} /> <OutlineSign flight={flight} />{" "}
-      {flight.in_progress && <span class="tag position">in progress</span>}
-      {flight.note && <div class="note excerpt" title={flight.note}>{flight.note}</div>}
-    </>
-  );
-}
-
-/** The link shows the address, unless it has children. */
-export function AirframeLink({ hex, children }: Children & { hex: string }): VNode {
-  return <a href={href("airframes", hex)} title="This airframe's page">{children ?? hex}</a>;
-}
-
-/** The link, and under it the aircraft. A phone has room for the type alone. */
-export function FlightCell(props: Parameters<typeof FlightLink>[0]): VNode {
-  return (
-    <>
-      <FlightLink {...props} />
-      <div class="note phone-only">{props.flight.aircraft.type_designator}</div>
-      <div class="note extra">{aircraftText(props.flight)}</div>
-    </>
-  );
-}
-
-/** The columns marked `full` need the width of a page. Beside a map, the `minor` ones are the first to give way. */
+/**
+ * A column marked `full` is left out of a brief table. The class "minor" hides a column first when the table is
+ * narrow.
+ */
 const COLUMNS: (Column<FlightSummary> & { full?: true })[] = [
   {
     head: "For",
@@ -92,7 +39,7 @@ interface FlightTableProps {
   flights: ListedFlight[];
   zone?: string;
   empty?: VNode;
-  /** Fits half a page, and gives the time at which each flight ended. */
+  /** Makes the table fit half a page, and gives each flight's end in place of its start. */
   brief?: boolean;
   /** Leaves out what every flight of one airframe shares. */
   ofOneAirframe?: boolean;

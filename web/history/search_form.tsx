@@ -1,3 +1,4 @@
+/** The form of the history's search. */
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { DEFAULT_RADIUS_M } from "../../lib/protocol/history.ts";
@@ -7,7 +8,7 @@ import { useShared } from "../app/context.ts";
 import { units } from "../app/display.ts";
 import type { Polled } from "../app/hooks.ts";
 import { daysBefore, localDay, localMinute, momentMsOf, zoneNames, zoneOf } from "../app/local_time.ts";
-import { isSearchable } from "../map/area_shapes.ts";
+import { isSearchable } from "../areas/usable.ts";
 import { ErrorText, Field, Form, Select, TextInput } from "../ui/form.tsx";
 import { MeasureField } from "../ui/measure_field.tsx";
 import { TimeInput } from "../ui/time_input.tsx";
@@ -97,7 +98,7 @@ interface SearchFormProps {
 export function SearchForm({ typed, areas, refusal, onType, onSearch, onClear }: SearchFormProps): VNode {
   const { site } = useShared();
   const [allShown, setAllShown] = useState(false);
-  /** A field does not vanish when the user empties it. */
+  /** The fields that have had a value. They stay shown, so that a field does not vanish when the user empties it. */
   const [used] = useState(() => new Set<string>());
   const zone = zoneOf(site, typed.timezone);
   const zones = useMemo((): Options => zoneNames(site).map((name) => [name, name]), []);

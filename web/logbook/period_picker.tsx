@@ -1,22 +1,18 @@
-/** Choosing a page's period, and showing the archive's answer for it. */
-import type { ComponentChildren, VNode } from "preact";
+/** The buttons and the form that choose a page's period. */
+import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Answered } from "../../lib/protocol/statistics.ts";
 import { useShared } from "../app/context.ts";
-import { sentence } from "../app/format.ts";
 import { zoneNames } from "../app/local_time.ts";
 import { go } from "../app/router.ts";
-import type { Answer, Refusal } from "../history/answer.ts";
+import type { Refusal } from "../history/answer.ts";
 import { FIELDS, type Filters } from "../history/search.ts";
-import { type Children, Incomplete } from "../ui/basics.tsx";
 import { Field, Form, Select } from "../ui/form.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
 import { TimeInput } from "../ui/time_input.tsx";
 import { type Period, PRESETS } from "./period.ts";
 
 export interface PeriodProps {
   period: Period;
-  /** This page for another period. */
+  /** The link to this page for another period. */
   hrefFor(periodQuery: Filters): string;
 }
 
@@ -82,47 +78,5 @@ export function PeriodPicker(props: PickerProps): VNode {
       </div>
       {showsDates && <Dates key={JSON.stringify(query)} {...props} />}
     </>
-  );
-}
-
-/** Shows an answer of the logbook under its warning; else what the user must mend, or why there is no answer. */
-export function Answering<Data extends Answered>(
-  { from, children }: { from: Answer<Data>; children(data: Data): ComponentChildren },
-): VNode {
-  const { refusal } = from;
-  if (refusal) {
-    const label = refusal.field && (FIELDS[refusal.field]?.label ?? refusal.field);
-    return (
-      <Empty title={label ? `Please correct “${label}”` : "This cannot be shown"}>
-        <p>{sentence(refusal.problem)}</p>
-      </Empty>
-    );
-  }
-  return (
-    <Loaded from={from}>
-      {(data) => (
-        <>
-          <Incomplete warning={data.warning} />
-          {children(data)}
-        </>
-      )}
-    </Loaded>
-  );
-}
-
-/** In place of a page whose period has nothing. `what` is a plural, and the children say what the page waits for. */
-export function EmptyPeriod(
-  { period, hrefFor, what, children }: PeriodProps & Children & { what: string },
-): VNode {
-  const isAllTime = period.preset === "all";
-  return (
-    <div class="card">
-      <Empty title={`No ${what} ${isAllTime ? "yet" : "in this period"}`}>
-        {children}
-        {!isAllTime && (
-          <a href={hrefFor({ period: "all", timezone: period.query.timezone })}>Look at all time</a>
-        )}
-      </Empty>
-    </div>
   );
 }

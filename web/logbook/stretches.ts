@@ -7,6 +7,7 @@ import {
   dayNumberOf,
   mondayOf,
   shortDateText,
+  shortMonthText,
   weekdayText,
 } from "../app/days.ts";
 
@@ -16,7 +17,7 @@ export interface Stretch<Day> {
   lastDate: string;
   name: string;
   tick: string;
-  /** Those of the given days that lie within. */
+  /** The given days that lie within this stretch. */
   days: Day[];
 }
 
@@ -24,13 +25,12 @@ interface Unit {
   name: "day" | "week" | "month" | "year";
   /** The longest run that is cut into this unit. */
   maxDays: number;
-  /** The same for all dates of one stretch. */
+  /** A key that all dates of one stretch share. */
   keyOf(date: string): string;
   nameOf(firstDate: string, lastDate: string): string;
   tickOf(firstDate: string): string;
 }
 
-const monthTick = (date: string): string => dateText(date, { month: "short", year: "numeric" });
 const yearOf = (date: string): string => date.slice(0, 4);
 
 const UNITS: Unit[] = [
@@ -40,14 +40,14 @@ const UNITS: Unit[] = [
     maxDays: 2 * 366,
     keyOf: (date) => dateOf(mondayOf(dayNumberOf(date))),
     nameOf: (first, last) => `${shortDateText(first)} to ${shortDateText(last)} ${yearOf(last)}`,
-    tickOf: monthTick,
+    tickOf: shortMonthText,
   },
   {
     name: "month",
     maxDays: 12 * 366,
     keyOf: (date) => date.slice(0, 7),
     nameOf: (first) => dateText(first, { month: "long", year: "numeric" }),
-    tickOf: monthTick,
+    tickOf: shortMonthText,
   },
   { name: "year", maxDays: Infinity, keyOf: yearOf, nameOf: yearOf, tickOf: yearOf },
 ];
@@ -66,8 +66,4 @@ export function stretchesOf<Day extends { date: string }>(
     days: dates.flatMap((date) => byDate.get(date) ?? []),
   }));
   return { unit: unit.name, stretches };
-}
-
-export function sumOf<Item>(items: readonly Item[], valueOf: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + valueOf(item), 0);
 }

@@ -1,4 +1,4 @@
-/** What the radio says, in the words that the map's panel and the flight page use. */
+/** The words for decoded values, which the map's panel and the flight's page share. */
 import type { Advisory, NavMode, PositionSource } from "../../lib/protocol/radio.ts";
 import { capital, UNKNOWN, words } from "../app/format.ts";
 
@@ -16,28 +16,6 @@ export const SOURCE_MEANINGS: Record<PositionSource, string> = {
   tisb: "from a ground radar",
   adsr: "repeated by a ground station",
   other: "not sent by the aircraft",
-};
-
-/** By the emitter category that an aircraft broadcasts. */
-export const EMITTER_NAMES: Record<string, string> = {
-  A1: "light",
-  A2: "small",
-  A3: "large",
-  A4: "large, with a strong wake",
-  A5: "heavy",
-  A6: "high performance",
-  A7: "rotorcraft",
-  B1: "glider",
-  B2: "lighter than air",
-  B3: "parachutist",
-  B4: "ultralight",
-  B6: "unmanned",
-  B7: "spacecraft",
-  C1: "emergency vehicle",
-  C2: "service vehicle",
-  C3: "obstacle",
-  C4: "group of obstacles",
-  C5: "line of obstacles",
 };
 
 export const MODE_NAMES: Record<NavMode, string> = {

@@ -1,3 +1,4 @@
+/** The lines behind aircraft: the whole track of one flight, and the short trail of every aircraft. */
 import {
   type Trail,
   TRAIL_GAP_SECONDS,
@@ -5,15 +6,19 @@ import {
   TRAIL_STEP_SECONDS,
 } from "../../lib/protocol/console.ts";
 import type { Position } from "../../lib/protocol/flight.ts";
+import { secondsOf } from "../app/local_time.ts";
 import { unwrapped, worldX, worldY } from "./geometry.ts";
-import { type Altitude, isRelayed, type Plane, secondsOf } from "./plane.ts";
+import { type Altitude, isRelayed, type Plane } from "./plane.ts";
 
-/** In world coordinates. */
+/** A point of a line, in world coordinates. */
 export interface TrackPoint {
   x: number;
   y: number;
   altitude: Altitude;
-  /** The way to this point, unless the aircraft itself reported it: others did, or nobody did. */
+  /**
+   * How the leg that leads to this point is known: "relayed" by others, or "unheard" across a gap. Absent when the
+   * aircraft itself reported the point.
+   */
   leg?: "relayed" | "unheard";
 }
 
@@ -29,23 +34,22 @@ export function trackOf(positions: Position[]): TrackPoint[] {
   });
 }
 
-/** A track has fewer points than an aircraft has places, so it is drawn on to where the aircraft is now. */
+/** The track, continued to where the aircraft is now. A track is loaded less often than the aircraft's position. */
 export function extended(track: TrackPoint[], plane: Plane | undefined): TrackPoint[] {
   if (!plane || plane.latitude === null || plane.longitude === null) return track;
   const [x, y] = [worldX(plane.longitude), worldY(plane.latitude)];
   return [...track, { x, y, altitude: plane.altitude, leg: isRelayed(plane) ? "relayed" : undefined }];
 }
 
-/** `at` is in seconds since 1970. */
-type TrailPoint = TrackPoint & { at: number };
+type TrailPoint = TrackPoint & { atSeconds: number };
 
 function extend(trail: TrailPoint[], point: TrailPoint): void {
-  const sinceSeconds = point.at - (trail.at(-1)?.at ?? -Infinity);
+  const sinceSeconds = point.atSeconds - (trail.at(-1)?.atSeconds ?? -Infinity);
   if (sinceSeconds < TRAIL_STEP_SECONDS) return;
   // After a pause, as when the tab was hidden or the positions stopped, a straight line would be a guess.
   if (sinceSeconds > TRAIL_GAP_SECONDS) trail.length = 0;
   trail.push(point);
-  while (point.at - trail[0].at > TRAIL_SECONDS) trail.shift();
+  while (point.atSeconds - trail[0].atSeconds > TRAIL_SECONDS) trail.shift();
 }
 
 /** The last four minutes of each aircraft: what the server had when the map opened, and each position since. */
@@ -59,8 +63,8 @@ export class Trails {
   /** Puts the server's trails before the points that have been gathered since. */
   fill(trails: Trail[]): void {
     for (const { icao_hex: hex, points } of trails) {
-      const trail = points.map(([at, latitude, longitude, altitude]): TrailPoint => (
-        { x: worldX(longitude), y: worldY(latitude), altitude, at }
+      const trail = points.map(([atSeconds, latitude, longitude, altitude]): TrailPoint => (
+        { x: worldX(longitude), y: worldY(latitude), altitude, atSeconds }
       ));
       for (const point of this.#trails.get(hex) ?? []) extend(trail, point);
       this.#trails.set(hex, trail);
@@ -71,11 +75,16 @@ export class Trails {
   update(planes: Plane[]): void {
     const old = this.#trails;
     this.#trails = new Map();
-    for (const { hex, latitude, longitude, altitude, heardAt, positionAt } of planes) {
+    for (const { hex, latitude, longitude, altitude, heardAtSeconds, positionAtSeconds } of planes) {
       if (latitude === null || longitude === null) continue;
       const trail = old.get(hex) ?? [];
       this.#trails.set(hex, trail);
-      extend(trail, { x: worldX(longitude), y: worldY(latitude), altitude, at: positionAt ?? heardAt });
+      extend(trail, {
+        x: worldX(longitude),
+        y: worldY(latitude),
+        altitude,
+        atSeconds: positionAtSeconds ?? heardAtSeconds,
+      });
     }
   }
 }

@@ -1,8 +1,10 @@
+/** The overview's card of the instances that an agent supervises. */
 import type { VNode } from "preact";
 import type { NodeReport } from "../../lib/bus/types.ts";
 import type { Status } from "../../lib/protocol/status.ts";
 import { shortInstance, UNKNOWN } from "../app/format.ts";
-import { healthOf, InstanceBadge } from "../fleet/state_badge.tsx";
+import { healthOf } from "../fleet/instance_state.ts";
+import { InstanceBadge } from "../fleet/state_badge.tsx";
 import { Card } from "../ui/basics.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Noted, Table } from "../ui/table.tsx";

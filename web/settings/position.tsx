@@ -1,8 +1,9 @@
+/** The settings of the station's position, with a map to pick it on. */
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Coordinates } from "../../lib/protocol/frame.ts";
 import { units } from "../app/display.ts";
-import { useAction } from "../app/hooks.ts";
+import { useAction, useLatest } from "../app/hooks.ts";
 import { coordinatesText } from "../map/geometry.ts";
 import type { L } from "../map/leaflet.ts";
 import { clickedPlace, MapView } from "../map/map_view.tsx";
@@ -13,11 +14,14 @@ import { TextSetting } from "./fields.tsx";
 import type { Changes } from "./source.ts";
 
 const PLACE_ZOOM = 10;
-/** A click on a map of the world is far off, so it also zooms in by this much for the next one. */
+/** A click on a map of the whole world is imprecise, so each click also zooms in by this much for the next. */
 const ZOOM_STEP = 3;
 const LOCATE_TIMEOUT_MS = 20_000;
 const ELEVATION_RANGE_FT = [-1_500, 30_000];
-/** Both halves, as map sites copy them. "51,5" is one number with a decimal comma. */
+/**
+ * A latitude and a longitude pasted together, as map sites copy them. Both need a decimal point, since "51,5" is one
+ * number.
+ */
 const PAIR = /^\s*([+-]?\d+\.\d+)\s*[,\s]\s*([+-]?\d+\.\d+)\s*$/;
 
 function placeIn(draft: Draft): Coordinates | null {
@@ -48,15 +52,15 @@ function locate(): Promise<Coordinates> {
 function Picker({ draft, isFixed }: { draft: Draft; isFixed: boolean }): VNode {
   const [map, setMap] = useState<L.Map | null>(null);
   const place = placeIn(draft);
-  const latest = useRef({ draft, isFixed, zoom: PLACE_ZOOM });
-  Object.assign(latest.current, { draft, isFixed });
+  const latest = useLatest({ draft, isFixed });
+  const nextZoom = useRef(PLACE_ZOOM);
   usePlaceMark(map, place);
   useEffect(() => {
     if (!map || !place) return;
     const point: L.LatLngTuple = [place.latitude, place.longitude];
     const isInView = map.getZoom() >= PLACE_ZOOM && map.getBounds().contains(point);
-    if (!isInView) map.setView(point, latest.current.zoom, { animate: false });
-    latest.current.zoom = Math.max(PLACE_ZOOM, map.getZoom());
+    if (!isInView) map.setView(point, nextZoom.current, { animate: false });
+    nextZoom.current = Math.max(PLACE_ZOOM, map.getZoom());
   }, [map, place?.latitude, place?.longitude]);
   const onReady = (map: L.Map): void => {
     // The wheel scrolls the page until the map has been clicked.
@@ -64,7 +68,7 @@ function Picker({ draft, isFixed }: { draft: Draft; isFixed: boolean }): VNode {
     map.on("focus", () => map.scrollWheelZoom.enable()).on("blur", () => map.scrollWheelZoom.disable());
     map.on("click", (event) => {
       if (latest.current.isFixed) return;
-      latest.current.zoom = Math.max(map.getZoom(), Math.min(PLACE_ZOOM, map.getZoom() + ZOOM_STEP));
+      nextZoom.current = Math.max(map.getZoom(), Math.min(PLACE_ZOOM, map.getZoom() + ZOOM_STEP));
       pick(latest.current.draft, clickedPlace(event));
     });
     setMap(map);
