@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Archiver, noOutcomes, type Outcome } from "../archiver/archiver.ts";
+import { Failure, StorageFailure } from "../base/errors.ts";
 import { closedFlight } from "../processor/outbox.ts";
 import type { Processor } from "../processor/processor.ts";
 import type { Batch } from "../protocol/batch.ts";
@@ -15,6 +16,12 @@ const COMMIT_AT_BYTES = 1024 * 1024;
 
 function fallWithin(batches: readonly Batch[], { earliest, latest }: RecordingEdges): boolean {
   return batches.some(({ baseUs, lastUs }) => lastUs > earliest.timeUs && baseUs < latest.timeUs);
+}
+
+/** Rethrows a failure of the archive or of the shared state as one that cannot pass for damage in the recording. */
+function throwAsStorageFailure(cause: unknown): never {
+  const isUnmarked = cause instanceof Failure && !(cause instanceof StorageFailure);
+  throw isUnmarked ? new StorageFailure(cause.message, { cause }) : cause;
 }
 
 /** Runs recordings through the receiver's, the processor's and the archiver's code, on the recordings' clock. */
@@ -60,21 +67,26 @@ export class Importer {
       await read(async (windows) => {
         for (const window of windows) {
           edges = Object.assign(edges ?? {}, window.edges);
-          await this.#accept({ batches: window.batches, edges }, hasTrueTimes);
+          await this.#accept({ batches: window.batches, edges }, hasTrueTimes).catch(throwAsStorageFailure);
         }
       });
     } finally {
-      // The next recording looks in the archive for frames that it shares with this one.
-      await this.#writes.untilIdle();
+      // The next recording looks in the archive for frames that it shares with this one, even if a fault cut this one short.
+      if (edges) this.#unfinished.push(edges);
+      await this.#writes.untilIdle().catch(throwAsStorageFailure);
     }
-    if (edges) this.#unfinished.push(edges);
   }
 
   /** Closes and archives every flight. */
   async finish(): Promise<void> {
-    do await this.#commit(); while (this.processor.closeSomeFlights("end_of_recording"));
-    await this.#writes.untilIdle();
+    try {
+      do await this.#commit(); while (this.processor.closeSomeFlights("end_of_recording"));
+      await this.#writes.untilIdle();
+    } catch (error) {
+      throwAsStorageFailure(error);
+    }
     this.#unfinished = [];
+    this.overlap?.forgetLookUps();
   }
 
   async #accept({ batches, edges }: FrameWindow, hasTrueTimes: boolean): Promise<void> {

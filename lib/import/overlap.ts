@@ -101,6 +101,11 @@ export class Overlap {
     }
   }
 
+  /** Call this when the archive has gained the flights of an earlier recording, which `note` must then see. */
+  forgetLookUps(): void {
+    this.#counted.clear();
+  }
+
   /** Takes the repeated frames out of a closed flight's count, and notes in its segment where recordings end. */
   settle(flight: FlightSummary): void {
     const segment = withoutFrames(

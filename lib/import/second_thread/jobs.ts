@@ -1,4 +1,5 @@
 /** The work that an import gives to its second thread. Arguments and results are copied between the threads. */
+import { releaseProxy, type Remote } from "comlink";
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure } from "../../base/errors.ts";
 import { joinBatches } from "../../protocol/batch.ts";
@@ -34,14 +35,23 @@ export interface Parcel {
   bytesRead: number;
 }
 
-/** Returns the message of a `Failure`, whose class would be lost on the way, or null when all was read. */
-async function read(order: ReadOrder, deliver: (parcel: Parcel) => Promise<void>): Promise<string | null> {
+/** Hands a parcel to the main thread, and resolves once the main thread has tracked the parcel's frames. */
+type Deliver = (parcel: Parcel) => Promise<void>;
+
+/**
+ * Reads a recording, and delivers it in parcels. Returns null when all was read. A `Failure` is returned as its
+ * message, because an error loses its class between threads.
+ */
+async function read(order: ReadOrder, deliver: Deliver): Promise<string | null> {
   const { path, hints, givenStartUs, startUs, heardBy, counters } = order;
   const deliveries: Promise<void>[] = [];
   let windows: Parcel["windows"] = [];
   let [parcelBytes, bytesRead] = [0, 0];
   const send = (): void => {
-    deliveries.push(deliver({ windows, counters, bytesRead }));
+    const delivery = deliver({ windows, counters, bytesRead });
+    // A delivery can fail before it is awaited below, and an unhandled rejection would end the process.
+    delivery.catch(() => {});
+    deliveries.push(delivery);
     [windows, parcelBytes] = [[], 0];
   };
   try {
@@ -64,7 +74,8 @@ async function read(order: ReadOrder, deliver: (parcel: Parcel) => Promise<void>
   } finally {
     // What was read before a fault counts, as it does with one thread.
     send();
-    await Promise.all(deliveries);
+    // Each recording has a message channel of its own, which stays open until it is released.
+    await Promise.all(deliveries).finally(() => (deliver as Remote<Deliver>)[releaseProxy]());
   }
 }
 

@@ -19,6 +19,11 @@ function fileOf(content) {
   return path;
 }
 
+function blockWrites(dataDir) {
+  Deno.mkdirSync(join(dataDir, "archive", "flights"), { recursive: true });
+  Deno.symlinkSync("nowhere", join(dataDir, "archive", "flights", "2026"));
+}
+
 /** Imports with one thread and with two, and returns the outcome that both must have. */
 async function importBothWays(args, { env = {}, prepare = (_dataDir) => {} } = {}) {
   const [one, two] = await Promise.all([1, 2].map(async (threads) => {
@@ -80,14 +85,23 @@ Deno.test("a fault far into a recording is named by either thread, and the frame
   assert.equal(objects.size, 1);
 });
 
-Deno.test("a flight that cannot be written ends the import with its cause, however many threads there are", async () => {
+Deno.test("a flight that cannot be written ends the import with its cause, and no file is blamed", async () => {
   const later = asFrames(flying(2_000, 30_000, { address: 0x400abc }));
-  const { code, stderr } = await importBothWays([fileOf(csvOf([...frames, ...later]))], {
-    prepare(dataDir) {
-      Deno.mkdirSync(join(dataDir, "archive", "flights"), { recursive: true });
-      Deno.symlinkSync("nowhere", join(dataDir, "archive", "flights", "2026"));
-    },
-  });
+  const folder = join(fileOf(gzipSync(csvOf([...frames, ...later]), { level: 1 })), "..");
+  const { code, stderr } = await importBothWays([folder], { prepare: blockWrites });
   assert.equal(code, 1);
   assert.match(stderr, /error: cannot write to DATA_DIR\/archive/);
+  assert.doesNotMatch(stderr, /skipped|Uncaught/);
+});
+
+Deno.test("frames count once when a recording runs into an earlier one, whole or cut short by a fault", async () => {
+  const first = asFrames(flying(0, 200));
+  const second = asFrames(flying(5_000, 7_000, { address: 0x400abc }));
+  const fault = `01/02/2026 10:00:00,${toHex(second[0].bytes)}\n`;
+  const { objects } = await importBothWays([
+    ...[fileOf(csvOf(first.slice(300))), fileOf(csvOf(first))],
+    ...[join(fileOf(csvOf(second.slice(300)) + fault), ".."), fileOf(csvOf(second))],
+  ]);
+  const counts = [...objects.values()].map((flight) => flight.total_messages).sort((a, b) => a - b);
+  assert.deepEqual(counts, [first.length, second.length]);
 });
