@@ -32,7 +32,7 @@ import { dayOf, US_PER_DAY } from "../tables/layout.ts";
 
 export { inodeOf };
 
-/** Each read of IDs walks the whole day. */
+/** IDs are read in large pages, because each query for them scans the whole day. */
 const [IDS_PER_READ, ROWS_PER_READ] = [500, 25];
 
 interface NearFlight {
@@ -167,7 +167,7 @@ export class FlightIndex {
     this.#use((db) => db.run("INSERT OR REPLACE INTO doubt VALUES (1, hex(randomblob(8)))"));
   }
 
-  /** For whoever has read the whole archive since `doubt` was `token`. A later doubt stays. */
+  /** Clears the doubt `token`, once the caller has read the whole archive. A doubt that was raised later stays. */
   settleDoubt(token: string): void {
     this.#use((db) => db.run("DELETE FROM doubt WHERE token = ?", token));
   }

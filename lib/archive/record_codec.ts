@@ -164,7 +164,7 @@ const SUMMARY = z.looseObject({
   movements: listOf(z.looseObject({})).optional(),
 });
 
-/** Reads ours and the Python SkyFollower's, gzipped or not. */
+/** Reads a record of this program or of the Python SkyFollower, gzipped or not. */
 export function decodeRecord(bytes: Uint8Array): FlightRecord {
   const { flight_path: _path, ...fields } = inOurSpelling(parseObject(bytes));
   if (typeof fields.format_version === "number" && fields.format_version > FLIGHT_FORMAT_VERSION) {
@@ -250,7 +250,7 @@ function flattened(aircraft: unknown): unknown {
   return { ...nested as object, ...outer };
 }
 
-/** By hand, since a schema costs more for each point than everything else in the pipeline. */
+/** Checks the points without a schema, since a schema costs more for each point than everything else in the pipeline. */
 function checkedPoints({ name, columns }: Series, value: unknown): unknown[] {
   const points = value ?? [];
   if (!Array.isArray(points)) throw new Unusable(`it is not a flight record: ${name} is no list`);

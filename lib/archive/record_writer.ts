@@ -15,7 +15,7 @@ import {
 
 /** Tracks are repetitive: level 6 takes over twice the time to save 8%. */
 const ARCHIVE_GZIP_LEVEL = 2;
-/** A point's time and its place in `flight_path`, and a list of modes. Then the longest name and number of a column. */
+/** The most text for a point's time, `flight_path` entry and list of modes; and for one column's name and number. */
 const [MAX_POINT_BYTES, MAX_COLUMN_BYTES] = [120, 40];
 const [LATITUDE, LONGITUDE, ALTITUDE] = (["latitude", "longitude", "altitude"] as const)
   .map((name) => offsetOf(POSITIONS, name));
@@ -139,10 +139,10 @@ class JsonBytes {
   readonly #view: DataView;
   #at = 0;
 
-  /** Keeping one alive also keeps its compiled code, which a collection of the last one would discard. */
+  /** The instance that is reused. If no instance were alive, V8 would discard the class's compiled code. */
   static #kept = new JsonBytes(0);
 
-  /** An empty one with room for so many bytes. Room that is never written takes no memory. */
+  /** An empty buffer with room for so many bytes. Room that is never written takes no memory. */
   static withRoom(capacity: number): JsonBytes {
     if (capacity > JsonBytes.#kept.#bytes.length) {
       JsonBytes.#kept = new JsonBytes(Math.ceil(capacity * SPARE_ROOM_FACTOR));

@@ -47,7 +47,7 @@ export interface ArchiverHooks {
 }
 
 interface WriteOptions {
-  /** For the flight, whether or not it changes. */
+  /** Completes the incoming flight, whether or not a stitch changes it. */
   complete?: Completion;
   /** Where the flight is stored already. */
   leftoverKey?: string;
@@ -81,7 +81,7 @@ export class Archiver {
   async store(incoming: PackedFlight, beforeUnmerged?: () => void): Promise<Outcome> {
     const turn = await this.pointers.takeTurn(incoming.summary.aircraft.icao_hex);
     if (turn) return await this.#writeInTurn(incoming, turn, {});
-    // For a copy too: an earlier try may have written it, and then lost the pointers before its turn had ended.
+    // This is called for a copy too, since an earlier try may have written the flight and then lost the pointers.
     beforeUnmerged?.();
     if (incoming.summary.segments.every(({ id }) => this.index.hasSegment(id))) return "unchanged";
     return await this.#write(incoming, null, {}) === "skipped" ? "skipped" : "unmerged";
@@ -200,7 +200,7 @@ export class Archiver {
     if (isLatest || flights.some(wasPointedAt)) await turn.pointAt(latest.flight.summary, keyOf(latest));
   }
 
-  /** The store checks `expected` if it can. Where it cannot, the fresh look at the lock is the guard. */
+  /** The store checks `expected` if it can. Where it cannot, only `turn.confirm` keeps out another writer. */
   async #put(
     key: string,
     flight: PackedFlight,
@@ -246,8 +246,8 @@ function isExternalOnly({ receiver_sources, force_archive }: FlightSummary): boo
 }
 
 /**
- * `import` counts no frame that the archive has counted. Such a segment is stored only for points that are new, which
- * those that retention has removed are not.
+ * A segment has no frames when `import` found all of them in the archive already. Such a segment is stored only if it
+ * adds points to the flight. Points that retention has removed are not brought back.
  */
 function addsNothing({ summary }: PackedFlight, { flight, replaces, absorbs }: Assembled): boolean {
   return summary.total_messages === 0 && replaces !== null && absorbs.length === 0 &&

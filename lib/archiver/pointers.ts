@@ -9,7 +9,7 @@ import { sleep } from "../runtime/wait.ts";
 
 const POINTER_LASTS_MS = 86_400_000;
 const LOCK_LASTS_MS = 30_000;
-/** A lock that is younger needs no renewal, and a look at the lock spares the disk a write. */
+/** A lock that is younger than this is only checked and not renewed, which spares the disk a write. */
 const LOCK_FRESH_MS = 2_000;
 const BUSY_PAUSE_MS = 100;
 

@@ -35,7 +35,7 @@ function unsigned(bytes: Uint8Array, mb: number, status: number, count: number):
   return field >> count ? field - (1 << count) : field === 0 ? NaN : MALFORMED;
 }
 
-/** The same, for a two's complement. */
+/** As `unsigned`, for a field in two's complement. */
 function signed(bytes: Uint8Array, mb: number, status: number, count: number): number {
   const field = bits(bytes, mb, status, count + 1);
   return field >> count ? field << 32 - count >> 32 - count : field === 0 ? NaN : MALFORMED;
@@ -111,7 +111,7 @@ function decodeTrackAndTurn(bytes: Uint8Array, mb: number, own: OwnTrack, report
   if (rateSteps === MALFORMED || isOutside(airspeedKt, 2, 650) || differs(airspeedKt, speedKt, 220)) {
     return false;
   }
-  // The track of what hardly moves means little.
+  // The track of an aircraft that hardly moves means little.
   if (differs(speedKt, own.speedKt, 30) || (speedKt > 30 && turnsFrom(trackDeg, own.trackDeg, 30))) {
     return false;
   }

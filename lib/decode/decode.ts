@@ -54,8 +54,8 @@ export function decode(bytes: Uint8Array, start: number, length: number, report:
 }
 
 /**
- * As `decode`, with what the feed said of the frame. `mayHideMlat` is for a frame that came by a way which drops the
- * mark of MLAT. Without its mark, such a result cannot be told from TIS-B.
+ * As `decode`, with what the feed said of the frame. `mayHideMlat` says that the frame came in a format without the
+ * mark of MLAT. An unmarked MLAT result cannot be told from TIS-B, so such a position gets the source `OTHER`.
  */
 export function decodeFrame(frame: Frame, report: Report, mayHideMlat = false): void {
   decode(frame.bytes, frame.start, frame.length, report);

@@ -98,7 +98,7 @@ function decodeSurfacePosition(bytes: Uint8Array, me: number, report: Report): v
  * | Bits  | Field                                                                                        |
  * | ----- | -------------------------------------------------------------------------------------------- |
  * | 11-13 | NACv                                                                                         |
- * | 14-24 | Westward, and the speed east or west. Or: there is a heading, and it in 1,024ths of a circle |
+ * | 14-24 | Westward, and the speed east or west. Or: a status bit, and the heading in 1,024ths of a circle |
  * | 25-35 | Southward, and the speed north or south. Or: the airspeed is true, and the airspeed          |
  * | 36    | The vertical rate is barometric, and not by GNSS                                             |
  * | 37-46 | Downward, and the vertical rate in steps of 64 ft/min                                        |

@@ -22,7 +22,7 @@ function escapesAt(view: DataView, at: number): number {
   return (word - 0x01010101 | 0) & ~word & (0x80808080 | 0);
 }
 
-/** For a frame's body, of 14 or 21 bytes. Three words from each end cover it. */
+/** Whether a frame's body, of 14 or 21 bytes, holds a 0x1a. Three words from each end cover the body. */
 function hasEscape(view: DataView, start: number, end: number): boolean {
   let escapes = 0;
   for (let offset = 0; offset < 12; offset += 4) {

@@ -12,16 +12,16 @@ const LASTS_MS = 90 * 86_400_000;
 
 const MARK = z.object({
   version: z.literal(1),
-  /** So many of the first files are in the archive, */
+  /** How many of the first files are in the archive. */
   files: z.int(),
-  /** as long as their names, sizes and times still have this digest. */
+  /** The digest of those files' names, sizes and times. The mark holds only while the digest is the same. */
   digest: z.int(),
   /** The files and flights that had to be left out up to then. */
   faults: z.int(),
 });
 export type Mark = z.infer<typeof MARK>;
 
-/** The digest of a list of files, from that of the list without its last. A pipe never matches. */
+/** Extends the digest of a list of files by one more file. A pipe gets a random digest, so no mark ever covers a pipe. */
 export function digestWith(digest: number, { path, bytes, modifiedMs }: ListedFile): number {
   return crc32(`${path} ${bytes} ${modifiedMs ?? crypto.randomUUID()}\n`, digest);
 }
@@ -29,7 +29,7 @@ export function digestWith(digest: number, { path, bytes, modifiedMs }: ListedFi
 export class Bookmark {
   readonly #key: string;
 
-  /** `circumstances` are whatever else decides what the files become. */
+  /** `circumstances` are the flags and settings that affect the result. An import with other ones starts afresh. */
   constructor(private readonly state: SharedState, paths: readonly string[], circumstances: unknown) {
     this.#key = KEY_PREFIX +
       sha256Hex(JSON.stringify([paths.map((path) => resolve(path)), circumstances])).slice(0, 16);

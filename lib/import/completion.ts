@@ -8,7 +8,7 @@ import type { Home } from "../rules/home.ts";
 import { rulesMatchedBy } from "../rules/replay.ts";
 import type { RuleSet } from "../rules/rule_set.ts";
 
-/** The file's own word on the airframe counts where the reference data has none. */
+/** Details of the airframe that the file gives are kept only where the reference data has none. */
 export async function completed(
   flight: PackedFlight,
   reference: Reference,

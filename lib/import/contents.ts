@@ -19,17 +19,17 @@ export interface Content {
   name: string;
   kind: Kind;
   chunks: Chunks;
-  /** It lies in an archive. */
+  /** The file lies in a zip or tar archive. */
   isMember: boolean;
-  /** Says so once the chunks have ended inside compressed data. */
+  /** A message for the user once the chunks have ended inside compressed data; else null. */
   cutOff(): string | null;
 }
 
 export interface ContentEvents {
-  /** Of the bytes as they are stored. */
+  /** Hears how many bytes were read, as they are stored. */
   onRead?(byteCount: number): void;
   onReadsbFile?(): void;
-  /** Of a file in an archive that cannot be unpacked. */
+  /** Hears of an archive's member that cannot be unpacked. */
   onUnusable?(error: Unusable): void;
 }
 

@@ -22,15 +22,16 @@ import { readTrace } from "./decoded/readsb_trace.ts";
 import type { Track } from "./decoded/track.ts";
 import type { ImportParts } from "./parts.ts";
 import { Staging } from "./staging.ts";
+import { counted, describeFlights } from "./tally.ts";
 import { TrackImporter } from "./track_importer.ts";
 
-/** A whole day of an aircraft that is heard throughout takes a tenth of this. */
+/** The trace of an aircraft that is heard for a whole day is a tenth of this size. */
 const MAX_TRACE_BYTES = 32 * 2 ** 20;
 const MAX_LINE_LENGTH = 4_096;
-/** A log that goes this far without a message is a log no longer. */
+/** After this many lines without a message, the rest of a file is not taken for a log. */
 const MAX_LINES_WITHOUT_MESSAGE = 1_000_000;
 const MAX_WARNED_LINES = 3;
-/** Traces leave much garbage, so the import takes the room that a small machine can spare. */
+/** Reading traces leaves much garbage, so the heap may grow as far as a small machine can afford between collections. */
 const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 168 * 2 ** 20 };
 
 export class DecodedImport implements Disposable {
@@ -59,24 +60,29 @@ export class DecodedImport implements Disposable {
     private readonly onProgress: () => void,
   ) {
     const { settings, objects, reference, ttlSeconds, progress } = parts;
-    const [dataDir, ttlUs] = [dataDirOf(settings), this.#ttlUs = ttlSeconds * US_PER_SECOND];
+    const dataDir = dataDirOf(settings);
+    const ttlUs = ttlSeconds * US_PER_SECOND;
+    this.#ttlUs = ttlUs;
     const pause = (): Promise<void> => this.#pause();
     this.#staging = new Staging(dataDir, ttlUs);
     this.#compactor = new Compactor({
-      ...{ ...parts, files: objects.files!, dataDir, limits: limitsOf(settings), isInRole: false, pause },
+      ...parts,
+      files: objects.files!,
+      dataDir,
+      limits: limitsOf(settings),
+      isInRole: false,
+      pause,
       isStopping: () => this.#signal?.aborted ?? false,
       onOutcome: (outcome) => progress.finish(describeOutcome(outcome)),
       onProblem: (problem) => progress.once(problem),
     });
     this.tracks = new TrackImporter({
-      ...{
-        ...parts,
-        compactor: this.#compactor,
-        staging: this.#staging,
-        receiver: receiverNameOf(settings),
-        ttlUs,
-        pause,
-      },
+      ...parts,
+      compactor: this.#compactor,
+      staging: this.#staging,
+      receiver: receiverNameOf(settings),
+      ttlUs,
+      pause,
       complete: (flight) => completed(flight, reference, ruleSet, homeOf(settings)),
       withTables: (day, work) => this.#withTables(day, work),
     });
@@ -98,7 +104,7 @@ export class DecodedImport implements Disposable {
     if (cutOff()) throw new Unusable(cutOff()!);
     if (!bytes) throw new Unusable(`${name} is over ${MAX_TRACE_BYTES / 2 ** 20} MiB, the limit of a trace`);
     const tracks: Track[] = [];
-    const { read, unusable } = named(
+    const { read, unusable } = withPlace(
       () => name,
       () => readTrace(decodeText(bytes), { ttlUs: this.#ttlUs, track: (track) => tracks.push(track) }),
     );
@@ -128,7 +134,7 @@ export class DecodedImport implements Disposable {
       lineNumber++;
       const kind = line.length > MAX_LINE_LENGTH
         ? "damaged"
-        : named(() => `${name}, line ${lineNumber}`, () => this.#logs.read(line));
+        : withPlace(() => `${name}, line ${lineNumber}`, () => this.#logs.read(line));
       if (kind !== "other") this.counts.entries++;
       if (kind === "message") lastMessageNumber = lineNumber;
       if (kind !== "damaged") return;
@@ -144,7 +150,10 @@ export class DecodedImport implements Disposable {
       // A carriage return at the end may be the first half of a line's end.
       const lines = (rest + text).split(/\r\n|\n|\r(?!$)/);
       rest = lines.pop()!;
-      if (rest.length > MAX_LINE_LENGTH) [lines[lines.length], rest] = [rest, ""];
+      if (rest.length > MAX_LINE_LENGTH) {
+        lines.push(rest);
+        rest = "";
+      }
       lines.forEach(read);
       if (lineNumber - lastMessageNumber > MAX_LINES_WITHOUT_MESSAGE) {
         throw new Unusable(
@@ -168,6 +177,19 @@ export class DecodedImport implements Disposable {
     await this.tracks.writeDays(true);
   }
 
+  /** One line on all that was read. */
+  describe(): string {
+    const { traces, logs, entries, unusable } = this.counts;
+    const [traceCount, logCount] = [counted(traces, "trace"), counted(logs, "BaseStation log")];
+    const [files, unit] = logs === 0
+      ? [traceCount, "point"]
+      : traces === 0
+      ? [logCount, "line"]
+      : [`${traceCount} and ${logCount}`, "points and line"];
+    const skipped = unusable > 0 ? ` (${unusable} skipped)` : "";
+    return `${files} read, with ${counted(entries, unit)}${skipped}; ${describeFlights(this.tracks.flights)}`;
+  }
+
   [Symbol.dispose](): void {
     this.#staging[Symbol.dispose]();
   }
@@ -177,7 +199,10 @@ export class DecodedImport implements Disposable {
     this.#signal?.throwIfAborted();
   }
 
-  /** A signal stops the work between two flights, and never between two of a day's files. The limits apply as the days come. */
+  /**
+   * Runs `work`, which writes a day's tables, and then applies the archive's limits. Ctrl-C stops the work between two
+   * flights, and never between two of the day's files.
+   */
   async #withTables(day: number, work: () => Promise<void>): Promise<void> {
     const { state, settings, progress, announceWrite } = this.parts;
     const onWait = (reason: string): void => {
@@ -203,7 +228,7 @@ export class DecodedImport implements Disposable {
 }
 
 /** Puts the place before the message of an `Unusable` that `read` throws. */
-function named<Result>(place: () => string, read: () => Result): Result {
+function withPlace<Result>(place: () => string, read: () => Result): Result {
   try {
     return read();
   } catch (cause) {

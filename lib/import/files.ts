@@ -5,7 +5,7 @@ import { unreadable } from "../runtime/reading/stored.ts";
 
 export interface ListedFile {
   path: string;
-  /** From the folder that was given, with that folder's own name. */
+  /** The path from the folder that the user named, beginning with that folder's own name. */
   relativePath: string;
   /** The user named this very file. */
   isNamed: boolean;
@@ -16,7 +16,7 @@ export interface ListedFile {
   fault?: Failure;
 }
 
-/** Numbers in order of their values, so that log.9 comes before log.10. */
+/** Sorts the numbers in a name by their values, so that log.9 comes before log.10. */
 function sortKeyOf(name: string): string {
   return name.replace(/\d+/g, (digits) => digits.padStart(20, "0"));
 }
@@ -26,17 +26,20 @@ function fileOf(path: string, relativePath: string, isNamed: boolean, info: Deno
   return { path, relativePath, isNamed, bytes, modifiedMs };
 }
 
-/** `above` has the real paths of the folders that lead here, which a link may lead back to, and those to leave out. */
-function* filesIn(folder: string, relativePath: string, above: readonly string[]): Generator<ListedFile> {
+/**
+ * `leftOut` has the real paths of folders not to enter: the data folder, and this folder's parents, since links can
+ * loop.
+ */
+function* filesIn(folder: string, relativePath: string, leftOut: readonly string[]): Generator<ListedFile> {
   const realPath = Deno.realPathSync(folder);
-  if (above.includes(realPath)) return;
+  if (leftOut.includes(realPath)) return;
   const names = [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) => !name.startsWith("."))
     .map((name) => [sortKeyOf(name), name]).sort(([one], [other]) => one < other ? -1 : 1);
   for (const [, name] of names) {
     const [path, inner] = [join(folder, name), `${relativePath}/${name}`];
     try {
       const info = Deno.statSync(path);
-      if (info.isDirectory) yield* filesIn(path, inner, [...above, realPath]);
+      if (info.isDirectory) yield* filesIn(path, inner, [...leftOut, realPath]);
       else if (info.isFile) yield fileOf(path, inner, false, info);
     } catch (cause) {
       yield {

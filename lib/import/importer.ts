@@ -43,7 +43,7 @@ export class Importer {
     private readonly overlap?: Overlap,
   ) {}
 
-  /** `hasTrueTimes` says that the times are those which any other import of the same frames gives them. */
+  /** Tracks a whole recording. `hasTrueTimes` says that any other import of the same frames gives them the same times. */
   read(
     recording: Recording,
     name: string,
@@ -58,7 +58,10 @@ export class Importer {
     );
   }
 
-  /** As `read`, for a recording whose windows `read` gives to its sink. */
+  /**
+   * Tracks a recording that is read elsewhere, such as in another thread. `read` gives the windows of frames to its
+   * sink.
+   */
   async track(read: (sink: WindowSink) => Promise<void>, hasTrueTimes: boolean): Promise<void> {
     this.processor.tracker.clocks.expectNewStreams();
     // `Overlap` keeps this object, and reads the edges from it whenever a flight closes.
@@ -95,7 +98,7 @@ export class Importer {
     if (this.overlap && this.#unfinished.some((earlier) => fallWithin(batches, earlier))) await this.finish();
     this.overlap?.note(batches, edges, hasTrueTimes);
     for (const batch of batches) processor.accept(batch);
-    // So that rules see an aircraft's details as early in its flight as they would live.
+    // Waiting for the look-ups lets rules see an aircraft's details as early as they would in a live flight.
     for (const observer of processor.tracker.observers) await observer.settled?.();
     // Reading a file never waits, so the writes would not get on without this turn of the event loop.
     if (!this.#writes.isIdle) await setImmediate();

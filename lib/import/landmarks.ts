@@ -1,6 +1,6 @@
 /**
  * Recognises a recording without wall-clock times, or a piece of one, that was imported before. Such a file is dated
- * by its modification time, which a copy or a further hour of recording changes, so its frames must tell.
+ * by its modification time, which a copy or a further hour of recording changes, so it is recognised by its frames.
  */
 import type { FlightIndex } from "../archive/flight_index.ts";
 import { sha256Hex } from "../base/hash.ts";
@@ -13,7 +13,10 @@ const LANDMARKS_KEY = "import:landmarks";
 const FIELDS_PER_CALL = 1_000;
 /** A landmark is a run of this many frames. A parked aircraft repeats itself, so half of them must differ. */
 const RUN_FRAMES = 16;
-/** One run in so many is a landmark: many in a recording's first minutes, which a short one needs, and few later. */
+/**
+ * One run in 32 is a landmark until there are 256 landmarks, so that a short recording has enough. Then one in 512
+ * is.
+ */
 const DENSE_EVERY = 32;
 const SPARSE_EVERY = 512;
 const DENSE_LANDMARKS = 256;
@@ -21,15 +24,15 @@ const SAME_SHIFT_US = 1_000;
 
 interface Landmark {
   name: string;
-  /** After the recording's start. */
+  /** The time of the run's last frame, after the recording's start. */
   offsetUs: number;
-  /** Of the run's last frame. */
+  /** The address of the run's last frame. */
   address: number;
 }
 
 /** Picks runs of frames by their content, so that any two copies or pieces of a capture pick the same ones. */
 export class Landmarks implements FrameSink {
-  /** From `earlierStartsUs`: an earlier import had these frames, at other distances from each other. */
+  /** Set by `earlierStartsUs` when an earlier import had the same frames with other times between them. */
   wasSpacedOtherwise = false;
   readonly #landmarks: Landmark[] = [];
   readonly #run = new Int32Array(RUN_FRAMES);
@@ -40,9 +43,9 @@ export class Landmarks implements FrameSink {
     const hash = this.#run[this.#frames++ % RUN_FRAMES] = hashOfFrame(frame);
     if (this.#frames < RUN_FRAMES) return;
     const before = this.#run[(this.#frames - 2) % RUN_FRAMES];
-    const lot = Math.imul(hash ^ Math.imul(before, 0x85ebca6b), 0x9e3779b1) >>> 16;
+    const draw = Math.imul(hash ^ Math.imul(before, 0x85ebca6b), 0x9e3779b1) >>> 16;
     const every = this.#landmarks.length < DENSE_LANDMARKS ? DENSE_EVERY : SPARSE_EVERY;
-    if (this.#landmarks.length > 0 && lot % every !== 0) return;
+    if (this.#landmarks.length > 0 && draw % every !== 0) return;
     const identity = identify(frame.bytes, frame.start, frame.length);
     if (identity < 0 || !(identity & CLEAN) || new Set(this.#run).size < RUN_FRAMES / 2) return;
     const inOrder = this.#run.map((_, index, run) => run[(this.#frames + index) % RUN_FRAMES]);
@@ -66,7 +69,8 @@ export class Landmarks implements FrameSink {
         if (times[at] !== null) matches.push({ landmark, startUs: Number(times[at]) - landmark.offsetUs });
       }
     }
-    // Among many landmarks one could match by chance, so it takes a second at the same distance, or the very first.
+    // One of many landmarks could match by chance. So a match counts only if the next match gives the same start, or if
+    // its landmark is the recording's first.
     const startsUs: number[] = [];
     for (const [at, { landmark, startUs }] of matches.entries()) {
       const isSure = landmark === this.#landmarks[0] ||
@@ -79,7 +83,7 @@ export class Landmarks implements FrameSink {
     return startsUs;
   }
 
-  /** Whether the archive still has a flight of this recording, were it to start then. */
+  /** Whether the archive still has a flight of this recording, supposing that the recording starts at `startUs`. */
   isArchivedFrom(startUs: number, index: FlightIndex): boolean {
     return this.#landmarks.some(({ address, offsetUs }) =>
       index.near(

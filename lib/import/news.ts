@@ -3,13 +3,16 @@ import { spanOf } from "../archiver/seams.ts";
 import type { FlightSummary, Segment } from "../protocol/flight.ts";
 import { firstUsOf, lastUsOf, type Track, within } from "./decoded/track.ts";
 
-/** Two programs begin and end one flight at slightly different times, and such an edge is no news. */
+/**
+ * Two programs begin and end one flight at slightly different times, so a part this short beside an archived flight
+ * is left out.
+ */
 const EDGE_US = 60e6;
 
 /** The parts of the track that lie outside the aircraft's archived flights, or that give a flight its first positions. */
 export function newPartsOf(track: Track, archived: readonly FlightSummary[]): Track[] {
   const parts: Track[] = [];
-  // Beside a segment from the same kind of file, any rest is news: the file has grown since it was imported.
+  // Beside a segment from the same kind of file even a short part is new, because the file has grown since its import.
   const isNews = (part: Track | null, beside: (Segment | undefined)[]): part is Track =>
     part !== null &&
     (lastUsOf(part) - firstUsOf(part) > EDGE_US ||

@@ -15,7 +15,7 @@ import type { RecordingEdges } from "./recording_batcher.ts";
 
 /** The archive is asked about each aircraft once for this much of a recording. */
 const LOOK_AHEAD_US = 3_600e6;
-/** A counter's readings are rounded from the start of the file, so two pieces of one capture differ by this much. */
+/** Times from a counter are rounded from the start of the file, so two pieces of one capture can differ by this much. */
 const ROUNDING_US = 1;
 
 /** A stretch in which the archive has counted a station's frames of one aircraft. */
@@ -62,7 +62,7 @@ function countedIn(
 /** Finds the frames of an import that the archive has counted already, under another stream. */
 export class Overlap {
   framesCountedBefore = 0;
-  /** Those that heard the same aircraft at the same time. Their frames count beside this station's. */
+  /** The stations that heard the same aircraft at the same time. Their frames count beside this station's. */
   readonly otherStations: Set<string> = new Set();
   readonly #frame = new BatchReader();
   /** By the lineage of the recording's streams. */
@@ -76,7 +76,10 @@ export class Overlap {
 
   constructor(private readonly index: FlightIndex) {}
 
-  /** Takes the batches of one cut. `hasTrueTimes` is false when the times are guessed, and so prove no overlap. */
+  /**
+   * Notes the repeated frames among the batches of one window. `hasTrueTimes` is false when the times are guessed,
+   * and so prove no overlap.
+   */
   note(batches: readonly Batch[], recording: RecordingEdges, hasTrueTimes: boolean): void {
     const [{ origin, baseUs }] = batches;
     const lineage = lineageOf(origin.stream);

@@ -30,7 +30,7 @@ class EdgeFinder {
     return { timeUs: this.timeUs, hashes };
   }
 
-  /** For a frame at this time, or beyond it. */
+  /** Takes a frame at the edge's time, or one beyond the edge, which then moves the edge. */
   add(frame: Frame): void {
     if (frame.timeUs !== this.timeUs) this.#count = 0;
     this.timeUs = frame.timeUs;
@@ -59,7 +59,7 @@ export class RecordingBatcher implements FrameSink {
     this.options = options;
   }
 
-  /** Of the frames that have been cut into batches. */
+  /** The edges of the frames that have been cut into batches so far. */
   get edges(): RecordingEdges {
     return { earliest: this.#earliest.edge, latest: this.#latest.edge };
   }

@@ -60,8 +60,8 @@ export class RecordingImport {
       ? stack.use(new (await import("./second_thread/second_thread.ts")).SecondThread(settings.LOG_LEVEL))
       : undefined;
     const archiver = parts.archiver.encodingWith(thread?.encode.bind(thread));
-    // A recording can be read again, so its flights in progress need no lasting place. The open files outlive
-    // their names, and so nothing is left behind however the command ends.
+    // A recording can be read again, so its flights in progress need no lasting place. The database is deleted
+    // while it is open, so that nothing is left behind however the command ends.
     const scratch = Deno.makeTempDirSync({ prefix: "skyfollower-import-" });
     const store = new FlightStore(join(scratch, "active_flights.db"), {
       isScratch: true,
@@ -147,7 +147,10 @@ export class RecordingImport {
     return `${counted(frames.received, "frame")} read${rejected}; ${describeFlights(flights, stations)}`;
   }
 
-  /** For a recording without wall-clock times. True when the archive has some of its frames, whose times it then takes. */
+  /**
+   * Gives a recording without wall-clock times the start that an earlier import gave its frames. False when there is
+   * none.
+   */
   async #alignWithEarlierImport({ recording, name, landmarks }: OpenRecording): Promise<boolean> {
     const { importer, parts: { index, state } } = this;
     const startsUs = await landmarks.earlierStartsUs(state);

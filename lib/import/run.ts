@@ -7,17 +7,13 @@ import { Input } from "../recordings/input.ts";
 import { log } from "../runtime/log.ts";
 import { dataDirOf, receiverNameOf, timeZoneOf } from "../runtime/settings/load.ts";
 import { Bookmark, digestWith } from "./bookmark.ts";
-import { type Content, contentsOf, hasTraceName, isReadsbOtherFile } from "./contents.ts";
+import { type Content, contentsOf, isReadsbOtherFile } from "./contents.ts";
 import type { DecodedImport } from "./decoded_import.ts";
 import { type ListedFile, listFiles } from "./files.ts";
+import type { ImportOrder } from "./order.ts";
 import type { ImportParts } from "./parts.ts";
-import {
-  openForImport,
-  type OpenRecording,
-  type RecordingFlags,
-  RecordingImport,
-} from "./recording_import.ts";
-import { counted, describeFlights } from "./tally.ts";
+import { openForImport, type OpenRecording, RecordingImport } from "./recording_import.ts";
+import { counted } from "./tally.ts";
 
 /** The bookmark is moved after each day that is written, and after this many files without one. */
 const FILES_PER_MARK = 2_000;
@@ -27,50 +23,7 @@ const MAX_SHOWN_OTHERS = 3;
 /** About two million frames of Beast. A smaller import is over before a second thread has paid for its start. */
 const SECOND_THREAD_FROM_BYTES = 64e6;
 
-export interface ImportOrder {
-  paths: readonly string[];
-  flags: RecordingFlags;
-  /** The recordings that the user named, by path. */
-  opened: Map<string, OpenRecording[]>;
-  /** From --threads. Without it, the size of the input and the machine decide. */
-  threads?: number;
-}
-
-/** Whether the file is no archive, trace or log. It is then a recording, or `openRecording` says why it is none. */
-async function isPlainRecording(file: ListedFile): Promise<boolean> {
-  if (file.bytes === null || hasTraceName(file.path)) return false;
-  try {
-    for await (const { kind, isMember } of contentsOf(file)) {
-      return !isMember && (kind === "recording" || kind === "other");
-    }
-    return false;
-  } catch (error) {
-    if (error instanceof Failure) return true;
-    throw error;
-  }
-}
-
-/** Opens the recordings that the user named, so that a wrong name or format is found before anything is written. */
-export async function orderOf(
-  paths: readonly string[],
-  flags: RecordingFlags,
-  dataDir: string,
-): Promise<ImportOrder> {
-  const opened: OpenRecording[] = [];
-  for (const path of paths) {
-    const [file] = listFiles([path], dataDir);
-    if (file?.isNamed && await isPlainRecording(file)) opened.push(await openForImport(path, flags));
-  }
-  const unanchored = opened.filter(({ recording }) => recording.timing !== "recorded").length;
-  if (flags.start !== undefined && unanchored > 1) {
-    log.warn(
-      `${unanchored} recordings all begin at --start; if they follow each other, import them one by one`,
-    );
-  }
-  return { paths, flags, opened: Map.groupBy(opened, ({ name }) => name) };
-}
-
-/** Whether the error is a file's own, and not that of the archive. */
+/** Whether the error comes from an input file, and not from the flight archive. */
 function isFaultOfFile(error: unknown): error is Failure {
   return error instanceof Failure &&
     ![StorageFailure, StoreAway, AccessDenied].some((kind) => error instanceof kind);
@@ -84,7 +37,7 @@ export class ImportRun {
   readonly #digests = new Map<number, number>();
   readonly #counts = { damaged: 0, readsbFiles: 0, others: 0, earlierFaults: 0 };
   readonly #otherNames: string[] = [];
-  /** Of the files as they are stored. `inHand` is that of the file that is being read. */
+  /** Bytes of the files as they are stored. `inHand` counts those that have been read of the current file. */
   readonly #bytes = { total: 0, skipped: 0, done: 0, inHand: 0 };
   #beganMs = performance.now();
   #name = "";
@@ -115,10 +68,10 @@ export class ImportRun {
         this.#digests.set(fileNumber, digest);
         // A fault of the archive must not pass for one of the file, so days are written between the steps of reading.
         for await (const _ of this.#stepsOf(file, fileNumber)) {
-          if (!await this.#decoded?.tracks.writeDays(false) && fileNumber < markedAt + FILES_PER_MARK) {
-            continue;
-          }
-          await this.#mark(markedAt = fileNumber);
+          const hasWrittenDay = await this.#decoded?.tracks.writeDays(false);
+          if (!hasWrittenDay && fileNumber < markedAt + FILES_PER_MARK) continue;
+          markedAt = fileNumber;
+          await this.#mark(fileNumber);
         }
         this.#bytes.done += file.bytes ?? 0;
         this.#bytes.inHand = 0;
@@ -135,16 +88,7 @@ export class ImportRun {
   /** What was read, a line for each kind. */
   describe(): string[] {
     const { readsbFiles, others } = this.#counts;
-    const lines = this.#recordings ? [this.#recordings.describe()] : [];
-    if (this.#decoded) {
-      const { counts: { traces, logs, entries, unusable }, tracks } = this.#decoded;
-      const [files, units] = [[counted(traces, "trace"), counted(logs, "BaseStation log")], ["point", "line"]]
-        .map((words) => words.filter((_, at) => [traces, logs][at] > 0 || at === 0 && logs === 0));
-      const read = `${files.join(" and ")} read, with ${counted(entries, units.join("s and "))}`;
-      lines.push(
-        `${read}${unusable > 0 ? ` (${unusable} skipped)` : ""}; ${describeFlights(tracks.flights)}`,
-      );
-    }
+    const lines = [this.#recordings, this.#decoded].flatMap((part) => part?.describe() ?? []);
     if (readsbFiles > 0) {
       lines.push(`passed over ${readsbFiles} of readsb's other files (heatmap, acas, internal_state)`);
     }
@@ -275,7 +219,10 @@ export class ImportRun {
     this.parts.progress.finish(this.#describeProgress());
   }
 
-  /** Any other error is thrown again. A fault of a whole archive is met by the file in hand too, and counts once. */
+  /**
+   * Reports a file's fault, and rethrows any other error. Damage to a zip or tar file is thrown for the current member
+   * and again for the whole file, but counts once.
+   */
   #noteDamage(error: unknown): void {
     if (!isFaultOfFile(error)) throw error;
     if (error === this.#lastDamage) return;

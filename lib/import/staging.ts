@@ -1,6 +1,7 @@
 /**
  * Decoded tracks that wait for their day to be written. Invariant: no two tracks here overlap, or are parts of one
- * flight. The file has no name, since its input can be read again, and so nothing is left behind however the import ends.
+ * flight. The input can be read again, so the database is deleted while it is open, and nothing is left behind however
+ * the import ends.
  */
 import { join } from "node:path";
 import { Database, type DatabaseFormat } from "../runtime/database.ts";
@@ -56,7 +57,7 @@ export class Staging implements Disposable {
       Infinity;
   }
 
-  /** Joins the track to those of its flight that wait already. */
+  /** Adds the track, joined to any waiting tracks of the same flight. */
   add(track: Track, fileNumber: number): void {
     const db = this.#db;
     const { ttlUs } = this;
@@ -84,7 +85,7 @@ export class Staging implements Disposable {
       .day;
   }
 
-  /** In ascending order of ID. */
+  /** The tracks that begin on the day, in ascending order of ID. */
   *on(day: number): Generator<Staged> {
     const sql =
       `SELECT id, icao_hex AS icaoHex, reach_from_us AS reachFromUs, reach_to_us AS reachToUs FROM tracks

@@ -4,7 +4,7 @@ import { Unusable } from "../base/errors.ts";
 import type { PackedFlight } from "../protocol/tracks.ts";
 import { log } from "../runtime/log.ts";
 
-/** Null, and a line in the log, for a flight that belongs in an object which cannot be read. */
+/** Stores the flight. When the flight belongs in an object that cannot be read, logs that object and returns null. */
 export async function storeOrName(archiver: Archiver, flight: PackedFlight): Promise<Outcome | null> {
   try {
     return await whenAircraftIsFree(() => archiver.store(flight));

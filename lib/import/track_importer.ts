@@ -21,9 +21,12 @@ import { newPartsOf } from "./news.ts";
 import type { Staged, Staging } from "./staging.ts";
 import { storeOrName } from "./storing.ts";
 
-/** A day is written once this many tracks have come since the last of that day or the next, which may continue its flights. */
+/**
+ * A day is written once this many tracks in a row were of neither that day nor the next. The next day counts because its
+ * tracks may continue the day's flights.
+ */
 const SETTLED_AFTER_TRACKS = 500;
-/** Input that is in no order of days cannot wait for that without end. */
+/** Input that is not in order of days may never let a day settle, so days are also written once this much is waiting. */
 const MAX_STAGED_BYTES = 2 ** 31;
 const LOOK_EVERY_TRACKS = 50;
 const WRITE_TRIES = 5;
@@ -54,7 +57,7 @@ export class TrackImporter {
 
   constructor(private readonly parts: TrackImporterParts) {}
 
-  /** The track's memory is freed. */
+  /** Stages the track's new parts, and frees its arrays, so the caller must not use the track again. */
   add(track: Track, fileNumber: number): void {
     this.#touchedAt.set(dayOf(firstUsOf(track)), ++this.#trackCount);
     const parts = this.#newPartsOf(track);

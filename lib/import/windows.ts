@@ -6,7 +6,7 @@ import type { Recording } from "../recordings/recording.ts";
 import { log } from "../runtime/log.ts";
 import { RecordingBatcher, type RecordingEdges } from "./recording_batcher.ts";
 
-/** A shorter leap forwards is a quiet night. */
+/** A shorter leap forwards can be a quiet night, and gets no warning. */
 const NOTICEABLE_LEAP_US = 86_400e6;
 
 export type HeardBy = Pick<Origin, "receiver" | "station">;

@@ -12,7 +12,10 @@ import {
 /** These concern one file, and trying again does not mend them. */
 const FAULTS_OF_ONE_FILE = ["EIO", "EACCES", "EISDIR"];
 
-/** A file is only ever replaced by another, and is too large to be hashed for each read. */
+/**
+ * A file is too large to hash for each read. Since files are replaced and never changed, the inode tells versions
+ * apart.
+ */
 function versionOf({ ino, size, mtime }: Deno.FileInfo): string {
   return `${ino}-${size}-${mtime?.getTime()}`;
 }

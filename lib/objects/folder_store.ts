@@ -43,7 +43,7 @@ function versionOf(path: string): string | null {
 export class FolderStore implements ObjectStore {
   readonly health: Health = new Health("Archive folder", true);
   readonly files: FolderFiles;
-  /** The last folder whose own place in the tree is known to be on disk. */
+  /** The last folder whose parent folders have all been synced. */
   #settled: string | null = null;
 
   /** The folders from which this process has removed what killed writers left. */
@@ -163,7 +163,7 @@ export class FolderStore implements ObjectStore {
     }
   }
 
-  /** A write that was cut short is made again in the same folder, which is when its partial file goes. */
+  /** Creates and locks a partial file. The first write to a folder also removes the partial files of killed writers. */
   #createPartial(path: string): Deno.FsFile {
     const folder = dirname(path);
     if (!this.#swept.has(folder)) removeAbandonedPartials(folder);

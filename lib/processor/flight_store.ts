@@ -13,6 +13,9 @@ import { rowOfTracks, tracksOfRow, type TracksRow } from "./tracks_row.ts";
 
 const MAX_ALERT_BYTES = 64 * 1024 * 1024;
 
+/** The columns of a `TracksRow`. */
+const TRACK_COLUMNS = "version, checksum, positions, velocities, details, readings";
+
 const FORMAT: DatabaseFormat = {
   id: "SFaf",
   migrations: [
@@ -67,7 +70,10 @@ export interface Commit {
 }
 
 export interface FlightStoreOptions extends DatabaseOptions {
-  /** For input that can be read again, and an outbox that is emptied after each commit. It spares a write and a read. */
+  /**
+   * Keeps a closed flight's last points in memory, which spares a write and a read. This suits only input that can be
+   * read again, with an outbox that is emptied after each commit.
+   */
   holdsClosedInMemory?: boolean;
 }
 
@@ -131,7 +137,7 @@ export class FlightStore {
     }
   }
 
-  /** All of it, or none. */
+  /** Writes everything in one transaction. */
   commit({ progress, batches, airframes, closed, alerts, pruneThroughId }: Commit): void {
     const db = this.#db;
     this.#transaction(() => {
@@ -174,8 +180,7 @@ export class FlightStore {
 
   /** In the order in which they were saved. */
   trackPieces(flightKey: string): Tracks[] {
-    const sql = `SELECT version, checksum, positions, velocities, details, readings
-                 FROM tracks WHERE flight_key = ? ORDER BY id`;
+    const sql = `SELECT ${TRACK_COLUMNS} FROM tracks WHERE flight_key = ? ORDER BY id`;
     return this.#db.all<TracksRow>(sql, flightKey).flatMap((row) =>
       this.#unlessDamaged(() => tracksOfRow(row)) ?? []
     ).concat(this.#lastPoints.get(flightKey) ?? []);
@@ -183,8 +188,7 @@ export class FlightStore {
 
   /** The earliest of a flight's saved pieces that has a position. */
   firstPlacedPiece(flightKey: string): Tracks | null {
-    const sql = `SELECT id, version, checksum, positions, velocities, details, readings
-                 FROM tracks WHERE flight_key = ? AND id > ? ORDER BY id LIMIT 1`;
+    const sql = `SELECT id, ${TRACK_COLUMNS} FROM tracks WHERE flight_key = ? AND id > ? ORDER BY id LIMIT 1`;
     const after = (id: number): TracksRow & { id: number } | undefined => this.#db.get(sql, flightKey, id);
     for (let row = after(-1); row; row = after(row.id)) {
       const piece = this.#unlessDamaged(() => tracksOfRow(row!));
@@ -195,8 +199,8 @@ export class FlightStore {
 
   /** The latest of an open flight's pieces, as many as reach back to a time, in the order in which they were saved. */
   trackPiecesSince(flightKey: string, fromUs: number): Tracks[] {
-    const sql = `SELECT id, version, checksum, positions, velocities, details, readings
-                 FROM tracks WHERE flight_key = ? AND id < ? ORDER BY id DESC LIMIT 1`;
+    const sql =
+      `SELECT id, ${TRACK_COLUMNS} FROM tracks WHERE flight_key = ? AND id < ? ORDER BY id DESC LIMIT 1`;
     const before = (id: number): TracksRow & { id: number } | undefined => this.#db.get(sql, flightKey, id);
     const pieces: Tracks[] = [];
     for (let row = before(Number.MAX_SAFE_INTEGER); row; row = before(row.id)) {
@@ -242,7 +246,7 @@ export class FlightStore {
     const { version, checksum, positions, velocities, details, readings } = rowOfTracks(unsaved);
     // An empty array would be bound as NULL.
     this.#db.run(
-      `INSERT INTO tracks (flight_key, version, checksum, positions, velocities, details, readings)
+      `INSERT INTO tracks (flight_key, ${TRACK_COLUMNS})
        VALUES (?, ?, ?, coalesce(?, x''), coalesce(?, x''), coalesce(?, x''), coalesce(?, x''))`,
       ...[key, version, checksum, positions, velocities, details, readings],
     );
@@ -264,8 +268,8 @@ export class FlightStore {
   }
 
   /**
-   * What cannot be read back is the file's fault, never that of the message in hand. A store that was given
-   * `onDamage` tells it, and goes on without the row.
+   * A row that cannot be read back is the file's fault, and never that of the message in hand. With `onDamage`, the
+   * store reports the damage and goes on without the row.
    */
   #unlessDamaged<Value>(read: () => Value): Value | undefined {
     const { path } = this.#db;

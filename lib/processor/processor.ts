@@ -147,7 +147,7 @@ export class Processor implements FlightHost {
     this.#mustSave.clear();
     if (snapshotEnds) this.#snapshotThroughId = null;
     for (const airframe of airframes) {
-      // A recording fills the same room again within a second, where live frames take ten minutes.
+      // An import keeps the arrays, since it fills them again within a second. Live frames would take ten minutes.
       for (const { motion } of airframe.open) motion.markSaved(!this.options.journal);
       this.#unsaved.delete(airframe);
       this.#releaseIfIdle(airframe);

@@ -1,7 +1,7 @@
 /**
  * A row of the table `tracks`: the points that one flight gained between two saves. In version 1, `positions` and
  * `velocities` are points of four 64-bit floats each. Version 2 adds `details` and `readings`, whose values are 32-bit
- * floats to spare the card: two for each position, and for each reading its 64-bit time and then its columns.
+ * floats to spare an SD card: two for each position, and for each reading its 64-bit time and then its columns.
  */
 import { crc32 } from "node:zlib";
 import { NewerFormat, Unusable } from "../base/errors.ts";

@@ -75,7 +75,10 @@ export interface Batch extends BatchHeader {
   isChecked?: boolean;
 }
 
-/** After a step back of its clock, a receiver goes on in a stream with the same lineage. */
+/**
+ * The first half of a stream's name. After its clock steps back, a receiver goes on in a stream with the same
+ * lineage.
+ */
 export function lineageOf(stream: string): string {
   return stream.slice(0, 8);
 }
@@ -351,7 +354,7 @@ function doubled(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
   return larger;
 }
 
-function noteOf({ signalDbfs, isMlat }: Frame): number {
+function trailerByteOf({ signalDbfs, isMlat }: Frame): number {
   if (isMlat) return MLAT_MARK;
   if (!(signalDbfs < Infinity)) return NO_SIGNAL;
   const note = 1.5 - signalDbfs * SIGNAL_STEPS_PER_DB | 0;
@@ -386,7 +389,7 @@ export class BatchWriter {
     const at = this.#used;
     const size = FRAME_PREFIX_BYTES + length;
     if (at + size > this.#bytes.length) this.#grow();
-    if ((this.#trailer[this.count - 1] = noteOf(frame)) !== NO_SIGNAL) this.#needsTrailer = true;
+    if ((this.#trailer[this.count - 1] = trailerByteOf(frame)) !== NO_SIGNAL) this.#needsTrailer = true;
     const target = this.#bytes;
     target[at] = length | source << SOURCE_SHIFT;
     writeOffsetUs(target, at, timeUs - this.#baseUs);

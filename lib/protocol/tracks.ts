@@ -19,7 +19,7 @@ export const ON_GROUND_FT = FLAGGED;
 /** A record's numbers have at most six decimals. */
 const JSON_STEPS = 1e6;
 
-/** Laid out as series.ts says, but that a position is in two parts. */
+/** Laid out as series.ts says, except that a position's columns are split between two arrays. */
 export interface Tracks {
   positions: Float64Array;
   velocities: Float64Array;

@@ -64,7 +64,7 @@ export class Gate<Entry extends Passage> {
     return true;
   }
 
-  /** For confirmations from before a restart. */
+  /** Restores a confirmation from before a restart. */
   confirm(address: number, timeUs: number): void {
     const entry = this.entries.get(address) ?? this.newEntry(address);
     entry.confirmedUs = entry.lastUs = timeUs;

@@ -22,10 +22,7 @@ const SOURCE_NAME = /^(source|tag)$/;
 
 export interface CsvLayout extends Columns {
   delimiter: string;
-  frameColumn: number;
-  timeColumn: number;
   sourceColumn: number;
-  relativePlaces: number;
 }
 
 interface Row {

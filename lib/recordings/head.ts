@@ -128,7 +128,7 @@ export async function startPass(input: Input, eager: boolean, hints: Hints = {})
         }, pass.radarcape);
         const firstBytes = format === "beast" ? HEADER_BYTES : head.length;
         pass.parse(trial, head.subarray(0, firstBytes));
-        // One time record settles how Beast is timed. A longer trial would have V8 compile the parser for it.
+        // One time record settles how Beast is timed. In a longer trial, V8 would optimise the parser for the trial's sink.
         if (pass.survey.firstStampUs === ABSENT && firstBytes < head.length) {
           pass.parse(trial, head.subarray(firstBytes));
         }

@@ -1,16 +1,16 @@
-/** What the user can say of a recording that does not say it itself, and the flags that say it. */
+/** The flags with which the user describes a recording whose layout or timing cannot be detected. */
 import type { Command } from "commander";
 import { reading, span } from "../runtime/flags.ts";
 import { oneOf } from "../runtime/settings/kinds.ts";
 
 /** Each is named as its flag is, so a command's options can be handed on as they are. */
 export interface Hints {
-  /** In seconds, of a recording with no times at all. */
+  /** How many seconds a recording with no times at all lasted. */
   duration?: number;
   /** A column's name or its number from 1, or a JSON key. "none" says that there is no time. */
   timeColumn?: string;
   frameColumn?: string;
-  /** Of the time column; or, with the last two, of the stamps in Beast and AVR. */
+  /** The unit of the time column. "12mhz" and "gps" are for the stamps in Beast and AVR. */
   timeUnit?: "s" | "ms" | "us" | "ns" | "12mhz" | "gps";
 }
 

@@ -11,16 +11,16 @@ export { join };
 
 export type Chunks = AsyncGenerator<Uint8Array, void>;
 
-/** For the other files of an archive. A recording may be of any size. */
+/** Limits the files that an archive holds beside its recording. The recording may be of any size. */
 const MAX_OTHER_BYTES = 2 ** 30;
 
 /** A recording in a file or on standard input, as plain bytes: it is unpacked, and UTF-16 becomes UTF-8. */
 export class Input {
-  /** As stored, in the latest pass. */
+  /** How many bytes the latest pass has read, as they are stored. */
   bytesRead = 0;
   /** The latest pass ended inside compressed data. */
   cutOff = false;
-  /** Says so, as in "roof.gz: the gzip data is cut off". */
+  /** The message for `cutOff`, as in "roof.gz: the gzip data is cut off". */
   cutOffProblem = "";
   gzipped = false;
   /** What the recording was in, outermost first. */
@@ -48,7 +48,7 @@ export class Input {
     return new Input(name, path, info.size, info.mtime && info.mtime.getTime() * US_PER_MS);
   }
 
-  /** Of a file that is being read already, such as one in an archive. */
+  /** The input for a file that is being read already, such as one in an archive. */
   static ofStream(name: string, chunks: Stream, modifiedUs: number | null): Input {
     return new Input(name, chunks, null, modifiedUs);
   }

@@ -37,7 +37,7 @@ export class RadarcapeClock implements FrameClock {
   readonly #slots = new Set<number>();
   readonly #seen = { frames: 0, impossibleStamps: 0, repeats: 0, hastyRepeats: 0 };
 
-  /** `isKnownGps` settles the question, either way. */
+  /** `isKnownGps` says whether the stamps are GPS time. Without it, the frames decide. */
   constructor(private readonly clock: FrameClock, readonly isKnownGps?: boolean) {}
 
   get isGps(): boolean {

@@ -11,7 +11,7 @@ import { Input } from "./input.ts";
 import { RadarcapeClock } from "./radarcape.ts";
 import { isWallClock } from "./time_cell.ts";
 
-/** Later ones are only counted. */
+/** Damaged lines after this many are only counted. */
 const MAX_WARNED_LINES = 3;
 /** In a shorter recording, a wrong spacing of the frames splits no flight. */
 const NOTEWORTHY_LENGTH_US = 60 * US_PER_SECOND;

@@ -10,7 +10,7 @@ export type SqlValue = SQLInputValue;
 const NO_ROOM_FOR_WAL_INDEX = 4874;
 /** SQLITE_CORRUPT and SQLITE_NOTADB, which are the low byte of an extended code. */
 const DAMAGE_CODES = [11, 26];
-/** The same two in words, since an error from a script comes without its code. */
+/** The messages of those two codes, since an error from a script comes without its code. */
 const DAMAGE_MESSAGES = ["database disk image is malformed", "file is not a database"];
 /** SQLITE_IOERR_CORRUPTFS: the disk cannot read a page. */
 const UNREADABLE_PAGE = 8458;
@@ -50,7 +50,7 @@ export interface Damage {
   cause: string;
   /** The new name of the damaged file. Null when single rows were dropped, and the file is still in use. */
   keptAs: string | null;
-  /** At least this many. */
+  /** At least this many rows were lost. */
   rowsLost: number;
 }
 
@@ -87,7 +87,7 @@ export class Database {
   readonly #replacementListeners: (() => void)[] = [];
   #db!: DatabaseSync;
   #inTransaction = false;
-  /** Within a call that mends damage once its work has failed. */
+  /** True inside `#guarded`, so that only the outermost call mends damage. */
   #isGuarded = false;
 
   /** Creates or migrates the file. One that is newer or of another kind is refused, untouched. */
@@ -142,7 +142,7 @@ export class Database {
     }
   }
 
-  /** `listener` is called after a damaged file was replaced, for what its caller has counted of the rows. */
+  /** `listener` is called after a damaged file was replaced, so that it can count the rows again. */
   onReplaced(listener: () => void): void {
     this.#replacementListeners.push(listener);
   }

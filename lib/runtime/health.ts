@@ -54,7 +54,7 @@ export class Health {
   }
 }
 
-/** Goes down when a role meets input from a newer release. /readyz shows only its name, so that names the remedy. */
+/** Goes down when a role meets input from a newer release. /readyz shows only the name, so the name has the remedy. */
 export function formatsHealth(): Health {
   return new Health("Reading newer data (upgrade SkyFollower)", true);
 }

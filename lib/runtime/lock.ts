@@ -47,10 +47,13 @@ export function watchDataFolder(dataDir: string): () => Health {
   const health = new Health("The data folder", true);
   return () => {
     try {
-      if (inodeOf(path) === lockedInode) health.up();
-      else {health.down(
+      if (inodeOf(path) === lockedInode) {
+        health.up();
+      } else {
+        health.down(
           `${dataDir} was deleted or replaced, so what is stored now will not last: restart this role`,
-        );}
+        );
+      }
     } catch (error) {
       health.down(error);
     }

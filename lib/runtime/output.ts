@@ -11,7 +11,7 @@ export function print(text: string | Uint8Array): void {
   }
 }
 
-/** A line that wraps cannot be rewritten. Its start gives way, since the figures come last. */
+/** Shortens a line to the terminal's width, since a wrapped line cannot be rewritten. The figures at its end are kept. */
 function withinOneRow(text: string): string {
   const room = Deno.consoleSize().columns - 1;
   return room > 1 && text.length > room ? `…${text.slice(1 - room)}` : text;

@@ -1,3 +1,4 @@
+/** Notices when work waits at a hop of the pipeline and does not move. */
 import type { HopName } from "../protocol/health.ts";
 import type { Status } from "../protocol/status.ts";
 import { log } from "./log.ts";
@@ -6,7 +7,7 @@ import type { Role } from "./role.ts";
 /** The status is read every second. A longer gap means that the process was frozen, which is not waiting. */
 const LONGEST_STEP_MS = 2_000;
 
-export interface Progress {
+export interface HopProgress {
   /** How much work waits. Null when that is not known. */
   waiting: number | null;
   /** A total that grows whenever some of the work is done. */
@@ -18,7 +19,7 @@ export function watchProgress(
   role: Role,
   hop: HopName,
   unit: string,
-  look: (status: Status) => Progress,
+  look: (status: Status) => HopProgress,
 ): void {
   let lastMoved = 0;
   let lookedAtMs = performance.now();

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 
 /**
- * Frees the memory behind arrays that nothing will read again. Left to the collector it piles up first, and the process
- * keeps the room that the pile took. A small buffer is left alone, since it may be one that Node shares out.
+ * Frees the memory behind arrays that nothing will read again. The garbage collector would let such arrays pile up, and
+ * the process never gives that memory back. A small buffer is left alone, since it may be Node's shared pool.
  */
 export function release(...arrays: ArrayBufferView[]): void {
   for (const { buffer } of arrays) {

@@ -10,6 +10,7 @@ export class Turnstile {
     return this.#waiting.length >= this.maxWaiting;
   }
 
+  /** Runs the job in its turn. This never refuses a job, so the caller checks `isFull` first. */
   async pass<Result>(job: () => Promise<Result>): Promise<Result> {
     if (this.#runningCount < this.maxRunning) this.#runningCount++;
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));

@@ -56,7 +56,7 @@ export class Airframe {
   #renamingsUs: number[] = [];
   /** The frames already applied, by stream. */
   #seen = new Map<string, Ranges>();
-  /** The same for frames without numbers. */
+  /** The hashes of the frames without numbers that have been applied. */
   #hashes: number[] = [];
 
   constructor(readonly address: number, saved?: SavedAirframe) {
@@ -104,7 +104,10 @@ export class Airframe {
     }
   }
 
-  /** Of two that overlap, the one that ends nearer, so that a station keeps to the segment that it began. */
+  /**
+   * The open flight that covers the time. Of several, the one that ends nearest, so that a station keeps to its
+   * segment.
+   */
   openFlightAt(timeUs: number, ttlUs: number): Flight | undefined {
     if (this.open.length === 1) return covers(this.open[0].state, timeUs, ttlUs) ? this.open[0] : undefined;
     let nearest: Flight | undefined;
@@ -147,8 +150,8 @@ export class Airframe {
   }
 
   /**
-   * For a station's frames that go to this segment. If the station's frames just before went to another segment, its
-   * evidence comes along, so that its readings do not depend on where segments begin.
+   * Call this before a station's frames go to `flight`. If its previous frames went to another segment, its instruments
+   * and events are copied from there, so that its readings do not depend on where segments begin.
    */
   bringEvidence(flight: Flight, hearer: number, timeUs: number, ttlUs: number): void {
     const hearing = flight.state.hearings[hearer];
@@ -205,7 +208,8 @@ export class Airframe {
     flight.open = false;
     this.open = this.open.filter((other) => other !== flight);
     if (!flight.confirmed) return;
-    // Fields are taken out and added, since V8 discards its code for the hot path when a copy's field is overwritten.
+    // The copy leaves fields out and adds them anew. Overwriting a field of the copy would make V8 discard the compiled
+    // code of the hot path.
     const { state: { frames: _frames, hearings, ...others }, motion, instruments } = flight.save();
     const closed: Closed = {
       state: {

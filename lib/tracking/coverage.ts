@@ -15,9 +15,9 @@ const SECTORS = 360 / SECTOR_DEG;
 /** Plain data, saved as it is. Levels are in a batch's steps, which are whole numbers and so add up exactly. */
 export interface Coverage {
   station: Coordinates | null;
-  /** The greatest range in metres, by the number of its sector and band of altitude. */
+  /** The greatest range in metres in each cell. A cell is one band of altitude in one sector of bearing. */
   rangesM: Record<number, number>;
-  /** The positions with a level and the sum of their levels, by the number of their band of distance. */
+  /** For each band of distance: how many positions had a signal level, and the sum of those levels. */
   levels: Record<number, [samples: number, sumSteps: number]>;
   samples: number;
   sumSteps: number;
@@ -79,7 +79,10 @@ export function rangeCellsOf({ rangesM }: Coverage): RangeCell[] {
   ]);
 }
 
-/** With no count of frames, and no maximum or mean: `joinReception` works those out. */
+/**
+ * A station's reception, still without its count of frames, greatest range and mean level, which `joinReception`
+ * adds.
+ */
 export function receptionOf(receiver: string, coverage: Coverage): StationReception {
   const { station, levels, samples, sumSteps, peakSteps } = coverage;
   // A batch gives the station to about a metre.

@@ -19,7 +19,10 @@ export function altitudesAgree(fromFt: number, toFt: number, betweenUs: number):
   return Math.abs(toFt - fromFt) <= ALTITUDE_SLACK_FT + 250 * Math.abs(betweenUs) / 1e6;
 }
 
-/** The same at a rate that only a fighter exceeds, for altitudes that may be from a neighbour's damaged replies. */
+/**
+ * A stricter `altitudesAgree`, which only a fighter fails, for altitudes that may come from a neighbour's damaged
+ * replies.
+ */
 export function repliesAgree(fromFt: number, toFt: number, betweenUs: number): boolean {
   return Math.abs(toFt - fromFt) <= ALTITUDE_SLACK_FT + 100 * Math.abs(betweenUs) / 1e6;
 }

@@ -13,7 +13,7 @@ interface HeardAdvisory {
   told: Omit<ResolutionAdvisory, "terminated">;
   firstUs: number;
   lastUs: number;
-  /** When it was last heard while it still applied. */
+  /** When the advisory was last heard while it still applied. */
   activeUs: number;
 }
 
@@ -33,7 +33,7 @@ export function noteSquawk(events: Events, squawk: number, timeUs: number): void
   events.squawkChanges.push([squawk, events.vote.firstUs]);
 }
 
-/** It takes two transmissions, so that one damaged frame makes no advisory, however often it is repeated. */
+/** An advisory needs two transmissions, so that one damaged frame makes no advisory, however often it is repeated. */
 function isConfirmed({ firstUs, lastUs }: HeardAdvisory): boolean {
   return lastUs - firstUs >= ONE_SIGHTING_US;
 }
@@ -70,7 +70,7 @@ export function joinSquawkChanges(changes: readonly SquawkChange[]): SquawkChang
   return inTimeOrder(changes).filter(({ squawk }, at, sorted) => squawk !== sorted[at - 1]?.squawk);
 }
 
-/** The same for advisories. Only some kinds of frame name the threat. */
+/** The advisories that several stations or segments saw, as one list. Only some kinds of frame name the threat. */
 export function joinAdvisories(advisories: readonly Advisory[]): Advisory[] {
   const joined: Advisory[] = [];
   for (const next of inTimeOrder(advisories)) {

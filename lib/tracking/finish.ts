@@ -40,7 +40,7 @@ function altitudeRange(tracks: WholeTracks): Pick<FlightSummary, "min_altitude" 
   return min_altitude <= max_altitude ? { min_altitude, max_altitude } : {};
 }
 
-/** One wrong report cannot set the speed. */
+/** The highest speed that three reports in a row reach, so that one wrong report cannot set it. */
 function topSpeed(velocities: Float64Array): Pick<FlightSummary, "max_velocity"> {
   let [earlierKt, lastKt, max_velocity] = [NaN, NaN, -Infinity];
   for (let at = SPEED; at < velocities.length; at += VELOCITIES.width) {
@@ -73,7 +73,10 @@ export function reopened(flight: PackedFlight): Tracks {
   return { ...flight, readings: Float64Array.from([...readings, ...packReadings([pending_reading])]) };
 }
 
-/** A flight that was recorded without readings gains no fields. */
+/**
+ * Cleans the tracks, and fills in the summary's extremes and sources, unless the flight was recorded without
+ * readings.
+ */
 export function finishFlight<Summary extends FlightSummary>(
   given: Summary,
   raw: RawTracks,

@@ -12,7 +12,7 @@ const LONGEST_AIRBORNE_PAIR_US = 30e6;
 const SURFACE_PAIR_US = 25e6;
 /** A fix vouches for another only within this reach: well inside the half zone that local decoding needs. */
 export const MAX_REACH_M = 55_000;
-/** Fixes that each stand on their own frames need not be as close. */
+/** Two fixes that were decoded from separate pairs of frames confirm each other within this greater reach. */
 export const MAX_INDEPENDENT_REACH_M = 3 * MAX_REACH_M;
 /** The times of two stations, or of a feed that arrives in bursts, can be off by this much. */
 const TIME_SLACK_S = 2;
@@ -34,7 +34,7 @@ export class Fix implements Coordinates, CprFrame {
   gnssAltitudeFt = NaN;
   source = 0;
   signalDbfs = NaN;
-  /** As in its `Reception`. */
+  /** The station that heard the frame, as in `Reception`. */
   hearer = 0;
   /** The frame came straight from the aircraft to a station whose place is known. */
   showsRange = false;

@@ -133,7 +133,7 @@ export class Flight implements ObservedFlight {
 
   /** Returns the position's height above sea level, or NaN. */
   #notePosition(fix: Fix): number {
-    // A frame that was held through a cut may be of a station that has not heard this segment yet.
+    // A frame that the previous segment could not place may come from a station that has not heard this segment yet.
     const hearing = this.state.hearings[fix.hearer] as Hearing | undefined;
     if (!hearing) return NaN;
     if (fix.showsRange) noteRange(hearing.coverage, fix, fix.altitudeFt, fix.signalDbfs);
@@ -177,7 +177,7 @@ export class Flight implements ObservedFlight {
     if (!report.isBare) this.#takeValues(report, reception, hearing);
   }
 
-  /** When a station's position is corrected, what was measured from the old position is no range of the new one. */
+  /** When a station's position is corrected, the ranges that were measured from the old position are dropped. */
   #noteStation({ coverage }: Hearing, station: Coordinates): void {
     const before = coverage.station;
     coverage.station = station;
@@ -234,7 +234,7 @@ export class Flight implements ObservedFlight {
     this.changed |= Changed.IDENTITY;
   }
 
-  /** Takes back what has been recorded since a stranger's first frame, some of which is the stranger's. */
+  /** Takes back the values since a second aircraft began to send under this address, as some are that aircraft's. */
   #forgetSince(timeUs: number): void {
     this.motion.forgetSince(timeUs);
     this.instruments.forEach(({ gauges }) => gauges.restore({}));

@@ -12,9 +12,9 @@ import type { Ranges } from "./ranges.ts";
 /** One station's part in a flight. */
 export interface Hearing {
   receiver: string;
-  /** On the clock of the stream that heard it last. */
+  /** When the station last heard the flight, on the clock of the stream that brought the frame. */
   heardAtUs: number;
-  /** The same for each of the station's streams that heard it, by the name of its clock. */
+  /** When each of the station's streams last heard the flight, by the name of the stream's clock. */
   clocks: Record<string, number>;
   presence: Presence;
   coverage: Coverage;
@@ -47,13 +47,16 @@ export interface FlightState {
   operator: Operator | null;
   matchedRules: string[];
   forceArchive: boolean;
-  /** The turnarounds or size caps around it. */
+  /** The times of the turnarounds or size caps before and after the flight. */
   notBeforeUs: number;
   notAfterUs: number;
-  /** The cuts around it that the archiver may stitch: a new callsign on the ground with no landing known, or an absence. */
+  /**
+   * The cuts around the flight that the archiver may stitch: a new callsign on the ground with no landing known, or
+   * an absence.
+   */
   renamedAtUs: number;
   renamedAgainAtUs: number;
-  /** Its first callsign if that was heard on the ground, else null. Absent until that is known. */
+  /** The flight's first callsign if it was heard on the ground, or null if in the air. Absent until either is known. */
   groundIdent?: string | null;
 }
 

@@ -19,7 +19,7 @@ export function countFrames(segments: readonly Counted[]): number {
   return [...union.values()].reduce((sum, ranges) => sum + countInRanges(ranges), total);
 }
 
-/** One station's share of a segment that `receivers` heard. Frames without numbers are of the station without a stream. */
+/** One station's share of a segment that `receivers` heard. Unnumbered frames go to the station that has no stream. */
 export function shareOf(
   segment: Counted & Pick<Segment, "heard_by">,
   receivers: readonly string[],

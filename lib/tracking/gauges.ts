@@ -14,7 +14,7 @@ const { ONE_SIGHTING_US } = fromVote;
 const FORGOTTEN_US = 60e6;
 /** For this long, a squitter's value outranks those of replies, which round it differently. */
 const SQUITTER_OUTRANKS_US = 15e6;
-/** Both give the same altitude, so replies fill in sooner, for an aircraft whose squitters are seldom heard. */
+/** Squitters and replies round altitudes alike, so replies can fill in sooner when squitters are seldom heard. */
 const SQUITTER_OUTRANKS_ALTITUDE_US = 2e6;
 
 /** Two hearings agree within the jitter. Beyond that, the quantity can change by so much in a second. */
@@ -41,7 +41,10 @@ const OUTRANKS_US = Float64Array.from(
 );
 const ANGLES = 1 << Quantity.magnetic_heading | 1 << Quantity.wind_direction;
 
-/** What is kept for each quantity. `RATE` is the change in a microsecond before the last hearing, if that was a possible one. */
+/**
+ * The offsets of the numbers that are kept for each quantity. `RATE` is the change per microsecond between the last two
+ * hearings, or NaN if no aircraft can change so fast. `TOLD_UNTIL_US` is the sink's last answer.
+ */
 const [HEARD, HEARD_US, RATE, SQUITTER_US, CONFIRMED, CONFIRMED_US, TOLD_UNTIL_US, FIELDS] = [
   0,
   1,
@@ -58,7 +61,7 @@ export interface ReadingSink {
   confirmed(quantity: number, value: number, timeUs: number): number;
 }
 
-/** The fields of each quantity that has been heard, by its index, but for what its sink knows. JSON turns NaN into null. */
+/** By the index of each quantity that has been heard: its numbers, except `TOLD_UNTIL_US`. JSON turns NaN into null. */
 export type SavedGauges = Record<number, (number | null)[]>;
 
 function isSameSighting(sinceUs: number): boolean {

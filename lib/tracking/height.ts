@@ -8,7 +8,7 @@ import { geoidFt } from "./geoid.ts";
 const TRANSITION_FT = { northAmerica: 18_000, elsewhere: 10_000 };
 /** No weather moves a barometric altitude further from the true one than this, plus a share of the height. */
 const WEATHER_FT = 1_800;
-/** What the steps of the fields and an altimeter's own error add up to. */
+/** The rounding of the transmitted altitudes, plus an altimeter's own error. */
 const INSTRUMENTS_FT = 75;
 /** In the flare, the cushion of air under the wings lowers an altimeter by up to this. */
 const GROUND_EFFECT_FT = 50;
@@ -61,7 +61,7 @@ const ALTITUDE_MSL = offsetOf(POSITIONS, "altitude_msl");
 
 /**
  * Gives positions without a height the correction of the next position that has one, in place, where they last no
- * longer than a confirmation takes. They follow a take-off or a gap, or are a second station's first.
+ * longer than a confirmation takes. Such positions follow a take-off or a gap, or are a second station's first.
  */
 export function fillBriefGapsInHeights(track: Float64Array): void {
   const { width } = POSITIONS;

@@ -15,7 +15,7 @@ const SPEED_SLACK_KT = 150;
 const MAX_KT_PER_S = 30;
 /** One altitude must stand out from both neighbours by this much, which is more than two of the coarsest steps. */
 const LONE_SPIKE = { feet: 225, feetPerSecond: 100 };
-/** What lasts longer than this is taken as meant. */
+/** A longer run of points is taken to be real. */
 const MAX_WRONG_POINTS = 12;
 
 /** A point is named by its offset in the packed track, where its time is. Its values follow. */
@@ -52,7 +52,7 @@ function excursions(known: readonly number[], { apart, agree }: Gauge): number[]
   return wrong;
 }
 
-/** The same, and a first or last point that its two neighbours contradict while they agree with each other. */
+/** The `excursions`, and a first or last point that its two neighbours contradict while they agree with each other. */
 function spikes(known: readonly number[], gauge: Gauge): number[] {
   if (known.length < 3) return [];
   const { agree } = gauge;
@@ -79,7 +79,7 @@ export function without(track: Float64Array, points: readonly number[], width = 
 
 /**
  * Whether each point that has `field` agrees with the one before: true of nearly every track, and quick to see. A step
- * of no more than `slack` is not put to the gauge.
+ * of no more than `slack` agrees without further checks.
  */
 function isSmooth(
   track: Float64Array,

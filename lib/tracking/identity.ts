@@ -85,8 +85,8 @@ export function setIdent(identity: Identity, report: Report, timeUs: number): vo
 }
 
 /**
- * For the first confirmed altitude after a reply gave the callsign. True when the altitude shows that reply to have
- * been a neighbour's, and the callsign is taken back.
+ * Checks a callsign from a reply against the first altitude that is confirmed afterwards. If the altitude shows that the
+ * reply was a neighbour's, this clears the callsign and returns true.
  */
 export function takesIdentBack(identity: Identity, altitudeFt: number, timeUs: number): boolean {
   const isOwn = repliesAgree(identity.identAltitudeFt!, altitudeFt, timeUs - identity.identUs);

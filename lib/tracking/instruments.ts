@@ -32,7 +32,7 @@ const FRESH_US = {
 const LEVEL_WINGS_DEG = 3;
 /** Below this, the steps of the airspeed and the Mach number make the temperature uncertain by over 4 K. */
 const SLOWEST_MACH_FOR_TEMPERATURE = 0.4;
-/** Twice for each reading. The steps are fixed on the clock, so that segments agree on them. */
+/** The weather is derived twice for each reading. The steps are fixed on the clock, so that segments agree on them. */
 const WEATHER_EVERY_US = READING_EVERY_US / 2;
 const STRONGEST_WIND_KT = 250;
 const [COLDEST_C, HOTTEST_C] = [-90, 55];
@@ -172,7 +172,7 @@ export class Instruments {
     } else if (known.hasTrueHeadings) report.given &= ~(1 << Quantity.magnetic_heading);
   }
 
-  /** Valid until the next call. */
+  /** The result is valid until the next call. */
   #ownTrack(timeUs: number, withinUs: number): OwnTrack {
     const known = this.#known;
     const isFresh = Math.abs(timeUs - known.velocityUs) <= withinUs;
@@ -183,7 +183,7 @@ export class Instruments {
     return own;
   }
 
-  /** From confirmed values only. What comes out must then repeat, as any other value must. */
+  /** Derives the temperature and the wind from confirmed values. The results must be confirmed too, as any value must. */
   #deriveWeather(timeUs: number): void {
     const { gauges } = this;
     const airspeedKt = gauges.valueAt(Quantity.true_airspeed, timeUs, FRESH_US.airData);

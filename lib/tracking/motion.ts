@@ -34,7 +34,7 @@ class Latest {
   positionUs = NaN;
   latitude = NaN;
   longitude = NaN;
-  /** That of the latest position. */
+  /** The altitude of the latest position. */
   positionAltitudeFt = NaN;
   altitudeMslFt = NaN;
   /** An index into `POSITION_SOURCES`. */
@@ -82,7 +82,10 @@ export class Motion implements FixSink {
   pointCount = 0;
   /** Positions added since the tracker last counted them. */
   newPositions = 0;
-  /** Of the latest vertical rate. This is not saved, since the next velocity frame tells it again. */
+  /**
+   * Whether the latest vertical rate was measured by GNSS. This is not saved, since the next velocity frame tells it
+   * again.
+   */
   isGnssRate = false;
   /** For the aircraft's own positions. */
   readonly finder: PositionFinder = new PositionFinder(this);
@@ -133,7 +136,7 @@ export class Motion implements FixSink {
     const { latest } = this;
     if (report.onGround) {
       if (!(timeUs < latest.surfaceUs)) latest.surfaceUs = timeUs;
-      // Strays must not add up to a flight, however long the aircraft stands at its gate.
+      // Stray airborne frames must not add up to a flight, however long the aircraft stands at its gate.
       if (latest.airborneFrames < FRAMES_TO_BE_AIRBORNE && timeUs - latest.airborneUs > STRAY_FORGOTTEN_US) {
         latest.airborneFrames = 0;
         latest.firstAirborneUs = NaN;
@@ -173,7 +176,7 @@ export class Motion implements FixSink {
     const { latest } = this;
     if (source !== Source.ADSB && this.#hasOwnPositionAt(timeUs)) return;
     if (source === Source.ADSB && !(timeUs < latest.ownPositionUs)) latest.ownPositionUs = timeUs;
-    // A relayed position that came a moment later is older than it looks.
+    // Relayed positions arrive late, so the aircraft's own position replaces one that is stamped a little later.
     if (timeUs < latest.positionUs - (latest.source > source ? OWN_OUTRANKS_US : 0)) return;
     latest.positionUs = timeUs;
     latest.latitude = latitude;
@@ -196,7 +199,7 @@ export class Motion implements FixSink {
     this.#addPosition(fix, RETRACTED_FT, NaN);
   }
 
-  /** Takes back the velocities and readings from that time on. They may be on disk already, so a row says so. */
+  /** Takes back the velocities and readings from that time on. They may be on disk already, so a marker row is added. */
   forgetSince(timeUs: number): void {
     for (const rows of [this.velocities, this.readings]) takeBackSince(rows, timeUs);
     const { latest } = this;

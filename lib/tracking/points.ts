@@ -3,7 +3,7 @@ import * as fromTracks from "../protocol/tracks.ts";
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
 const { POINT_FIELDS } = fromTracks;
 
-/** A copy from a second station arrives within a batch or two. Later ones go when the record is made. */
+/** A copy from a second station arrives within a batch or two. Later copies are dropped when the record is made. */
 const POINTS_SEARCHED = 8;
 const FIRST_ROWS = 16;
 /** Making an array costs more than the room that a small one wastes. */
@@ -33,7 +33,7 @@ export class Rows {
     return at;
   }
 
-  /** Before the first row: makes room for so many at once. */
+  /** Makes room for that many rows at once. Call this only before the first row. */
   reserve(rowCount: number): void {
     this.values = new Float64Array(rowCount * this.width);
   }

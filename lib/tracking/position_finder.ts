@@ -66,7 +66,7 @@ export interface SavedFinder {
   held: SavedFix[];
   failures: number[];
   speed: [kt: number, timeUs: number] | null;
-  // Version 1 has none of the rest.
+  // State of version 1 has none of the fields below.
   zone?: SavedZoneCheck;
   last?: SavedFix | null;
   stranger?: Stranger | null;
@@ -142,7 +142,7 @@ export class PositionFinder {
         this.#anchor(frame);
         return this.#place(frame);
       }
-      // An anchor without a time vouches for nothing, but still tells the quadrant.
+      // With its time set to 0, the anchor places no more frames, but still tells the quadrant of surface positions.
       if (!levelsDiffer(anchor, frame) && ++this.#failures[frame.encoding] >= FAILURES_TO_START_OVER) {
         anchor.timeUs = 0;
       }
@@ -313,7 +313,7 @@ export class PositionFinder {
   }
 }
 
-/** Valid until the next call. */
+/** The result is valid until the next call. */
 function frameOf(report: Report, { timeUs, tag, hearer, station }: Reception): Fix {
   scratch.timeUs = timeUs;
   scratch.altitudeFt = report.altitudeFt;

@@ -3,7 +3,7 @@ export type Presence = number[];
 
 /** A shorter wait for an aircraft's next frame is ordinary. */
 const SILENCE_US = 10e6;
-/** The longest ones are kept. */
+/** Beyond this many silences, the shortest is forgotten. */
 const MAX_SILENCES = 16;
 
 export function noteFrameAt(timesUs: Presence, timeUs: number): void {

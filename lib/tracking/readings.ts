@@ -14,7 +14,7 @@ const POSITION_ALTITUDE = offsetOf(POSITIONS, "altitude");
 /** A position this near in time makes a reading's altitude needless. */
 const NEAR_POSITION_US = 10e6;
 
-/** A row is dated less than this before its step ends. It is a prime, which spreads the hashes of names. */
+/** A station dates its rows up to this long before their step ends, by a hash of its name. A prime spreads the hashes. */
 export const STATIONS_SPREAD_US = 999_983;
 
 export function endOfStepUs(timeUs: number): number {

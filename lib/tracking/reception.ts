@@ -1,4 +1,5 @@
 /** A flight's `reception`, from those of its segments. Pure. */
+import { sumOf } from "../protocol/extremes.ts";
 import type { Segment, SegmentSummary } from "../protocol/flight.ts";
 import type { RangeCell, SignalBand, StationReception } from "../protocol/radio.ts";
 import { offsetOf, POSITIONS } from "../protocol/series.ts";
@@ -11,7 +12,6 @@ const [LATITUDE, LONGITUDE, ALTITUDE, SOURCE] = (["latitude", "longitude", "alti
 const ROUNDING_M = 20;
 
 const tenths = (value: number): number => Math.round(value * 10) / 10 + 0;
-const sumOf = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
 const cellOf = ([bearingDeg, altitudeFt]: RangeCell): number => bearingDeg * 1e6 + altitudeFt;
 
 function rangeOf(cells: readonly RangeCell[]): Pick<StationReception, "max_range_m" | "range_by_bearing"> {
@@ -27,13 +27,13 @@ function rangeOf(cells: readonly RangeCell[]): Pick<StationReception, "max_range
 function signalOf(parts: readonly StationReception[]): Partial<StationReception> {
   const heard = parts.filter(({ signal_samples }) => signal_samples);
   if (heard.length === 0) return {};
-  const samples = sumOf(heard.map(({ signal_samples }) => signal_samples!));
-  const sum = tenths(sumOf(heard.map(({ signal_sum = 0 }) => signal_sum)));
+  const samples = sumOf(heard, ({ signal_samples }) => signal_samples!);
+  const sum = tenths(sumOf(heard, ({ signal_sum = 0 }) => signal_sum));
   const bands = [...Map.groupBy(heard.flatMap((part) => part.signal_by_distance ?? []), ([fromM]) => fromM)]
     .map(([fromM, same]): SignalBand => [
       fromM,
-      sumOf(same.map((band) => band[1])),
-      tenths(sumOf(same.map((band) => band[2]))),
+      sumOf(same, (band) => band[1]),
+      tenths(sumOf(same, (band) => band[2])),
     ]);
   return {
     signal: tenths(sum / samples),
@@ -44,7 +44,10 @@ function signalOf(parts: readonly StationReception[]): Partial<StationReception>
   };
 }
 
-/** One station's parts as one. Fields that this release does not know are taken from the latest part. */
+/**
+ * Joins one station's receptions of several segments. Fields that this release does not know are taken from the
+ * latest part.
+ */
 function joinParts(parts: readonly StationReception[], frames: number): StationReception {
   const {
     max_range_m: _range,
@@ -89,7 +92,7 @@ export function joinReception(
   );
 }
 
-/** For a flight that has lost positions to hindsight: no station's range goes beyond the positions that are left. */
+/** Cuts a station's ranges back to the positions that are left, after wrong ones were taken out of a flight. */
 export function withinPositions(reception: StationReception, positions: Float64Array): StationReception {
   if (!reception.station || !reception.range_by_bearing) return reception;
   const left = newCoverage(reception.station);

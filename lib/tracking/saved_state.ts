@@ -6,7 +6,10 @@ import { newEvents } from "./events.ts";
 import { NEVER_US } from "./flight.ts";
 import { clockName, type SavedClock } from "./station_clocks.ts";
 
-/** Version 1 states none. Version 2 keeps a clock for each stream, a new callsign at the gate, and each station's silences, coverage and instruments. */
+/**
+ * State without a version number is of version 1. Version 2 adds a clock for each stream, changes of callsign at the
+ * gate, and each station's silences, coverage and instruments.
+ */
 export const TRACKER_STATE_VERSION = 2;
 
 /** Version 1 kept one clock for all of a station's streams. It lives on as the clock of a stream that has ended. */

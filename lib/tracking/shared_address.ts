@@ -1,7 +1,8 @@
 /**
- * Two aircraft can send under one address, such as a transponder's default. Only their positions tell them apart. So
- * the flight keeps the track that it had and the callsign from before the stranger came, and takes no other value
- * while both are heard. A stranger that outlasts the first aircraft gets a flight of its own.
+ * Two aircraft can send under one address, such as a transponder's default. Only their positions tell them apart. The
+ * second to appear is called the stranger. The flight keeps the track that it had and the callsign from before the
+ * stranger came, and takes no other value while both are heard. A stranger that outlasts the first aircraft
+ * gets a flight of its own.
  */
 import { roughDistanceM } from "./distance.ts";
 import { type Fix, levelsDiffer, MAX_REACH_M, type Reach } from "./fix.ts";
@@ -11,7 +12,7 @@ import { type Rows } from "./points.ts";
 
 /** A stranger that has sent no position for this long has left. */
 export const STRANGER_GONE_US = 60e6;
-/** The same for the flight's own aircraft, while a stranger is heard. */
+/** While a stranger is heard, the flight's own aircraft has left after this long without a position. */
 const OWN_GONE_US = 30e6;
 /** Time for a stranger to send its callsign twice. */
 const NAMED_WITHIN_US = 12e6;
@@ -45,9 +46,12 @@ export function isStrangerTo(
 }
 
 /**
- * For each frame while there is a stranger. "both" means that nothing has changed, "gone" that the stranger has left,
- * and "remains" that only the stranger is left. "same" is that too, but with no second callsign, so that the two are
- * probably one aircraft whose navigation has jumped. It takes away a callsign that could be the stranger's.
+ * Call this for each frame while there is a stranger. It clears a callsign that could be the stranger's, and returns:
+ * - "both": both aircraft are still heard;
+ * - "gone": the stranger has left;
+ * - "remains": only the stranger is left;
+ * - "same": only the stranger is left, and no second callsign was heard, so the two are probably one aircraft whose
+ *   navigation has jumped.
  */
 export function followSharing(
   stranger: Stranger,
@@ -73,7 +77,10 @@ export function takeBackSince(rows: Rows, timeUs: number): void {
   rows.values.fill(NaN, at, at + rows.width).set([timeUs, TAKEN_BACK], at);
 }
 
-/** For rows in their order of arrival. `earlyUs` is how long before its values a row can be dated. */
+/**
+ * Removes the marker rows, and the rows that they take back, from rows in their order of arrival. A row can be dated up
+ * to `earlyUs` before its values were heard.
+ */
 export function withoutTakenBack(values: Float64Array, width: number, earlyUs = 0): Float64Array {
   if (!values.includes(TAKEN_BACK)) return values;
   const marksUs: number[] = [];

@@ -18,7 +18,7 @@ const { width: WIDTH } = POSITIONS;
 const [LATITUDE, LONGITUDE, ALTITUDE, SOURCE] = (["latitude", "longitude", "altitude", "source"] as const)
   .map((name) => offsetOf(POSITIONS, name));
 
-/** For positions in their order of arrival. */
+/** Removes the marker rows, and the positions that they take back, from positions in their order of arrival. */
 export function withoutRetracted(track: Float64Array): Float64Array {
   if (!track.includes(RETRACTED_FT)) return track;
   const retracted = new Set<string>();
@@ -31,8 +31,8 @@ export function withoutRetracted(track: Float64Array): Float64Array {
 }
 
 /**
- * For positions in time order. The aircraft's own are judged among themselves, so a relayed one never displaces one
- * of them. The result is two pieces when there are both kinds.
+ * Drops wrong positions from a track in time order. The aircraft's own positions are judged among themselves, so a
+ * relayed position never displaces one. The result is two pieces when there are both kinds.
  */
 export function believableBySource(track: Float64Array): Float64Array[] {
   const relayed = pointsOf(track, SOURCE, WIDTH).filter((at) => track[at + SOURCE] > 0);

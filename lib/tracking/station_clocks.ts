@@ -17,11 +17,11 @@ export interface SavedClock {
 
 /** The time of one stream. It only ever runs forwards. */
 export class StationClock {
-  /** As far as its frames show. */
+  /** The time of the stream's latest frame. */
   nowUs = 0;
-  /** Spent caught up since its last batch. */
+  /** How long the processor has waited, with no backlog, since the stream's last batch. */
   waitedUs = 0;
-  /** The clock that carries on from this one, if any, with what its times need added to be on this clock. */
+  /** The clock that carries on from this one, if any, and the offset that turns its times into this clock's. */
   offsetsUs: Map<string, number> = new Map();
   /** Its stream has shown no sign of life since the processor started. */
   mayHaveEnded = false;

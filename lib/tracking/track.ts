@@ -38,7 +38,7 @@ export function rawTracksOf(pieces: readonly Tracks[]): RawTracks {
 /** Positions and velocities in one flight. Its JSON then stays below RabbitMQ's 16 MiB even uncompressed. */
 export const MAX_FLIGHT_POINTS = 120_000;
 
-/** A bound for a burst in which a whole track has nearly one time. */
+/** Bounds the search for copies, since in a burst a whole track can have nearly the same time. */
 const POINTS_SEARCHED = 64;
 
 /** A position can lie exactly between two steps, and must round alike whichever arithmetic placed it. */

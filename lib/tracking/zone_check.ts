@@ -22,7 +22,7 @@ import {
 const SHORT_STEP_M = 2_500;
 const STEPS_TO_BE_PROVEN = 8;
 const MAX_FIXES_ON_TRIAL = 256;
-/** The pairs in a row, ending in even and odd frames by turns, that must agree on another zone. No frame is in three. */
+/** The pairs in a row, ending in even and odd frames by turns, that must agree on another zone. */
 const PAIRS_TO_OVERTURN = { onTrial: 3, proven: 7 };
 
 export interface SavedZoneCheck {
@@ -49,7 +49,7 @@ export class ZoneCheck {
     return this.#shortSteps >= STEPS_TO_BE_PROVEN;
   }
 
-  /** For a frame that has been placed `stepM` from `before`. Returns its true place, once pairs have overturned the track. */
+  /** Takes a fix that was placed `stepM` from `before`. Returns its true place once pairs show the zone to be wrong. */
   judge(fix: Fix, before: Fix, stepM: number): Fix | null {
     // Steps on the ground say nothing of the quadrant, which only pairs in the air can show.
     if (before.onGround && !fix.onGround) this.#shortSteps = 0;
@@ -85,8 +85,8 @@ export class ZoneCheck {
   }
 
   /**
-   * For a fix that starts the track again, and does not follow from the fixes before. Returns those that were in the
-   * wrong zone: placed near the new fix, their frames land far from where they were put.
+   * Starts the track again at a fix that does not follow from the earlier ones. Returns the earlier fixes that were in
+   * the wrong zone: placed near the new fix, their frames land far from where they were put.
    */
   startOver(confirmed: Fix): Fix[] {
     const onTrial = this.#onTrial;

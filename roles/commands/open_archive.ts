@@ -17,7 +17,7 @@ import { exists } from "../../lib/runtime/files.ts";
 export interface OpenArchive {
   objects: ObjectStore;
   state: SharedState;
-  /** It has every flight of the archive. */
+  /** The index is complete: it has every flight of the archive. */
   index: FlightIndex;
   /** This process's name in the archive's locks. */
   writer: string;

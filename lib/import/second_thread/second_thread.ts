@@ -20,7 +20,7 @@ type ParcelSink = (windows: FrameWindow[], progress: Omit<Parcel, "windows">) =>
 function windowsIn({ windows }: Parcel, heardBy: HeardBy): FrameWindow[] {
   return windows.map(({ joinedBatches, edges }) => {
     const batches = splitBatches(joinedBatches);
-    // A batch's bytes have the station's position only to about a metre.
+    // A batch's bytes have the station's position only to about a metre, so the exact one is put back.
     const origin = { ...batches[0].origin, ...heardBy };
     for (const batch of batches) {
       batch.origin = origin;
