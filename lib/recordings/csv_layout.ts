@@ -23,6 +23,10 @@ const SOURCE_NAME = /^(source|tag)$/;
 export interface CsvLayout extends Columns {
   delimiter: string;
   sourceColumn: number;
+  // These three repeat `Columns`, because the first release declared them here.
+  frameColumn: number;
+  timeColumn: number;
+  relativePlaces: number;
 }
 
 interface Row {
