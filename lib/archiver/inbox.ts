@@ -35,7 +35,7 @@ export class Inbox {
       return this.disk.down(error);
     }
     this.#deliveries = this.#deliveries.slice(taken.length);
-    // Not sooner, or a spool that drains at its limit would log two lines for each flight.
+    // The disk counts as well again only once nothing waits, or a full spool would log two lines for each flight.
     if (this.#deliveries.length === 0) this.disk.up();
     taken[taken.length - 1].ackThrough();
     this.arrived.ring();

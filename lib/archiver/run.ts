@@ -23,11 +23,11 @@ import { mountLogbook } from "../statistics/routes.ts";
 import type { Consumer } from "../transport/transport.ts";
 import { Archiver } from "./archiver.ts";
 import { compactInBackground } from "./compaction/background.ts";
+import { enrichInBackground } from "./enrich/background.ts";
 import { Inbox } from "./inbox.ts";
 import { StitchPointers } from "./pointers.ts";
 import { reportStalls } from "./stalls.ts";
-import { FlightHeldBack, SpoolWorker } from "./worker.ts";
-import { enrichInBackground } from "./enrich/background.ts";
+import { SpoolWorker } from "./worker.ts";
 
 const IDLE_MS = 1_000;
 /** An idle archive is looked at after this many times STALL_SECONDS. S3 charges for each look. */
@@ -35,11 +35,11 @@ const IDLE_CHECK_STALLS = 10;
 const MAX_UNMERGED_BYTES = 256 * 1024 * 1024;
 
 export interface ArchiverParts {
-  /** Of completed flights. */
+  /** Delivers the completed flights. */
   consumer: Consumer;
   state: SharedState;
   objects: ObjectStore;
-  /** Each of the rest is the role's own if it is not given. */
+  /** The archiver makes its own `setAside` and `rules` unless it shares them with other parts of the role. */
   setAside?: SetAside;
   rules?: RuleStore;
   /** While this is false, flights wait in s3.db. */
@@ -93,11 +93,21 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
     waiting: spool,
     unmerged,
     setAside: (body, cause) => setAside.add("flights", body, cause),
+    index,
+    onHeldBack(cause: unknown): void {
+      noteFailure(cause);
+      // What follows a flight from a newer release is better left in the queue, for an upgraded archiver.
+      if (!worker.formats.available) consumer.pause();
+    },
+    onRoom: () => inbox.arrived.ring(),
   });
   let suspended = false;
   let failing = false;
   let usedAtMs = performance.now();
 
+  const mayWrite = (): boolean => !suspended && parts.mayWrite?.() !== false;
+
+  /** Flights begin only here, so none begins while the store is away, or once the role is stopping. */
   async function step(): Promise<"again" | "idle"> {
     inbox.flush();
     if (suspended) return "idle";
@@ -105,18 +115,10 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
       performance.now() - usedAtMs > IDLE_CHECK_STALLS * settings.STALL_SECONDS * 1_000;
     if (isLongIdle || spool.depth > 0) usedAtMs = performance.now();
     if (isLongIdle || !objects.health.available) await objects.check();
-    if (parts.mayWrite?.() === false) return "idle";
+    if (!mayWrite() || role.signal.aborted) return "idle";
     if (spool.depth === 0) failing = false;
-    try {
-      if (spool.depth > 0 && await worker.archiveOldest() === "again") return "again";
-      return unmerged.depth > 0 && pointers.available ? await worker.restitchOldest() : "idle";
-    } catch (error) {
-      if (!(error instanceof FlightHeldBack)) throw error;
-      noteFailure(error);
-      // What follows a flight from a newer release is better left in the queue, for an upgraded archiver.
-      if (!worker.formats.available) await consumer.pause();
-      return "again";
-    }
+    if (spool.depth > 0 && worker.beginArchiving()) return "again";
+    return unmerged.depth > 0 && pointers.available && worker.beginRestitching() ? "again" : "idle";
   }
 
   function noteFailure(error: unknown): void {
@@ -132,9 +134,9 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
     backoff: new Backoff(250, Math.min(5_000, settings.MQTT_PUBLISH_INTERVAL_SECONDS * 1000)),
     onError: noteFailure,
   });
-  // At once: a flight taken while the role stops would stay in s3.db, where a standby could have archived it.
+  // A flight that was taken while the role stops would wait in s3.db. Left in the queue, it goes to a standby.
   role.signal.addEventListener("abort", () => inbox.stop());
-  role.onStop(() => loop);
+  role.onStop(() => loop.then(() => worker.settled()));
   if (role.name === "archiver") {
     role.suspendables.push({
       suspend(): Promise<void> {
@@ -148,7 +150,6 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
     });
   }
 
-  const mayWrite = (): boolean => !suspended && parts.mayWrite?.() !== false;
   const background = { keeper, objects, state, ttlSeconds: archiver.ttlSeconds, mayWrite };
   compactInBackground(role, background);
   enrichInBackground(role, background);

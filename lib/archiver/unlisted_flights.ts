@@ -9,8 +9,8 @@ const MAX_DAYS_REMEMBERED = 1_000;
 /** Short, since the archiver tries a flight again by itself, and cannot stop while it waits here. */
 const PATIENCE_MS = 3_000;
 
-/** For each index, the days that are done, with the doubt that the index had at the time. */
-const indexedDays = new WeakMap<FlightIndex, Map<number, string>>();
+/** For each index, the days that are done or in hand, with the doubt that the index had at the time. */
+const indexedDays = new WeakMap<FlightIndex, Map<number, { doubt: string; done: Promise<void> }>>();
 
 /**
  * Indexes those of a day's flights that no listing by aircraft finds, ahead of the rebuild that will come to them: the
@@ -22,12 +22,20 @@ export async function indexUnlistedFlights(
   day: number,
 ): Promise<void> {
   const { doubt } = index;
-  const days = indexedDays.get(index) ?? new Map<number, string>();
-  indexedDays.set(index, days);
-  if (doubt === null || days.get(day) === doubt) return;
+  if (doubt === null) return;
+  const days = indexedDays.getOrInsert(index, new Map());
+  if (days.get(day)?.doubt !== doubt) {
+    setBounded(days, day, { doubt, done: indexDay(index, objects, day) }, MAX_DAYS_REMEMBERED);
+  }
+  await days.get(day)!.done.catch((error) => {
+    days.delete(day);
+    throw error;
+  });
+}
+
+async function indexDay(index: FlightIndex, objects: ObjectStore, day: number): Promise<void> {
   const keys = (await Array.fromAsync(objects.list(recordsPrefix(day)))).filter((key) =>
     KEY_WITHOUT_AIRCRAFT.test(key)
   );
   await indexObjects(index, objects, keys, { onUnreadable: warnUnreadable, patienceMs: PATIENCE_MS }, day);
-  setBounded(days, day, doubt, MAX_DAYS_REMEMBERED);
 }

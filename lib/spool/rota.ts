@@ -18,13 +18,15 @@ export class Rota {
     return this.#failed.size;
   }
 
-  next(): SpooledItem | undefined {
+  /** `inHand` has the IDs of the items that were given out, and have neither failed nor finished since. */
+  next(inHand: ReadonlySet<number>): SpooledItem | undefined {
     for (const id of performance.now() >= this.#retryAtMs ? this.#failed : []) {
+      if (inHand.has(id)) continue;
       const [item] = this.spool.oldest(1, Infinity, id - 1);
       if (item?.id === id) return item;
       this.#forget(id);
     }
-    return this.spool.oldest(1, Infinity, this.#triedThroughId)[0];
+    return this.spool.oldest(1, Infinity, Math.max(this.#triedThroughId, ...inHand))[0];
   }
 
   fail({ id }: SpooledItem): void {
