@@ -1,5 +1,6 @@
 /** Turns a record's object into the rows of the tables. */
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { Unusable } from "../base/errors.ts";
 import { sha256Hex } from "../base/hash.ts";
 import { type FlightRecord, type FlightSummary, summaryOf } from "../protocol/flight.ts";
@@ -7,6 +8,7 @@ import { POSITIONS, READINGS, VELOCITIES } from "../protocol/series.ts";
 import { Expected, PointScanner } from "../tables/point_scanner.ts";
 import { rowsOf } from "../tables/rows.ts";
 import { type RecordRows, type TabledFlight, tabledFlightOf } from "../tables/tabled_flight.ts";
+import { type Path, pathOfPositions } from "./path.ts";
 import { decodeRecord, plainJsonOf } from "./record_codec.ts";
 
 /** What stands between the parts of one of our own records, in their order. */
@@ -71,6 +73,20 @@ export function rowsOfObject(object: Uint8Array): RecordRows {
   return rows;
 }
 
+/** What the index holds of a flight. */
+export interface IndexedParts {
+  summary: FlightSummary;
+  path: Path;
+}
+
+/** Throws `Unusable` as `decodeRecord` does. */
+export function indexedPartsOf(object: Uint8Array): IndexedParts {
+  const { summary, positions } = rowsOfObject(object);
+  return { summary, path: pathOfPositions(positions, summary) };
+}
+
 export function tabledObject(key: string, object: Uint8Array): TabledFlight {
-  return tabledFlightOf(rowsOfObject(object), key, sha256Hex(object));
+  const flight = tabledFlightOf(rowsOfObject(object), key, sha256Hex(object));
+  flight.entry.storage.record_md5 = createHash("md5").update(object).digest("hex");
+  return flight;
 }

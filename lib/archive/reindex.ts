@@ -28,22 +28,19 @@ export async function reindex(
     );
   };
   await run.takeInNotes();
-  await run.takeIn(run.reader.list("flights/", earlier?.lastKey), mark);
+  await run.takeInRecords(earlier?.lastKey, mark);
   // A policy that denies every object is to be mended, and the index is not whole until then.
   if (run.denial && run.totals.read === 0) throw run.denial;
-  // After the records, so that one which compaction removes meanwhile is found in its tables.
-  for await (const key of run.reader.list("tables/flights/", earlier?.lastKey)) {
-    const day = dayOfKey("flights", key);
-    if (day !== null) await run.takeInTables(day, mark);
-  }
-  // Compaction names a day that has lost its `flights` file.
+  // The tables come after the records, so that a record which compaction removes meanwhile is found in its tables.
+  for await (const day of run.tabledDays(earlier?.lastKey)) await run.takeInTables(day, mark);
+  // A day that has lost its `flights` file is noted too, so that compaction reports the loss.
   for await (const key of run.reader.list("tables/paths/")) {
     const day = dayOfKey("paths", key);
     if (day !== null) index.days.add(day);
   }
   run.reconsider();
   await run.dropMissing(earlier?.lastKey);
-  // What cannot be read has been named above.
+  // Each object that cannot be read has been reported already.
   await indexWaitingPaths(index, objects, { ...options, onUnreadable: () => {} });
   index.transaction(() => {
     index.bookmark = null;
@@ -94,7 +91,7 @@ export async function mendIndex(
     } catch (error) {
       if (!(error instanceof DamagedIndex)) throw error;
     }
-    // Before it is closed, which would write its log into it.
+    // The file is moved before it is closed, since closing would write SQLite's log into the damaged file.
     options.onMoved(putAside(indexPath(dataDir)));
     index ??= new FlightIndex(dataDir);
     return await reindex(index, objects, options);

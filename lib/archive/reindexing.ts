@@ -3,22 +3,24 @@ import { Failure, messageOf } from "../base/errors.ts";
 import { AccessDenied, type ObjectStore, StoreAway } from "../objects/object_store.ts";
 import { concernsOneObject, type PatienceOptions, PatientReader } from "../objects/patient_reader.ts";
 import { setBounded } from "../protocol/bounded_map.ts";
-import { parseTime } from "../protocol/time.ts";
 import { heapTrimmer } from "../runtime/small_heap.ts";
 import { yieldToEventLoop } from "../runtime/wait.ts";
-import { dayOf, recordsPrefix, tableKey } from "../tables/layout.ts";
+import type { DayTables } from "../tables/day_tables.ts";
+import type { FlightEntry } from "../tables/flight_table.ts";
+import { dayOfKey, recordsPrefix, tableKey } from "../tables/layout.ts";
+import { shownSummary } from "../tables/tabled_flight.ts";
 import { Tables } from "../tables/tables.ts";
 import type { ReindexTotals } from "./bookmark.ts";
 import { type FlightIndex, idsOf, type IndexRow } from "./flight_index.ts";
+import { dayFolderOf, MissingFlights } from "./missing_flights.ts";
 import { reindexNotes } from "./note_objects.ts";
-import { type Path, pathOfOutline, pathOfPositions } from "./path.ts";
-import { rowsOfObject } from "./record_rows.ts";
+import { type Path, pathOfOutline } from "./path.ts";
+import { type IndexedParts, indexedPartsOf } from "./record_rows.ts";
 import type { IndexedFlight } from "./search.ts";
-import { shownSummary } from "../tables/tabled_flight.ts";
+import { withUnchangedRecords } from "./tabled_records.ts";
 
 const FLIGHTS_PER_COMMIT = 500;
-const DAY_FOLDER = /^flights\/\d+\/\d+\/\d+\//;
-const MAX_LISTED_DAYS = 8;
+const RECORD_KEY = /\.json(\.gz)?$/;
 const MAX_REMEMBERED = 2_000;
 /** The heap is trimmed only between commits. */
 const ENTRIES_PER_COMMIT = 64;
@@ -26,8 +28,10 @@ const ENTRIES_PER_COMMIT = 64;
 const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 160 * 2 ** 20 };
 
 export interface ReindexOptions extends PatienceOptions {
-  /** Reads every object, although an earlier run has come part of the way. */
+  /** Reads every object, although an earlier run has come part of the way, or the tables stand for it. */
   fromStart?: boolean;
+  /** Does what `indexedPartsOf` does, for a caller that can do that on another thread. */
+  decode?(object: Uint8Array): Promise<IndexedParts> | IndexedParts;
   onResume?(lastKey: string): void;
   onProgress?(totals: ReindexTotals): void;
   onUnreadable(key: string, reason: string): void;
@@ -43,8 +47,9 @@ export class Reindexing {
   denial: AccessDenied | null = null;
   /** For each row that was there at the start, whether its object has been seen. */
   readonly #seen: Uint8Array;
-  /** The keys of the days that were listed last. */
-  readonly #listed = new Map<string, Set<string>>();
+  readonly #missing: MissingFlights;
+  /** By day: the version of its tables, if every flight in them has been taken in. */
+  readonly #finishedTables = new Map<number, string>();
   /** Once a policy has denied a whole batch, the bookmark stays before it, so that a later run tries the batch again. */
   #keepsBookmark = true;
   #trimHeap?: () => void;
@@ -65,27 +70,58 @@ export class Reindexing {
     this.reader = new PatientReader(objects, options);
     this.#seen = new Uint8Array(rowCount);
     this.#tables = new Tables(objects);
+    this.#missing = new MissingFlights(
+      this.reader,
+      this.#tables,
+      (key, error) => this.#noteFault(key, error),
+    );
   }
 
-  /** `mark` is called within the commit of each full batch. */
-  async takeIn(
-    keys: AsyncIterable<string> | Iterable<string>,
-    mark?: (lastKey: string) => void,
-  ): Promise<void> {
-    let batch: string[] = [];
-    for await (const key of keys) {
-      if (!/\.json(\.gz)?$/.test(key) || batch.push(key) < FLIGHTS_PER_COMMIT) continue;
-      await this.#takeBatch(batch, () => mark?.(key));
-      batch = [];
+  /** Reads these records. */
+  async takeIn(keys: readonly string[]): Promise<void> {
+    const records = keys.filter((key) => RECORD_KEY.test(key));
+    for (let at = 0; at < records.length; at += FLIGHTS_PER_COMMIT) {
+      await this.#takeBatch(records.slice(at, at + FLIGHTS_PER_COMMIT));
     }
-    if (batch.length > 0) await this.#takeBatch(batch);
+  }
+
+  /** Takes in every record whose key follows `after`. `mark` hears of each key up to which all has been committed. */
+  async takeInRecords(after: string | undefined, mark: (lastKey: string) => void): Promise<void> {
+    const tabledDays = new Map<string | undefined, number>();
+    for await (const day of this.tabledDays()) tabledDays.set(recordsPrefix(day), day);
+    const batch: string[] = [];
+    let lastKey: string | undefined;
+    let tabledKeys = new Set<string>();
+    const flush = (): Promise<void> => this.#takeBatch(batch.splice(0), () => lastKey && mark(lastKey));
+    for await (const key of this.reader.list("flights/", after)) {
+      const folder = dayFolderOf(key);
+      if (tabledDays.has(folder) && folder !== dayFolderOf(lastKey)) {
+        await flush();
+        const totalsBefore = { ...this.totals };
+        tabledKeys = await this.#takeTabledRecords(tabledDays.get(folder)!);
+        // The run that stopped within this day has counted the flights of its tables.
+        if (folder === dayFolderOf(after)) Object.assign(this.totals, totalsBefore);
+      }
+      lastKey = key;
+      if (RECORD_KEY.test(key) && !tabledKeys.has(key)) batch.push(key);
+      if (batch.length === FLIGHTS_PER_COMMIT) await flush();
+    }
+    await flush();
+  }
+
+  /** The days that have a `flights` table whose key follows `after`. */
+  async *tabledDays(after?: string): AsyncGenerator<number> {
+    for await (const key of this.reader.list("tables/flights/", after)) {
+      const day = dayOfKey("flights", key);
+      if (day !== null) yield day;
+    }
   }
 
   /** Takes in those of a day's flights that have no record. `mark` is called once the day is done. */
   async takeInTables(day: number, mark?: (lastKey: string) => void): Promise<void> {
     const key = tableKey("flights", day);
     try {
-      await this.reader.retrying(() => this.#takeTables(day));
+      await this.reader.retrying(() => this.#takeUnrecorded(day));
     } catch (error) {
       if (error instanceof StoreAway) throw error;
       this.#noteFault(key, error);
@@ -98,7 +134,7 @@ export class Reindexing {
     return reindexNotes(this.reader, this.index.notes, (key, error) => this.#noteFault(key, error));
   }
 
-  /** A flight can have been passed over for a copy that only later turned out to be the outdated one. */
+  /** Looks again at the flights that were left out in favour of a copy, since that copy may have proved outdated since. */
   reconsider(): void {
     const byAircraft = Map.groupBy(this.#passedOver.values(), ({ summary }) => summary.aircraft.icao_hex);
     for (const flights of byAircraft.values()) {
@@ -119,12 +155,12 @@ export class Reindexing {
   /** An earlier run has read the objects up to `resumedAfter`, and a listing shows more cheaply that they are there. */
   async dropMissing(resumedAfter = ""): Promise<void> {
     for (let from = 0; from < this.#seen.length; from += FLIGHTS_PER_COMMIT) {
-      if (this.options.signal?.aborted) throw new Failure(`stopped after ${this.totals.read} flights`);
+      this.#stopIfAsked();
       const to = Math.min(from + FLIGHTS_PER_COMMIT, this.#seen.length);
       if (!this.#seen.subarray(from, to).includes(0)) continue;
       const unseen: IndexRow[] = [];
       for (const row of this.index.numbered(from, to)) {
-        if (!this.#seen[row.number] && !(row.key <= resumedAfter && await this.#isListed(row.key))) {
+        if (!this.#seen[row.number] && !(row.key <= resumedAfter && await this.#missing.isListed(row.key))) {
           unseen.push(row);
         }
       }
@@ -140,41 +176,85 @@ export class Reindexing {
     return this.index.nextNumber;
   }
 
-  async #takeTables(day: number): Promise<void> {
+  /** Takes from a day's tables the flights whose records have not changed since, and returns the keys of those records. */
+  async #takeTabledRecords(day: number): Promise<Set<string>> {
+    const prefix = recordsPrefix(day);
+    const taken = new Set<string>();
+    const take = async (): Promise<void> => {
+      const numberBefore = this.#beginReading();
+      const [md5s, tables] = await Promise.all([this.objects.listMd5s?.(prefix), this.#tables.open(day)]);
+      if (!tables) return;
+      const trustedMd5s = !this.options.fromStart && md5s || new Map();
+      const mayHaveRecord = ({ storage: { key } }: FlightEntry): boolean =>
+        key.startsWith(prefix) && !taken.has(key) && (md5s?.has(key) ?? true);
+      let entryCount = 0;
+      for await (const entries of tables.entryBatches(ENTRIES_PER_COMMIT)) {
+        const unchanged = await withUnchangedRecords(entries.filter(mayHaveRecord), trustedMd5s, this.reader);
+        await this.#takeEntries(day, tables, unchanged, numberBefore);
+        for (const { storage } of unchanged) taken.add(storage.key);
+        entryCount += entries.length;
+      }
+      if (taken.size === entryCount) this.#finishedTables.set(day, tables.version);
+    };
+    try {
+      await this.reader.retrying(take);
+    } catch (error) {
+      if (error instanceof StoreAway) throw error;
+      // The day's other records are read instead.
+      this.#noteFault(tableKey("flights", day), error);
+    }
+    return taken;
+  }
+
+  async #takeUnrecorded(day: number): Promise<void> {
+    const finished = this.#finishedTables.get(day);
+    if (finished && finished === (await this.objects.files!.tail(tableKey("flights", day), 0))?.version) {
+      return;
+    }
     const numberBefore = this.#beginReading();
-    // Before the tables are opened, so that those are at least as new as any record that this listing lacks.
+    // The listing comes first, so that the tables are at least as new as any record that the listing lacks.
     const prefix = recordsPrefix(day);
     const recorded = new Set(await Array.fromAsync(this.reader.list(prefix)));
     const tables = await this.#tables.open(day);
     if (!tables) return;
     this.index.days.add(day);
     for await (const entries of tables.entryBatches(ENTRIES_PER_COMMIT)) {
-      if (this.options.signal?.aborted) throw new Failure(`stopped after ${this.totals.read} flights`);
-      const unrecorded: ReadFlight[] = [];
+      const unrecorded: FlightEntry[] = [];
       for (const entry of entries) {
-        const flight = { summary: shownSummary(entry), key: entry.storage.key };
-        const hasRecord = flight.key.startsWith(prefix)
-          ? recorded.has(flight.key)
-          : await this.objects.get(flight.key);
-        const standsIn = this.#unreadable.has(flight.key) && !this.index.find(flight.summary._id);
-        if (hasRecord && !standsIn) continue;
-        const path = await tables.rowsOf("paths", entry).then(pathOfOutline, (error) => {
-          if (error instanceof StoreAway) throw error;
-          return void this.#noteFault(tableKey("paths", day), error);
-        });
-        unrecorded.push({ ...flight, path });
+        const { key } = entry.storage;
+        const hasRecord = key.startsWith(prefix) ? recorded.has(key) : await this.objects.get(key);
+        const standsIn = this.#unreadable.has(key) && !this.index.find(entry.summary._id);
+        if (!hasRecord || standsIn) unrecorded.push(entry);
       }
-      this.totals.read += unrecorded.length;
-      await this.#commit(unrecorded, numberBefore);
-      (this.#trimHeap ??= heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes))();
-      await yieldToEventLoop();
+      await this.#takeEntries(day, tables, unrecorded, numberBefore);
     }
+  }
+
+  async #takeEntries(
+    day: number,
+    tables: DayTables,
+    entries: FlightEntry[],
+    numberBefore: number,
+  ): Promise<void> {
+    this.#stopIfAsked();
+    const flights: ReadFlight[] = [];
+    for (const entry of entries) {
+      const path = await tables.rowsOf("paths", entry).then(pathOfOutline, (error) => {
+        if (error instanceof StoreAway) throw error;
+        return void this.#noteFault(tableKey("paths", day), error);
+      });
+      flights.push({ summary: shownSummary(entry), key: entry.storage.key, path });
+    }
+    this.totals.read += flights.length;
+    await this.#commit(flights, numberBefore);
+    (this.#trimHeap ??= heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes))();
+    await yieldToEventLoop();
   }
 
   async #takeBatch(keys: string[], mark?: () => void): Promise<void> {
     const numberBefore = this.#beginReading();
     const flights = await this.#read(keys);
-    if (flights.length === 0 && this.denial) this.#keepsBookmark = false;
+    if (keys.length > 0 && flights.length === 0 && this.denial) this.#keepsBookmark = false;
     await this.#commit(flights, numberBefore, mark);
   }
 
@@ -233,15 +313,15 @@ export class Reindexing {
     return [...new Map(rows.map((row) => [row.number, row])).values()];
   }
 
-  /** In the order of the keys. */
+  /** The flights of the records that can be read, in the order of the keys. */
   async #read(keys: string[]): Promise<ReadFlight[]> {
     const flights = new Map<string, ReadFlight>();
-    await this.reader.readEach(keys, (key, outcome) => {
+    const { decode = indexedPartsOf } = this.options;
+    await this.reader.readEach(keys, async (key, outcome) => {
       try {
         if ("error" in outcome) throw outcome.error;
         if (!outcome.bytes) return;
-        const { summary, positions } = rowsOfObject(outcome.bytes);
-        flights.set(key, { summary, key, path: pathOfPositions(positions, summary) });
+        flights.set(key, { ...await decode(outcome.bytes), key });
         this.totals.read++;
       } catch (error) {
         this.#noteFault(key, error);
@@ -260,41 +340,14 @@ export class Reindexing {
     this.options.onUnreadable(key, messageOf(error));
   }
 
-  async #isListed(key: string): Promise<boolean> {
-    const day = DAY_FOLDER.exec(key)?.[0];
-    if (!day) return false;
-    const keys = this.#listed.get(day) ?? new Set(await Array.fromAsync(this.reader.list(day)));
-    setBounded(this.#listed, day, keys, MAX_LISTED_DAYS);
-    return keys.has(key);
-  }
-
-  /** With `checksDay`, a row also stays when its day's files do not belong together, and one may have its flight. */
   async #dropIfMissing(rows: IndexRow[], checksDay = false): Promise<void> {
-    const gone = new Set<string>();
-    await this.reader.readEach([...new Set(rows.map(({ key }) => key))], (key, outcome) => {
-      // An object that cannot be read is still there.
-      if ("error" in outcome && !concernsOneObject(outcome.error)) throw outcome.error;
-      if ("bytes" in outcome && !outcome.bytes) gone.add(key);
-    });
-    const dropped = new Map<number, IndexRow>();
-    for (const row of rows) {
-      if (gone.has(row.key) && !await this.#mayBeTabled(row, checksDay)) dropped.set(row.number, row);
-    }
-    if (dropped.size > 0) this.index.transaction(() => dropped.forEach((row) => this.index.remove(row)));
-    this.totals.dropped += dropped.size;
+    const missing = await this.#missing.among(rows, checksDay);
+    if (missing.length > 0) this.index.transaction(() => missing.forEach((row) => this.index.remove(row)));
+    this.totals.dropped += missing.length;
   }
 
-  /** Tables that cannot be read are still there. */
-  async #mayBeTabled({ summary }: IndexRow, checksDay: boolean): Promise<boolean> {
-    const day = dayOf(parseTime(summary.first_message));
-    try {
-      if (await this.reader.retrying(() => this.#tables.has(day, summary._id))) return true;
-      if (checksDay) await this.reader.retrying(() => this.#tables.checkWhole(day));
-      return false;
-    } catch (error) {
-      this.#noteFault(tableKey("flights", day), error);
-      return true;
-    }
+  #stopIfAsked(): void {
+    if (this.options.signal?.aborted) throw new Failure(`stopped after ${this.totals.read} flights`);
   }
 }
 

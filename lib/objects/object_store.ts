@@ -24,7 +24,7 @@ export class StoreAway extends Failure {}
 export class BadSector extends Unusable {}
 
 /** As many reads as one caller may have under way. */
-export const MAX_PARALLEL_READS = 64;
+export const MAX_PARALLEL_READS = 96;
 
 export interface DeleteOptions {
   isOptional?: boolean;
@@ -84,6 +84,8 @@ export interface ObjectStore {
   delete(key: string, options?: DeleteOptions): Promise<void>;
   /** Keys in order, from the first that follows `after`. */
   list(prefix: string, after?: string): AsyncIterable<string>;
+  /** By key, what a listing gives as each object's MD5, in hex. For an encrypted object that can be any other text. */
+  listMd5s?(prefix: string): Promise<Map<string, string>>;
   /** Rejects with the cause when the store cannot be used. */
   check(): Promise<void>;
   close(): void;

@@ -23,6 +23,9 @@ export interface PatienceOptions {
 /** What a read gave: the bytes, null for no object, or the error that no retry will mend. */
 export type ReadOutcome = { bytes: Uint8Array | null } | { error: unknown };
 
+/** The next read waits for the promise, if there is one, so that objects do not pile up in memory. */
+type Taker = (key: string, outcome: ReadOutcome) => Promise<void> | void;
+
 export class PatientReader {
   readonly #backoff = new Backoff(100, 15_000);
   #parallel = MAX_PARALLEL_READS;
@@ -61,7 +64,7 @@ export class PatientReader {
   }
 
   /** Calls `take` once for each key, in no particular order. Rejects when `take` throws, or the store stays away. */
-  async readEach(keys: readonly string[], take: (key: string, outcome: ReadOutcome) => void): Promise<void> {
+  async readEach(keys: readonly string[], take: Taker): Promise<void> {
     const waiting = [...keys];
     while (waiting.length > 0) {
       const failed = await this.#readUntilFault(waiting, take);
@@ -70,16 +73,19 @@ export class PatientReader {
       this.#parallel = fault
         ? Math.max(MIN_PARALLEL_READS, Math.ceil(this.#parallel / 2))
         : Math.min(MAX_PARALLEL_READS, this.#parallel * 2);
-      if (!fault || await this.#waitOut(fault)) waiting.push(...failed.keys());
-      else if (await this.#readsOthers()) { for (const [key, error] of failed) take(key, { error }); }
-      else throw fault;
+      if (!fault || await this.#waitOut(fault)) {
+        waiting.push(...failed.keys());
+        continue;
+      }
+      if (!await this.#readsOthers()) throw fault;
+      for (const [key, error] of failed) await take(key, { error });
     }
   }
 
   /** Takes keys off `waiting` until there are none or a read fails. Returns the reads that may succeed later. */
   async #readUntilFault(
     waiting: string[],
-    take: (key: string, outcome: ReadOutcome) => void,
+    take: Taker,
   ): Promise<Map<string, StoreAway>> {
     const failed = new Map<string, StoreAway>();
     const work = async (): Promise<void> => {
@@ -95,7 +101,7 @@ export class PatientReader {
         }
         this.#noteAnswer();
         if ("bytes" in outcome) this.#readableKey = key;
-        take(key, outcome);
+        await take(key, outcome);
       }
     };
     const workers = Array.from({ length: this.#parallel }, () =>
@@ -121,7 +127,7 @@ export class PatientReader {
     this.#backoff.reset();
   }
 
-  /** Pauses before the next try. False when there is to be none. */
+  /** Pauses before the next try. Returns false, without a pause, when the store has failed for too long. */
   async #waitOut(fault: StoreAway): Promise<boolean> {
     const { patienceMs = PATIENCE_MS, signal } = this.options;
     if (this.#answeredAtMs === null || performance.now() - this.#answeredAtMs > patienceMs) return false;

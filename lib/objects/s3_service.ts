@@ -11,7 +11,7 @@ import { AccessDenied, MAX_PARALLEL_READS, ObjectChanged, StoreAway } from "./ob
 /** A request gets this long, and more for the size of its object. */
 const TIMEOUT_MS = 15_000;
 const SLOWEST_BYTES_PER_MS = 20;
-/** The SDK's own limit is 50. A reindex leaves half of these to the archiver and the console. */
+/** The SDK's own limit is 50. A reindex leaves half of these to the archiver, which needs 64 at most, and the console. */
 const SOCKETS = { maxSockets: 2 * MAX_PARALLEL_READS };
 const TOO_MANY_REQUESTS = 429;
 const INSUFFICIENT_STORAGE = 507;
@@ -21,7 +21,7 @@ const CONDITION_STATUSES = [CONFLICT, 412, 501];
 /** NoSuchKey answers If-Match for an object that has gone. The others come from services without conditions. */
 const CONDITION_CODES = ["NoSuchKey", "NotImplemented", "InvalidArgument", "InvalidRequest"];
 
-/** As a policy names them. */
+/** The actions on a bucket, by the names that a policy gives them. */
 type Action = "ListBucket" | "GetObject" | "PutObject" | "DeleteObject" | "AbortMultipartUpload";
 
 type Condition = { IfMatch?: string; IfNoneMatch?: "*" };
@@ -62,7 +62,7 @@ export function unlessAbsent<Reply>(request: Promise<Reply>): Promise<Reply | nu
   return request.catch((error) => error.name === "NoSuchKey" ? null : Promise.reject(error));
 }
 
-/** Whether only a success of the same action shows it mended. An upload that got no answer may have arrived. */
+/** Whether the store stays unhealthy until this very action succeeds. An upload that got no answer may have arrived. */
 function isLasting(error: unknown, action: Action): boolean {
   if (!(error instanceof S3ServiceException)) return error instanceof NotS3;
   if (action !== "PutObject") return action !== "ListBucket" && error.name === "AccessDenied";
@@ -111,7 +111,7 @@ export class S3Service {
   takesConditions = true;
   readonly #service: string;
   readonly #closing = new AbortController();
-  /** A full bucket or a narrow policy is not mended when some other request succeeds. */
+  /** The action that the service last refused. A full bucket or a narrow policy is not mended when another succeeds. */
   #refused: Action | null = null;
 
   constructor(readonly bucket: string, settings: Settings) {
@@ -126,7 +126,7 @@ export class S3Service {
       followRegionRedirects: endpoint === undefined,
       defaultsMode: "standard",
       requestHandler: { httpAgent: SOCKETS, httpsAgent: SOCKETS },
-      // The second attempt is for a kept connection that the server has closed. Outages are the caller's.
+      // The second attempt is for a kept connection that the server has closed. The caller waits out an outage.
       maxAttempts: 2,
       // Many S3 services refuse the SDK's newer checksums, and all know Content-MD5.
       requestChecksumCalculation: "WHEN_REQUIRED",
@@ -167,7 +167,10 @@ export class S3Service {
   }
 
   /** The objects whose keys begin with `prefix`, in order, from the first that follows `after`. */
-  async *list(prefix: string, after?: string): AsyncGenerator<{ key: string; sizeBytes: number }> {
+  async *list(
+    prefix: string,
+    after?: string,
+  ): AsyncGenerator<{ key: string; sizeBytes: number; version: string }> {
     let token: string | undefined;
     do {
       const command = new ListObjectsV2Command({
@@ -177,9 +180,9 @@ export class S3Service {
         ContinuationToken: token,
       });
       const page = await this.run("ListBucket", ({ options }) => this.client.send(command, options));
-      for (const { Key, Size } of page.Contents ?? []) {
+      for (const { Key, Size, ETag } of page.Contents ?? []) {
         // A key that ends in "/" is a folder made in some S3 console.
-        if (!Key!.endsWith("/")) yield { key: Key!, sizeBytes: Size ?? 0 };
+        if (!Key!.endsWith("/")) yield { key: Key!, sizeBytes: Size ?? 0, version: ETag ?? "" };
       }
       token = page.NextContinuationToken;
     } while (token);

@@ -81,6 +81,14 @@ export class S3Store implements ObjectStore {
     for await (const { key } of this.#service.list(prefix, after)) yield key;
   }
 
+  async listMd5s(prefix: string): Promise<Map<string, string>> {
+    const md5s = new Map<string, string>();
+    for await (const { key, version } of this.#service.list(prefix)) {
+      md5s.set(key, version.replaceAll('"', ""));
+    }
+    return md5s;
+  }
+
   async check(): Promise<void> {
     // Unlike HeadBucket, a listing's failure comes with its reason.
     const command = new ListObjectsV2Command({ Bucket: this.bucket, Prefix: "flights/", MaxKeys: 1 });

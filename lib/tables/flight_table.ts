@@ -15,6 +15,8 @@ const STORAGE = z.object({
   key: z.string(),
   /** The SHA-256 of the record from which the rows were made. Blank for an imported flight that never was one. */
   record_sha256: z.string(),
+  /** The same record's MD5, which a bucket's listing gives without the record being fetched. */
+  record_md5: z.string().optional(),
   /** False for a record without `readings`, as opposed to one with none. */
   has_readings: z.boolean(),
   /** The entry's `hasDetail`. The column `has_detail` is also false for an outline that has some detail again. */

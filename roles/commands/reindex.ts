@@ -8,7 +8,7 @@ import { settingsNamed } from "../../lib/runtime/settings/table.ts";
 
 export const command: CommandSpec<{ fromStart?: boolean }> = {
   configure: (command) =>
-    command.option("--from-start", "Read every object, although an earlier run stopped part-way"),
+    command.option("--from-start", "Read every object, even those that an earlier run or the tables cover"),
   settings: settingsNamed("DATA_DIR", "S3_", "AWS_"),
   async run({ options, settings }): Promise<void> {
     const dataDir = dataDirOf(settings);

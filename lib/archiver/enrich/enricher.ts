@@ -55,7 +55,7 @@ export interface EnrichTotals {
 interface Amendment {
   row: IndexRow["number"];
   gains: Gains;
-  record?: Pick<FlightEntry["storage"], "record_sha256" | "rows">;
+  record?: Pick<FlightEntry["storage"], "record_sha256" | "record_md5" | "rows">;
 }
 
 export function describeEnrichment({ examined, changed, unreadable }: EnrichTotals): string {
@@ -220,11 +220,11 @@ export class Enricher {
       // Where the tables lag behind a record, compaction writes the day again anyway.
       if (!gains || record && !isDeepStrictEqual(record.rows, entry.storage.rows)) return entry;
       amendedIds.add(entry.summary._id);
-      const record_sha256 = record?.record_sha256 ?? entry.storage.record_sha256;
+      const { record_sha256, record_md5 } = record ?? entry.storage;
       return {
         ...entry,
         summary: { ...entry.summary, ...gains },
-        storage: { ...entry.storage, record_sha256 },
+        storage: { ...entry.storage, record_sha256, record_md5 },
       };
     };
     const workshop = { archive: this.#archive, files: files!, pause, confirmLease: () => lease.confirm() };

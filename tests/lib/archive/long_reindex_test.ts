@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { FlightIndex } from "../../../lib/archive/flight_index.ts";
+import { indexedPartsOf } from "../../../lib/archive/record_rows.ts";
 import { reindex } from "../../../lib/archive/reindex.ts";
 import { Failure } from "../../../lib/base/errors.ts";
 import { AccessDenied, MAX_PARALLEL_READS, StoreAway } from "../../../lib/objects/object_store.ts";
@@ -11,7 +13,12 @@ import { pythonFlight, pythonKey } from "../../support/python.ts";
 import { startMinio } from "../../support/servers.ts";
 import { settingsFrom } from "../../support/settings.ts";
 import { tempFolder } from "../../support/temp.ts";
-import { testWith } from "../../support/test.ts";
+import { shared, testWith } from "../../support/test.ts";
+import { withMethods } from "../archiver/archive.ts";
+import { openRig } from "../archiver/compaction/rig.ts";
+import { radioFlight, sampleFlight } from "./sample_flights.ts";
+
+const sharedMinio = shared(startMinio);
 
 const strict = { onUnreadable: (key, reason) => assert.fail(`${key}: ${reason}`) };
 const objectsOf = (count) =>
@@ -136,7 +143,7 @@ Deno.test("S3 is read many objects at a time, and a busy service only delays the
 });
 
 testWith(["minio"], "a listing starts after a key, and reads outlast a broken connection", async () => {
-  await using minio = await startMinio();
+  const minio = await sharedMinio();
   using proxy = await FaultProxy.start(minio.port);
   const bucket = await openObjectStore(
     settingsFrom({ ...minio.env, AWS_ENDPOINT_URL: `http://127.0.0.1:${proxy.port}` }),
@@ -164,7 +171,68 @@ testWith(["minio"], "a listing starts after a key, and reads outlast a broken co
   assert.equal(faults, 1);
   proxy.cut();
   const got = [];
-  await reader.readEach(keys, (key, { bytes }) => bytes && got.push(key));
+  await reader.readEach(keys, (key, { bytes }) => void (bytes && got.push(key)));
   assert.deepEqual([got.sort(), faults > 1], [keys, true]);
   bucket.close();
+});
+
+/** Reindexes a day with tables, of which one record has changed since, and a later day. Returns what was fetched and decoded. */
+async function reindexBesideTables(env) {
+  await using rig = await openRig(env);
+  const aircraft = (icao_hex) => ({ aircraft: { icao_hex } });
+  for (const id of ["A00001", "A00002", "A00003"]) await rig.store(radioFlight(id, aircraft(id)));
+  await rig.compact();
+  await rig.store(sampleFlight("late", 700, aircraft("A00002")));
+  await rig.store(sampleFlight("next", 86_400, aircraft("A00004")));
+  const [fetched, decoded] = [[], []];
+  const objects = withMethods(rig.objects, {
+    get(key) {
+      fetched.push(/A0000\d/.exec(key)[0]);
+      return rig.objects.get(key);
+    },
+  });
+  const decode = (object) => {
+    const parts = indexedPartsOf(object);
+    decoded.push(parts.summary.aircraft.icao_hex);
+    return parts;
+  };
+  const index = new FlightIndex(tempFolder());
+  assert.equal((await reindex(index, objects, { ...strict, decode })).read, 4);
+  const rows = (from) => from.numbered(0, Infinity).map(({ key, summary }) => [key, summary]).sort();
+  assert.deepEqual(rows(index), rows(rig.index));
+  assert.deepEqual([index.doubt, index.paths.waiting(1)], [null, []]);
+  assert.deepEqual(decoded.sort(), ["A00002", "A00004"]);
+  const fetchedWithTables = [...new Set(fetched.splice(0))].sort();
+  await reindex(index, objects, { ...strict, fromStart: true });
+  assert.equal(new Set(fetched).size, 4);
+  index.close();
+  return fetchedWithTables;
+}
+
+Deno.test("in a folder, a record that the tables hold is compared with them, and not decoded", async () => {
+  assert.deepEqual(await reindexBesideTables({}), ["A00001", "A00002", "A00003", "A00004"]);
+});
+
+testWith(["minio"], "in a bucket, a record that the tables hold is not even fetched", async () => {
+  assert.deepEqual(await reindexBesideTables(await (await sharedMinio()).freshBucket()), [
+    "A00002",
+    "A00004",
+  ]);
+});
+
+Deno.test("a reindex that was killed between two days with tables goes on with the second", async () => {
+  await using rig = await openRig();
+  for (const day of [0, 1]) await rig.store(sampleFlight(`day-${day}`, day * 86_400));
+  await rig.compact();
+  const [dataDir, afterKill, fetched] = [tempFolder(), tempFolder(), []];
+  const watched = (onGet) => withMethods(rig.objects, { get: (key) => (onGet(key), rig.objects.get(key)) });
+  const first = new FlightIndex(dataDir);
+  const keepImage = (key) => key.includes("day-1") && cpSync(dataDir, afterKill, { recursive: true });
+  await reindex(first, watched(keepImage), strict);
+  first.close();
+  const index = new FlightIndex(afterKill);
+  assert.notEqual(index.doubt, null);
+  const { read } = await reindex(index, watched((key) => fetched.push(/day-\d/.exec(key)[0])), strict);
+  assert.deepEqual([read, fetched, index.numbered(0, Infinity).length, index.doubt], [2, ["day-1"], 2, null]);
+  index.close();
 });
