@@ -4,6 +4,7 @@ import { print } from "../../lib/runtime/output.ts";
 import type { Figure, Measure } from "./measure.ts";
 import { aggregator, aggregatorFleet } from "./measures/aggregator.ts";
 import { announce } from "./measures/announce.ts";
+import { archiving, reindexing } from "./measures/bucket.ts";
 import { compactReal, compactSimulated } from "./measures/compact.ts";
 import { drain } from "./measures/drain.ts";
 import { importing, importingLong, importingReal } from "./measures/import.ts";
@@ -39,6 +40,8 @@ const MEASURES: Record<string, Measure> = {
   aggregator,
   "aggregator-fleet": aggregatorFleet,
   "reference-fleet": referenceFleet,
+  archiver: archiving,
+  reindex: reindexing,
   drain,
   station,
   latency,

@@ -10,10 +10,11 @@ export class FaultProxy implements Disposable {
   readonly #silenced = new WeakSet<Socket>();
   #mode: "pass" | "cut" | "black hole" = "pass";
 
-  private constructor(private readonly targetPort: number) {}
+  private constructor(private readonly targetPort: number, private readonly delayMs: number) {}
 
-  static async start(targetPort: number): Promise<FaultProxy> {
-    const proxy = new FaultProxy(targetPort);
+  /** All that a client sends arrives `delayMs` later, which adds that time to each request. */
+  static async start(targetPort: number, { delayMs = 0 } = {}): Promise<FaultProxy> {
+    const proxy = new FaultProxy(targetPort, delayMs);
     await new Promise<void>((resolve, reject) => {
       proxy.#server.once("error", reject).listen(proxy.port, "127.0.0.1", resolve);
     });
@@ -51,20 +52,21 @@ export class FaultProxy implements Disposable {
       return this.#forward(client, null);
     }
     const upstream = connect({ host: "127.0.0.1", port: this.targetPort, noDelay: true });
-    this.#forward(client, upstream);
+    this.#forward(client, upstream, this.delayMs);
     this.#forward(upstream, client);
   }
 
-  #forward(from: Socket, to: Socket | null): void {
+  #forward(from: Socket, to: Socket | null, delayMs = 0): void {
+    const later = (pass: () => unknown): unknown => delayMs > 0 ? setTimeout(pass, delayMs) : pass();
     this.#sockets.add(from);
     from.on("data", (bytes) => {
-      if (!this.#silenced.has(from) && !to!.write(bytes)) from.pause();
+      if (!this.#silenced.has(from)) later(() => to!.write(bytes) || from.pause());
     });
     to?.on("drain", () => from.resume());
     from.on("error", () => from.destroy());
     from.on("close", () => {
       this.#sockets.delete(from);
-      if (!this.#silenced.has(from)) to!.end(() => to!.destroy());
+      if (!this.#silenced.has(from)) later(() => to!.end(() => to!.destroy()));
     });
   }
 }

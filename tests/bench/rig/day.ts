@@ -27,9 +27,14 @@ const MEASURED_BLOCKS = 8;
 const AIRFRAMES = 1_000;
 
 /** Its times and places are stretched a little, so that no compression gains from its likeness to another copy. */
-function copyOf(flight: PackedFlight, number: number, random: Random): PackedFlight {
+export function copyOf(
+  flight: PackedFlight,
+  number: number,
+  random: Random,
+  dayBeginsUs = DAY_BEGINS_US,
+): PackedFlight {
   const firstUs = parseTime(flight.summary.first_message);
-  const shiftUs = Math.ceil((DAY_BEGINS_US - firstUs) / STEP_US + random.integer(0, 17_000)) * STEP_US;
+  const shiftUs = Math.ceil((dayBeginsUs - firstUs) / STEP_US + random.integer(0, 17_000)) * STEP_US;
   const stretch = 1 - random.fraction() / 100;
   const moved = (timeUs: number): number => Math.round(firstUs + shiftUs + (timeUs - firstUs) * stretch);
   const summary = JSON.parse(

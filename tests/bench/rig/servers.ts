@@ -21,6 +21,11 @@ export class Servers implements AsyncDisposable {
     return this.#redis ??= await startRedis();
   }
 
+  /** Settings that name an empty bucket. */
+  async freshBucket(): Promise<Minio["env"]> {
+    return (this.#minio ??= await startMinio()).freshBucket();
+  }
+
   /** The broker, and settings that name an empty virtual host, database and bucket. */
   async forFleet(): Promise<{ broker: RabbitMq; vhost: string; env: Record<string, string> }> {
     if (this.#fleets++ % VHOSTS === 0) {
@@ -28,9 +33,8 @@ export class Servers implements AsyncDisposable {
       this.#broker = null;
     }
     const broker = this.#broker ??= await startRabbitMq({ vhosts: VHOSTS });
-    this.#minio ??= await startMinio();
     const { vhost, env } = broker.freshVhost();
-    const others = { ...(await this.redis()).freshDatabase().env, ...await this.#minio.freshBucket() };
+    const others = { ...(await this.redis()).freshDatabase().env, ...await this.freshBucket() };
     return { broker, vhost, env: { ...env, ...others } };
   }
 
