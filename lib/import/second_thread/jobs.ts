@@ -1,4 +1,5 @@
-/** The work that an import gives to its second thread. Arguments and results are copied between the threads. */
+/** The work that `import` and `reindex` give to their second thread. Arguments and results are copied between the threads. */
+import { indexedPartsOf } from "../../archive/record_rows.ts";
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure } from "../../base/errors.ts";
 import { joinBatches } from "../../protocol/batch.ts";
@@ -68,4 +69,4 @@ async function read(order: ReadOrder, deliver: (parcel: Parcel) => Promise<void>
   }
 }
 
-export const JOBS = { setLogLevel, read, encodeObject };
+export const JOBS = { setLogLevel, read, encodeObject, indexedPartsOf };

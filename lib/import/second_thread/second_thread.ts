@@ -1,8 +1,10 @@
 /**
  * A second thread for an import of recordings. The thread reads ahead in a recording, and turns closed flights into
  * gzipped JSON. Tracking, and every database and object, stay with the main thread, so the archive is the same.
+ * `reindex` uses the thread to decode records.
  */
 import { proxy, type Remote, wrap } from "comlink";
+import { type IndexedParts, indexedPartsOf } from "../../archive/record_rows.ts";
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure } from "../../base/errors.ts";
 import { splitBatches } from "../../protocol/batch.ts";
@@ -11,7 +13,7 @@ import type { Settings } from "../../runtime/settings/table.ts";
 import type { FrameWindow, HeardBy } from "../windows.ts";
 import type { JOBS, Parcel, ReadOrder } from "./jobs.ts";
 
-/** With this many flights waiting for the second thread, the main thread encodes the next one itself. */
+/** With this many flights waiting for the second thread, the main thread does the next one itself. */
 const MAX_WAITING_FLIGHTS = 12;
 
 /** Gets a recording's next windows, and how far the reading had come after them. */
@@ -51,10 +53,20 @@ export class SecondThread implements Disposable {
 
   /** As `encodeObject`. */
   async encode(flight: PackedFlight): Promise<Uint8Array> {
-    if (this.#waitingFlights >= MAX_WAITING_FLIGHTS) return encodeObject(flight);
+    return await this.#unlessBusy(() => this.#jobs.encodeObject(flight)) ?? encodeObject(flight);
+  }
+
+  /** As `indexedPartsOf`. A record that fails is decoded again here, since an error loses its class between threads. */
+  async decode(object: Uint8Array): Promise<IndexedParts> {
+    const job = (): Promise<IndexedParts | null> => this.#jobs.indexedPartsOf(object).catch(() => null);
+    return await this.#unlessBusy(job) ?? indexedPartsOf(object);
+  }
+
+  async #unlessBusy<Result>(job: () => Promise<Result>): Promise<Result | null> {
+    if (this.#waitingFlights >= MAX_WAITING_FLIGHTS) return null;
     this.#waitingFlights++;
     try {
-      return await this.#jobs.encodeObject(flight);
+      return await job();
     } finally {
       this.#waitingFlights--;
     }

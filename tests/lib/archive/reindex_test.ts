@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { DamagedIndex, FlightIndex, indexPath } from "../../../lib/archive/flight_index.ts";
 import { decodeRecord } from "../../../lib/archive/record_codec.ts";
 import { mendIndex, reindex } from "../../../lib/archive/reindex.ts";
+import { SecondThread } from "../../../lib/import/second_thread/second_thread.ts";
 import { FolderStore } from "../../../lib/objects/folder_store.ts";
 import { AccessDenied } from "../../../lib/objects/object_store.ts";
 import { openObjectStore } from "../../../lib/objects/open.ts";
@@ -33,7 +34,9 @@ Deno.test("reindex adds, corrects and drops, names what it cannot read, and then
   await objects.put("flights/broken.json.gz", gzipSync("{}").subarray(0, 12));
   const unreadable: string[] = [];
   const options = { onUnreadable: (key: string) => unreadable.push(key) };
-  assert.deepEqual(await reindex(index, objects, options), {
+  // The second run, on one thread, shows that the first has indexed the same.
+  using thread = new SecondThread("error");
+  assert.deepEqual(await reindex(index, objects, { ...options, decode: (object) => thread.decode(object) }), {
     read: 2,
     changed: 2,
     dropped: 1,
