@@ -1,7 +1,7 @@
 import type { FlightIndex } from "../archive/flight_index.ts";
-import { decodeRecord } from "../archive/record_codec.ts";
+import { decodePacked } from "../archive/packed_record.ts";
 import { Failure, NewerFormat, Unusable } from "../base/errors.ts";
-import { type PackedFlight, packFlight } from "../protocol/tracks.ts";
+import type { PackedFlight } from "../protocol/tracks.ts";
 import { enrichedLate } from "../reference/enrichment.ts";
 import type { Reference } from "../reference/lookup.ts";
 import { formatsHealth, type Health } from "../runtime/health.ts";
@@ -147,7 +147,7 @@ export class SpoolWorker {
       this.parts.setAside(body, cause);
     };
     try {
-      const flight = packFlight(decodeRecord(body));
+      const flight = decodePacked(body);
       return {
         icaoHex: flight.summary.aircraft.icao_hex,
         // The object that is written is about as large as the message.
