@@ -2,17 +2,19 @@
 import type { VNode } from "preact";
 import { MOVEMENT_KINDS } from "../../lib/protocol/flight.ts";
 import type { AirfieldUse, LoggedMovement, MovementPage } from "../../lib/protocol/statistics.ts";
-import { api } from "../app/api.ts";
+import { api, apiPath } from "../app/api.ts";
 import { count, shareText, UNKNOWN } from "../app/format.ts";
 import { useLingering, useLoad } from "../app/hooks.ts";
 import { useKeptScroll, useShownOnChange } from "../app/kept_scroll.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { CsvLink } from "../history/csv_link.tsx";
-import { aircraftText, AirframeLink, FlightLink, routeOf } from "../history/flight_table.tsx";
-import { apiPath, type Filters } from "../history/search.ts";
+import { AirframeLink, FlightLink } from "../history/flight_links.tsx";
+import { aircraftText, routeOf } from "../history/flight_words.ts";
+import type { Filters } from "../history/search.ts";
+import { Answering, EmptyPeriod } from "../logbook/answering.tsx";
 import { type Period, PERIOD_POLL_MS, periodText, usePeriod } from "../logbook/period.ts";
-import { Answering, EmptyPeriod, PeriodPicker } from "../logbook/period_picker.tsx";
+import { PeriodPicker } from "../logbook/period_picker.tsx";
 import { Card, PageHead } from "../ui/basics.tsx";
 import { Figure } from "../ui/figures.tsx";
 import { Select } from "../ui/form.tsx";
@@ -27,9 +29,9 @@ const PAGE_SIZE = 25;
 interface Props {
   airfield: AirfieldUse;
   period: Period;
-  /** The log's `kind`, `runway` and `cursor`. */
+  /** The log's filters `kind` and `runway`, and its `cursor`. */
   choice: Filters;
-  /** This page with another choice of the log. */
+  /** The link to this page with another `choice`. */
   hrefWith(choice: Filters): string;
 }
 

@@ -1,4 +1,4 @@
-/** Paths are relative to the page, so that the console works under a proxy's prefix. */
+/** Calls the server's API. Paths are relative to the page, so that the console works under a proxy's prefix. */
 
 import { amount } from "../../lib/protocol/phrases.ts";
 
@@ -10,7 +10,7 @@ export const LOGGED_OUT = "skyfollower:logged-out";
 /** Fired when settings have been saved, so that every page gets the new `Site`. */
 export const SITE_CHANGED = "skyfollower:site-changed";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when nothing answered. */
   constructor(readonly status: number, message: string) {
     super(message);
@@ -19,7 +19,7 @@ export class ApiError extends Error {
 
 export interface Call {
   method?: "GET" | "POST" | "PUT" | "DELETE";
-  /** A Blob is sent as it is, anything else as JSON. */
+  /** A Blob is sent unchanged, and anything else as JSON. */
   body?: unknown;
   ifMatch?: string | null;
   timeoutMs?: number;
@@ -50,7 +50,7 @@ export async function request(path: string, call: Call = {}): Promise<Response> 
   // An owner whose login has ended gets 403, and not 401, while the browser still has a viewer's login.
   if ([401, 403].includes(response.status) && path !== "session") dispatchEvent(new Event(LOGGED_OUT));
   if (response.status === 429) throw new ApiError(429, tooOftenText(path, response));
-  // A proxy's error page is not JSON, and its status is all that it has to tell.
+  // A proxy's error page is not JSON, so only the status can be reported.
   const reply = await response.json().catch(() => null);
   throw new ApiError(response.status, reply?.detail ?? `the server answered with status ${response.status}`);
 }
@@ -58,6 +58,23 @@ export async function request(path: string, call: Call = {}): Promise<Response> 
 export async function api<Reply = void>(path: string, call: Call = {}): Promise<Reply> {
   const response = await request(path, call);
   return response.status === 204 ? undefined as Reply : await response.json();
+}
+
+/** A route with its query. Values are trimmed, and blank ones are left out. */
+export function apiPath(route: string, query: Readonly<Record<string, string>>): string {
+  const given = Object.entries(query).map(([name, value]) => [name, value.trim()]).filter(([, value]) =>
+    value
+  );
+  return `${route}?${new URLSearchParams(given)}`;
+}
+
+export function flightPath(id: string): string {
+  return `flights/${encodeURIComponent(id)}`;
+}
+
+/** Whether the server answered with one of the statuses. */
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
 }
 
 export function errorText(error: unknown): string {

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { LoudFlight } from "../../lib/protocol/history.ts";
 import { MS_PER_HOUR } from "../../lib/protocol/time.ts";
-import { api, ApiError } from "../app/api.ts";
+import { api, hasStatus } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { units } from "../app/display.ts";
 import { sentence } from "../app/format.ts";
@@ -16,7 +16,7 @@ import { Dialog } from "../ui/dialog.tsx";
 import { ErrorText } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Refusal, refusalOf } from "./answer.ts";
-import { aircraftText, flightName } from "./flight_table.tsx";
+import { aircraftText, flightName } from "./flight_words.ts";
 import { HeightNotes, passFacts, passReplayHref, useElevationFt } from "./pass.tsx";
 import { type Draft, RemarkEditor, saveRemark } from "./remark.tsx";
 
@@ -25,10 +25,12 @@ const WIDER_RADIUS_M = 15_000;
 
 type Outcome = LoudFlight | Refusal | { nothing: string };
 
-function ask(): Promise<Outcome> {
-  return api<LoudFlight>(`loud?units=${units().system}`, { method: "POST", body: { note: NOTE } }).catch((
-    error,
-  ) => error instanceof ApiError && error.status === 404 ? { nothing: error.message } : refusalOf(error));
+async function ask(): Promise<Outcome> {
+  try {
+    return await api<LoudFlight>(`loud?units=${units().system}`, { method: "POST", body: { note: NOTE } });
+  } catch (error) {
+    return hasStatus(error, 404) ? { nothing: error.message } : refusalOf(error);
+  }
 }
 
 function WiderSearch(): VNode {
@@ -51,7 +53,7 @@ function Named({ found, onDraft }: Drafting & { found: LoudFlight }): VNode {
   const action = useAction();
   const closest = flight.closest!;
   const undo = async (): Promise<void> => {
-    // The flight may have had a note before, and the note may have been edited since.
+    // Only the line that this dialog added is removed, since the note may hold earlier or later text too.
     const { note } = await saveRemark(flight._id, { starred: was_starred });
     await saveRemark(flight._id, { note: note.split("\n").filter((line) => line !== NOTE).join("\n") });
     setIsUndone(true);
@@ -115,7 +117,10 @@ export function LoudDialog({ onClose }: { onClose(): void }): VNode {
   const asked = useLoad("loud", ask);
   const draft = useRef<Draft | null>(null);
   const action = useAction();
-  /** A note is tried once, so that the dialog can still be left while the archive is away. */
+  /**
+   * Saves an unsaved note, and then leaves. The save is tried only once, so that a second click still leaves the
+   * dialog while the archive is unreachable.
+   */
   const saveAnd = (leave: () => void): Promise<void> =>
     action.run(async () => {
       const unsaved = draft.current;

@@ -1,3 +1,4 @@
+/** The overview's cards about this instance: its feeds, spools, dependencies and resources. */
 import type { VNode } from "preact";
 import { diskForecasts } from "../../lib/health/disk_forecast.ts";
 import { secondsOfRoom, secondsToDrain } from "../../lib/health/outlook.ts";
@@ -10,15 +11,11 @@ import {
   capital,
   count,
   duration,
-  roughly,
   secondsBetween,
   UNKNOWN,
   words,
 } from "../app/format.ts";
-import { chosenZone } from "../app/local_time.ts";
-import { Badge, Card, Facts, Meter } from "../ui/basics.tsx";
-import { Chart } from "../ui/chart.tsx";
-import { Empty } from "../ui/states.tsx";
+import { Availability, Badge, Card, Facts, Meter } from "../ui/basics.tsx";
 import { Noted, Table } from "../ui/table.tsx";
 import { lastsText } from "./disk_words.ts";
 
@@ -28,24 +25,6 @@ const FORMATS = { beast: "Beast", avr: "AVR", dump978: "dump978" };
 interface Props {
   status: Status;
   history: StatusHistory | null;
-}
-
-/** `series` maps names in the history to labels. */
-export function HourChart(
-  { title, series, history }: { title: string; series: [string, string][]; history: StatusHistory | null },
-): VNode {
-  const lines = series.map(([name, label]) => ({ label, values: history?.series[name] ?? [] }));
-  return (
-    <Card title={title} aside={`Last hour, ${chosenZone()}`}>
-      {history && history.times.length > 1
-        ? <Chart label={`${title} over the last hour`} times={history.times} lines={lines} format={roughly} />
-        : (
-          <div class="chart-gap">
-            <Empty title="Collecting">A point is added every 10 s.</Empty>
-          </div>
-        )}
-    </Card>
-  );
 }
 
 export function Feeds({ status: { feeds, now, rejected } }: Props): VNode | null {
@@ -92,10 +71,10 @@ export function Spools({ status, history }: Props): VNode | null {
   if (status.spools.length === 0) return null;
   const outlook = (spool: SpoolStatus): string => {
     if (spool.depth === 0) return "Empty";
-    const drain = secondsToDrain(status, history, `spool.${spool.name}`, spool.depth);
-    if (drain !== null) return `Drains in ${duration(drain)}`;
-    const room = secondsOfRoom(spool, status);
-    return room === null ? "Waiting" : `Full in ${duration(room)}`;
+    const drainSeconds = secondsToDrain(status, history, `spool.${spool.name}`, spool.depth);
+    if (drainSeconds !== null) return `Drains in ${duration(drainSeconds)}`;
+    const roomSeconds = secondsOfRoom(spool, status);
+    return roomSeconds === null ? "Waiting" : `Full in ${duration(roomSeconds)}`;
   };
   return (
     <Card title="Spools" aside="What waits on disk">
@@ -139,14 +118,11 @@ export function Dependencies({ status: { dependencies, now } }: Props): VNode | 
   );
 }
 
-export function Availability({ available }: { available: boolean }): VNode {
-  return available ? <Badge tone="good">Available</Badge> : <Badge tone="bad">Unavailable</Badge>;
-}
-
 export function Resources({ status }: Props): VNode {
   const { process, disk, counters } = status;
   const forecast = diskForecasts(status).data;
-  // A relay gives `references_dropped` as `messages_delivered` too, which is what it means.
+  // A relay counts the same events as `references_dropped` and as `messages_delivered`. Only the clearer name is
+  // shown.
   const totals = Object.entries(counters).filter(([name, total]) =>
     total > 0 && name !== "references_dropped"
   );

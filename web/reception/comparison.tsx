@@ -10,13 +10,13 @@ import {
   type StationChange,
   VERDICTS,
 } from "../../lib/protocol/statistics.ts";
-import { api } from "../app/api.ts";
+import { api, apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
 import { amount, rangeText } from "../app/format.ts";
 import { useLingering, useLoad } from "../app/hooks.ts";
 import { localMinute } from "../app/local_time.ts";
 import { go } from "../app/router.ts";
-import { apiPath, type Filters } from "../history/search.ts";
+import type { Filters } from "../history/search.ts";
 import { Card, Incomplete, Notice } from "../ui/basics.tsx";
 import { Select } from "../ui/form.tsx";
 import { outlineOf, pointAt, pointsOf, Polar, RIM, Wedge } from "../ui/polar.tsx";
@@ -28,7 +28,7 @@ const USUAL_DAYS = "7";
 const DAYS = ["1", "3", USUAL_DAYS, "14", "30", "90", "365"];
 const POLL_MS = 60_000;
 
-/** Each has a sign at the rim, so that colour is not the only way to tell. */
+/** Each verdict has a sign at the plot's rim, so that colour is not the only way to tell the verdicts apart. */
 const VERDICT_WORDS: Record<ComparedSector["verdict"], { name: string; sign: string }> = {
   better: { name: "Better", sign: "+" },
   worse: { name: "Worse", sign: "−" },
@@ -120,7 +120,7 @@ function Finding({ comparison }: { comparison: Comparison }): VNode {
 interface BeforeAndAfterProps {
   report: ReceptionReport;
   change: StationChange;
-  /** Blank for the usual. */
+  /** The number of days on each side of the change. Blank stands for `USUAL_DAYS`. */
   days: string;
   hrefWith(choice: Filters): string;
 }

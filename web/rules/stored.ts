@@ -1,4 +1,5 @@
-import { api, ApiError, request } from "../app/api.ts";
+/** Reads, saves and deletes a rule or an area on the server. */
+import { api, hasStatus, request } from "../app/api.ts";
 import { type Polled, useLoad } from "../app/hooks.ts";
 
 export type Kind = "rules" | "areas";
@@ -18,24 +19,24 @@ export async function read<Item>(kind: Kind, identifier: string): Promise<Stored
   return { item: await response.json(), etag: response.headers.get("etag") };
 }
 
-/** Null when there is none. */
+/** As `read`, but gives null when the item does not exist. */
 export function readIfPresent<Item>(kind: Kind, identifier: string): Promise<Stored<Item> | null> {
   return read<Item>(kind, identifier).catch((error) => {
-    if (error instanceof ApiError && error.status === 404) return null;
+    if (hasStatus(error, 404)) return null;
     throw error;
   });
 }
 
 /** Whether a save failed because someone else has changed or deleted what was read. */
 export function isOvertaken(error: unknown): boolean {
-  return error instanceof ApiError && (error.status === 412 || error.status === 404);
+  return hasStatus(error, 412, 404);
 }
 
 export function useStored<Item>(kind: Kind, identifier: string): Polled<Stored<Item>> {
   return useLoad(pathOf(kind, identifier), () => read<Item>(kind, identifier));
 }
 
-/** Creates it, or replaces what was read as `stored`. */
+/** Creates the item, or replaces the version that was read as `stored`. */
 export function save(
   kind: Kind,
   item: { identifier: string },
