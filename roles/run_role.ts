@@ -18,6 +18,8 @@ import { STATUS_DETAIL } from "./status_detail.ts";
 const TRIM_EVERY_MS = 500;
 /** Trimming slows the next few searches by half, which a role as small as this need not pay for. */
 const UNTRIMMED_BYTES = 125e6;
+/** A backlog of flights makes garbage so fast that the role would be trimmed every time, at half its speed. */
+const UNTRIMMED_WHEN_RUSHED_BYTES = 300e6;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
 /** What every role can have. Each is made at the first call, since a role that needs none keeps no file for it. */
@@ -52,7 +54,9 @@ export async function runRole(
     await services.bus().start();
     // Starting leaves garbage, whatever the role's size.
     heapTrimmer()();
-    role.every(TRIM_EVERY_MS, "trimming the heap", heapTrimmer(undefined, UNTRIMMED_BYTES));
+    const trim = heapTrimmer(undefined, UNTRIMMED_BYTES);
+    const trimLate = heapTrimmer(undefined, UNTRIMMED_WHEN_RUSHED_BYTES);
+    role.every(TRIM_EVERY_MS, "trimming the heap", () => role.isRushed() ? trimLate() : trim());
     log.info(`SkyFollower ${VERSION} runs as ${role.instance}, with its data in ${spec.dataDir}`);
     shell.open();
     const exitCode = await role.stopRequested;

@@ -1,6 +1,7 @@
 /** Reads a record into packed tracks. One of our own needs no object for each point, which more than halves the work. */
 import { bySeries, FLAGGED, type Series } from "../protocol/series.ts";
 import { type PackedFlight, packFlight, tracksOf } from "../protocol/tracks.ts";
+import { release } from "../runtime/release.ts";
 import { emptyRows, FLAG, type Rows, UNKNOWN } from "../tables/rows.ts";
 import { decodeRecord, plainJsonOf } from "./record_codec.ts";
 import { scanRecord } from "./record_rows.ts";
@@ -14,7 +15,9 @@ function packColumn(stored: Int32Array, steps: number, values: Float64Array, wid
 function packRows({ columns, width }: Series, rows: Rows): Float64Array {
   const whole = new Float64Array(rows.timesUs.length * width);
   for (let row = 0; row < rows.timesUs.length; row++) whole[row * width] = rows.timesUs[row];
-  columns.forEach(({ steps }, index) => packColumn(rows.columns[index], steps, whole.subarray(1 + index), width));
+  columns.forEach(({ steps }, index) =>
+    packColumn(rows.columns[index], steps, whole.subarray(1 + index), width)
+  );
   return whole;
 }
 
@@ -22,7 +25,10 @@ function packRows({ columns, width }: Series, rows: Rows): Float64Array {
 export function decodePacked(bytes: Uint8Array): PackedFlight {
   const json = plainJsonOf(bytes);
   const scanned = scanRecord(json);
-  if (!scanned) return packFlight(decodeRecord(json));
+  if (!scanned) return packFlight(decodeRecord(bytes));
   const whole = bySeries((series) => packRows(series, scanned[series.name] ?? emptyRows(series, 0)));
-  return { summary: scanned.summary, ...tracksOf(whole, scanned.readings !== undefined) };
+  const flight = { summary: scanned.summary, ...tracksOf(whole, scanned.readings !== undefined) };
+  release(scanned.positions.timesUs, scanned.velocities.timesUs, whole.positions);
+  if (json !== bytes) release(json);
+  return flight;
 }

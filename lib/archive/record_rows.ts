@@ -5,6 +5,7 @@ import { Unusable } from "../base/errors.ts";
 import { sha256Hex } from "../base/hash.ts";
 import { type FlightRecord, type FlightSummary, summaryOf } from "../protocol/flight.ts";
 import { POSITIONS, READINGS, VELOCITIES } from "../protocol/series.ts";
+import { release } from "../runtime/release.ts";
 import { ExpectedBytes, PointScanner } from "../tables/point_scanner.ts";
 import { rowsOf } from "../tables/rows.ts";
 import { type RecordRows, type TabledFlight, tabledFlightOf } from "../tables/tabled_flight.ts";
@@ -82,8 +83,10 @@ export interface IndexedParts {
 
 /** Throws `Unusable` as `decodeRecord` does. */
 export function indexedPartsOf(object: Uint8Array): IndexedParts {
-  const { summary, positions } = rowsOfObject(object);
-  return { summary, path: pathOfPositions(positions, summary) };
+  const { summary, positions, velocities } = rowsOfObject(object);
+  const path = pathOfPositions(positions, summary);
+  release(positions.timesUs, velocities.timesUs);
+  return { summary, path };
 }
 
 export function tabledObject(key: string, object: Uint8Array): TabledFlight {

@@ -66,6 +66,10 @@ export class Lanes {
     return this.#rota.failedCount;
   }
 
+  get underWayCount(): number {
+    return this.#underWay.size;
+  }
+
   /** Begins up to `maxFlights`, without waiting for them. False when there was nothing to do. */
   begin(maxFlights = Infinity): boolean {
     const endMs = performance.now() + SLICE_MS;

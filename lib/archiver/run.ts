@@ -156,6 +156,7 @@ export async function runArchiver(role: Role, parts: ArchiverParts): Promise<Run
   publishFirstTimes(role, { keeper, state, rules, mayWork: () => mayWrite() && keeper.warning === null });
 
   for (const { health } of [consumer, state, objects]) role.dependsOn(health);
+  role.isRushed = () => worker.isRushed;
   role.watches(() => worker.formats);
   reportStalls(role, worker, spool, consumer);
   role.report((status) => {

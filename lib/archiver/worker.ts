@@ -9,7 +9,7 @@ import { log } from "../runtime/log.ts";
 import { Backoff } from "../runtime/retry.ts";
 import { type Spool, type SpooledItem, SpoolFull } from "../spool/spool.ts";
 import { type Archiver, type Leftover, noOutcomes } from "./archiver.ts";
-import { type Job, Lanes } from "./lanes.ts";
+import { FLIGHTS_AT_ONCE, type Job, Lanes } from "./lanes.ts";
 import { spanOf } from "./seams.ts";
 import { ttlUsOf } from "./stitch.ts";
 
@@ -85,6 +85,11 @@ export class SpoolWorker {
   /** Flights in s3.db that have been tried, and could not be stored. */
   get heldBack(): number {
     return this.#waiting.heldBackCount;
+  }
+
+  /** Whether more flights are under way than ordinary traffic brings. */
+  get isRushed(): boolean {
+    return this.#waiting.underWayCount > FLIGHTS_AT_ONCE.least;
   }
 
   get holdUp(): HoldUp | null {

@@ -52,6 +52,8 @@ export class Role {
   isFirstRun = false;
   /** The traffic and the history are made up. */
   isDemo = false;
+  /** Whether the role is busy with a backlog of flights, for which it may keep more garbage. */
+  isRushed: () => boolean = () => false;
   /** Its last hour, once that is sampled. */
   history: () => StatusHistory | null = () => null;
 

@@ -1,9 +1,12 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
+import { decodePacked } from "../../../lib/archive/packed_record.ts";
+import { decodeRecord } from "../../../lib/archive/record_codec.ts";
+import { scanRecord } from "../../../lib/archive/record_rows.ts";
 import { encodeMessage } from "../../../lib/archive/record_writer.ts";
 import { packFlight } from "../../../lib/protocol/tracks.ts";
-import { NOON_US, sampleFlight } from "./sample_flights.ts";
+import { NOON_US, radioFlight, sampleFlight } from "./sample_flights.ts";
 
 function written(value) {
   const flight = { ...packFlight(sampleFlight("a")), velocities: Float64Array.of(NOON_US, value, 0, 0) };
@@ -23,4 +26,22 @@ Deno.test("a number is written to six decimals, without trailing zeros", async (
     }),
     { seed: 1090, numRuns: 500 },
   );
+});
+
+Deno.test("a message is read back alike by the quick way and by the general one", () => {
+  const { positions, velocities } = radioFlight("a");
+  for (
+    const [record, isScanned] of [
+      [sampleFlight("empty"), true],
+      [radioFlight("every-column"), true],
+      [radioFlight("long", { positions: Array(2_000).fill(positions).flat() }), true],
+      [radioFlight("blanks", { velocities: [{ ...velocities[0], heading: null, velocity: 0.3 }] }), true],
+      [radioFlight("finer", { velocities: [{ ...velocities[0], velocity: 150.123 }] }), false],
+      [radioFlight("unknown", { positions: [{ ...positions[1], later: 1 }] }), false],
+    ]
+  ) {
+    const message = encodeMessage(packFlight(record));
+    assert.equal(scanRecord(gunzipSync(message)) !== null, isScanned, record._id);
+    assert.deepEqual(decodePacked(message), packFlight(decodeRecord(message)), record._id);
+  }
 });
