@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Archiver, noOutcomes, type Outcome } from "../archiver/archiver.ts";
+import { Failure, StorageFailure } from "../base/errors.ts";
 import { closedFlight } from "../processor/outbox.ts";
 import type { Processor } from "../processor/processor.ts";
 import type { Batch } from "../protocol/batch.ts";
@@ -15,6 +16,12 @@ const COMMIT_AT_BYTES = 1024 * 1024;
 
 function fallWithin(batches: readonly Batch[], { earliest, latest }: RecordingEdges): boolean {
   return batches.some(({ baseUs, lastUs }) => lastUs > earliest.timeUs && baseUs < latest.timeUs);
+}
+
+/** Rethrows a failure of the archive or of the shared state as one that cannot pass for damage in the recording. */
+function throwAsStorageFailure(cause: unknown): never {
+  const isUnmarked = cause instanceof Failure && !(cause instanceof StorageFailure);
+  throw isUnmarked ? new StorageFailure(cause.message, { cause }) : cause;
 }
 
 /** Runs recordings through the receiver's, the processor's and the archiver's code, on the recordings' clock. */
@@ -36,7 +43,7 @@ export class Importer {
     private readonly overlap?: Overlap,
   ) {}
 
-  /** `hasTrueTimes` says that the times are those which any other import of the same frames gives them. */
+  /** Tracks a whole recording. `hasTrueTimes` says that any other import of the same frames gives them the same times. */
   read(
     recording: Recording,
     name: string,
@@ -51,7 +58,10 @@ export class Importer {
     );
   }
 
-  /** As `read`, for a recording whose windows `read` gives to its sink. */
+  /**
+   * Tracks a recording that is read elsewhere, such as in another thread. `read` gives the windows of frames to its
+   * sink.
+   */
   async track(read: (sink: WindowSink) => Promise<void>, hasTrueTimes: boolean): Promise<void> {
     this.processor.tracker.clocks.expectNewStreams();
     // `Overlap` keeps this object, and reads the edges from it whenever a flight closes.
@@ -60,21 +70,26 @@ export class Importer {
       await read(async (windows) => {
         for (const window of windows) {
           edges = Object.assign(edges ?? {}, window.edges);
-          await this.#accept({ batches: window.batches, edges }, hasTrueTimes);
+          await this.#accept({ batches: window.batches, edges }, hasTrueTimes).catch(throwAsStorageFailure);
         }
       });
     } finally {
-      // The next recording looks in the archive for frames that it shares with this one.
-      await this.#writes.untilIdle();
+      // The next recording looks in the archive for frames that it shares with this one, even if a fault cut this one short.
+      if (edges) this.#unfinished.push(edges);
+      await this.#writes.untilIdle().catch(throwAsStorageFailure);
     }
-    if (edges) this.#unfinished.push(edges);
   }
 
   /** Closes and archives every flight. */
   async finish(): Promise<void> {
-    do await this.#commit(); while (this.processor.closeSomeFlights("end_of_recording"));
-    await this.#writes.untilIdle();
+    try {
+      do await this.#commit(); while (this.processor.closeSomeFlights("end_of_recording"));
+      await this.#writes.untilIdle();
+    } catch (error) {
+      throwAsStorageFailure(error);
+    }
     this.#unfinished = [];
+    this.overlap?.forgetLookUps();
   }
 
   async #accept({ batches, edges }: FrameWindow, hasTrueTimes: boolean): Promise<void> {
@@ -83,7 +98,7 @@ export class Importer {
     if (this.overlap && this.#unfinished.some((earlier) => fallWithin(batches, earlier))) await this.finish();
     this.overlap?.note(batches, edges, hasTrueTimes);
     for (const batch of batches) processor.accept(batch);
-    // So that rules see an aircraft's details as early in its flight as they would live.
+    // Waiting for the look-ups lets rules see an aircraft's details as early as they would in a live flight.
     for (const observer of processor.tracker.observers) await observer.settled?.();
     // Reading a file never waits, so the writes would not get on without this turn of the event loop.
     if (!this.#writes.isIdle) await setImmediate();
