@@ -18,10 +18,11 @@ export class Rota {
     return this.#failed.size;
   }
 
-  next(): SpooledItem | undefined {
-    const failed = performance.now() >= this.#retryAtMs ? this.#nextFailed() : undefined;
+  /** `inHand` has the IDs of the items that were given out, and have neither failed nor finished since. */
+  next(inHand: ReadonlySet<number>): SpooledItem | undefined {
+    const failed = performance.now() >= this.#retryAtMs ? this.#nextFailed(inHand) : undefined;
     if (failed) return failed;
-    return this.spool.oldest(1, Infinity, this.#triedThroughId)[0];
+    return this.spool.oldest(1, Infinity, Math.max(this.#triedThroughId, ...inHand))[0];
   }
 
   fail({ id }: SpooledItem): void {
@@ -43,8 +44,9 @@ export class Rota {
   }
 
   /** Forgets the failed items that have left the spool meanwhile. */
-  #nextFailed(): SpooledItem | undefined {
+  #nextFailed(inHand: ReadonlySet<number>): SpooledItem | undefined {
     for (const id of this.#failed) {
+      if (inHand.has(id)) continue;
       const [item] = this.spool.oldest(1, Infinity, id - 1);
       if (item?.id === id) return item;
       this.#forget(id);

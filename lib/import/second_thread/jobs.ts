@@ -1,5 +1,6 @@
-/** The work that an import gives to its second thread. Arguments and results are copied between the threads. */
+/** The work that `import` and `reindex` give to their second thread. Arguments and results are copied between the threads. */
 import { releaseProxy, type Remote } from "comlink";
+import { indexedPartsOf } from "../../archive/record_rows.ts";
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure } from "../../base/errors.ts";
 import { joinBatches } from "../../protocol/batch.ts";
@@ -79,4 +80,4 @@ async function read(order: ReadOrder, deliver: Deliver): Promise<string | null> 
   }
 }
 
-export const JOBS = { setLogLevel, read, encodeObject };
+export const JOBS = { setLogLevel, read, encodeObject, indexedPartsOf };
