@@ -4,6 +4,7 @@ import { print } from "../../lib/runtime/output.ts";
 import type { Figure, Measure } from "./measure.ts";
 import { aggregator, aggregatorFleet, aggregatorLarge } from "./measures/aggregator.ts";
 import { announce } from "./measures/announce.ts";
+import { archiving, reindexing } from "./measures/bucket.ts";
 import { compactReal, compactSimulated } from "./measures/compact.ts";
 import { drain } from "./measures/drain.ts";
 import { fullStation } from "./measures/full_station.ts";
@@ -42,6 +43,8 @@ const MEASURES: Record<string, Measure> = {
   "aggregator-large": aggregatorLarge,
   "aggregator-fleet": aggregatorFleet,
   "reference-fleet": referenceFleet,
+  archiver: archiving,
+  reindex: reindexing,
   drain,
   station,
   "station-full": fullStation,
