@@ -4,6 +4,8 @@ import { runInNewContext } from "node:vm";
 const MAX_GROWTH_BYTES = 16 * 1024 * 1024;
 /** A collection takes time in proportion to the heap, so a large one is left to grow by this share of itself. */
 const MAX_GROWTH_SHARE = 0.5;
+/** Collecting more at once would stop the process for a second. V8's own collections run beside the work. */
+const MAX_TRIMMED_BYTES = 320 * 1024 * 1024;
 
 function heldBytes(): number {
   const { heapTotal, external } = Deno.memoryUsage();
@@ -22,7 +24,9 @@ export function heapTrimmer(growthBytes = MAX_GROWTH_BYTES, freeUpToBytes = 0): 
   const collect: (options: object) => void = runInNewContext("gc");
   let limitBytes = 0;
   return () => {
-    if (heldBytes() <= limitBytes || freeUpToBytes > 0 && Deno.memoryUsage().rss < freeUpToBytes) return;
+    const bytes = heldBytes();
+    if (bytes <= limitBytes || bytes > MAX_TRIMMED_BYTES) return;
+    if (freeUpToBytes > 0 && Deno.memoryUsage().rss < freeUpToBytes) return;
     collect({ type: "major", execution: "sync", flavor: "last-resort" });
     limitBytes = heldBytes() + Math.max(growthBytes, heldBytes() * MAX_GROWTH_SHARE);
   };
