@@ -67,8 +67,8 @@ async function measure(name: string, root: string, env: Env, traffic: StationTra
   const [figures] = await Promise.all([play().finally(() => played.abort()), onlooker.watch(played.signal)]);
 
   await pipeline.verify(tape);
-  const { dependencies } = await role.status();
-  assert(dependencies.some(({ name, available }) => name === "MQTT" && available), "MQTT is not connected");
+  const mqtt = (await role.status()).detail.alerts?.destinations.find(({ name }) => name === "MQTT");
+  assert(mqtt?.sent, "MQTT got no alert");
   assert(alertsPosted > 0, "the webhook got no alert");
   assert.match(onlooker.events, /^event: alert$/m, "the listener got no alert");
   return figures;
