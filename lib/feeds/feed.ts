@@ -81,7 +81,9 @@ export class Feed {
 
   /** Always ends by throwing why the connection is over. */
   async #connectAndRead(signal: AbortSignal): Promise<never> {
-    const socket = await openSocket(this.source, this.#limits.connectTimeoutMs, signal).catch((error) => {
+    const socket = await openSocket(this.source, this.#limits.connectTimeoutMs, signal, {
+      reusesBuffer: true,
+    }).catch((error) => {
       throw new Failure(describeConnectError(error, this.source));
     });
     if (!this.#distrusted) this.#enter("connected", null);

@@ -21,13 +21,23 @@ interface ReadSignals {
   abandon: AbortSignal;
 }
 
+/**
+ * With `reusesBuffer`, each chunk holds its bytes only during its "data" event, and the listener must be added at once.
+ * Otherwise every read, however small, leaves 64 KiB of garbage.
+ */
 export function openSocket(
   { host, port }: SourceAddress,
   timeoutMs: number,
   signal: AbortSignal,
+  { reusesBuffer = false }: { reusesBuffer?: boolean } = {},
 ): Promise<Socket> {
   return new Promise((resolve, reject) => {
-    const socket = connect({ host, port });
+    const callback = (length: number, buffer: Uint8Array): boolean => {
+      socket.emit("data", buffer.subarray(0, length));
+      return !socket.isPaused();
+    };
+    const onread = reusesBuffer ? { buffer: new Uint8Array(FULL_READ_BYTES), callback } : undefined;
+    const socket: Socket = connect({ host, port, onread });
     const settle = (error?: Error): void => {
       clearTimeout(timer);
       signal.removeEventListener("abort", cancel);
