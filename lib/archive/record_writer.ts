@@ -223,13 +223,14 @@ class JsonBytes {
   }
 }
 
-/** A copy in which each gap between two known altitudes is filled. */
+/** The positions with each gap between two known altitudes filled, in a copy if there is a gap. */
 function withInterpolatedAltitudes(positions: Float64Array): Float64Array {
-  const filled = positions.slice();
+  let filled = positions;
   let known = -1;
   for (let at = ALTITUDE; at < filled.length; at += POINT_FIELDS) {
     if (!Number.isFinite(filled[at])) continue;
     for (let gap = known + POINT_FIELDS; known >= 0 && gap < at; gap += POINT_FIELDS) {
+      if (filled === positions) filled = positions.slice();
       filled[gap] = Math.round(filled[known] + (filled[at] - filled[known]) * (gap - known) / (at - known));
     }
     known = at;

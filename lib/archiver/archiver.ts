@@ -11,6 +11,7 @@ import { messageOf, Unusable } from "../base/errors.ts";
 import { ObjectChanged, type ObjectStore } from "../objects/object_store.ts";
 import { flightKey, type FlightSummary } from "../protocol/flight.ts";
 import { countPoints, type PackedFlight } from "../protocol/tracks.ts";
+import type { GroupCommit } from "../runtime/group_commit.ts";
 import { log } from "../runtime/log.ts";
 import { assemble, type Assembled } from "./assemble.ts";
 import { Neighbourhood, type Stored } from "./neighbourhood.ts";
@@ -40,6 +41,8 @@ export interface ArchiverHooks {
   findMovements?: Completion;
   /** Stands in for `encodeObject`, to have another thread do that work. */
   encode?(flight: PackedFlight): Promise<Uint8Array> | Uint8Array;
+  /** Lets the flights that are written side by side share the index's transactions. */
+  indexCommits?: GroupCommit;
   /** Called before and after each write that has a turn, to tell other archivers. */
   announceWrite?(): Promise<void> | undefined;
   /** Hears of an object that another now contains, and that could not be deleted. Pass it to `restitch` later. */
@@ -68,9 +71,12 @@ export class Archiver {
     this.#archive = new Archive(index, objects);
   }
 
-  /** An archiver like this one, which has its objects made by `encode`. */
-  encodingWith(encode: ArchiverHooks["encode"]): Archiver {
-    return new Archiver(this.objects, this.index, this.pointers, this.ttlSeconds, { ...this.hooks, encode });
+  /** An archiver like this one, with further hooks. */
+  with(hooks: ArchiverHooks): Archiver {
+    return new Archiver(this.objects, this.index, this.pointers, this.ttlSeconds, {
+      ...this.hooks,
+      ...hooks,
+    });
   }
 
   /**
@@ -180,12 +186,12 @@ export class Archiver {
         const replaced = replaces && around.records.get(replaces)!.object;
         await this.#put(keyOf(one), flight, replaced && replaced.version, turn);
       }
-      if (absorbs.length === 0) this.#index(flight, keyOf(one));
+      if (absorbs.length === 0) await this.#index(flight, keyOf(one));
     }
     for (const one of flights.filter(({ absorbs }) => absorbs.length > 0)) {
       for (const record of one.absorbs) await this.#delete(around.records.get(record)!, turn, leftoverKey);
       // Only now, since the rows of absorbed records are how a repeat after a crash finds their objects.
-      this.#index(one.flight, keyOf(one));
+      await this.#index(one.flight, keyOf(one));
     }
     if (!turn) return;
     // After a pause, another writer may have added a neighbour that this turn never saw. A repeat stitches the two.
@@ -235,9 +241,11 @@ export class Archiver {
   }
 
   /** Absorbed records are named by the flight's segments, which still works after a crash between the steps. */
-  #index(flight: PackedFlight, key: string): void {
+  #index(flight: PackedFlight, key: string): Promise<void> | void {
     const { summary } = flight;
-    this.index.put(summary, key, summary.segments.map(({ id }) => id), pathOfFlight(flight));
+    const path = pathOfFlight(flight);
+    const put = (): void => this.index.put(summary, key, summary.segments.map(({ id }) => id), path);
+    return this.hooks.indexCommits ? this.hooks.indexCommits.run(put) : put();
   }
 }
 

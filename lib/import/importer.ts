@@ -97,7 +97,10 @@ export class Importer {
     // Frames are recognised in the archive, so the flights of a recording that this one overlaps must be there.
     if (this.overlap && this.#unfinished.some((earlier) => fallWithin(batches, earlier))) await this.finish();
     this.overlap?.note(batches, edges, hasTrueTimes);
-    for (const batch of batches) processor.accept(batch);
+    // A processor with a journal holds on to the batches, whose bytes are about to be overwritten.
+    for (const batch of batches) {
+      processor.accept(processor.hasJournal ? { ...batch, bytes: batch.bytes.slice() } : batch);
+    }
     // Waiting for the look-ups lets rules see an aircraft's details as early as they would in a live flight.
     for (const observer of processor.tracker.observers) await observer.settled?.();
     // Reading a file never waits, so the writes would not get on without this turn of the event loop.

@@ -9,6 +9,7 @@ import type { Input } from "../recordings/input.ts";
 import { openRecording, type Recording } from "../recordings/recording.ts";
 import { openEnrichment } from "../reference/for_import.ts";
 import { areRulesSaved } from "../rules/saved_anywhere.ts";
+import { GroupCommit } from "../runtime/group_commit.ts";
 import { log } from "../runtime/log.ts";
 import { dataDirOf, receiverNameOf, stationOf } from "../runtime/settings/load.ts";
 import { Importer } from "./importer.ts";
@@ -59,7 +60,10 @@ export class RecordingImport {
     const thread = threads > 1
       ? stack.use(new (await import("./second_thread/second_thread.ts")).SecondThread(settings.LOG_LEVEL))
       : undefined;
-    const archiver = parts.archiver.encodingWith(thread?.encode.bind(thread));
+    const archiver = parts.archiver.with({
+      encode: thread?.encode.bind(thread),
+      indexCommits: new GroupCommit(index),
+    });
     // A recording can be read again, so its flights in progress need no lasting place. The database is deleted
     // while it is open, so that nothing is left behind however the command ends.
     const scratch = Deno.makeTempDirSync({ prefix: "skyfollower-import-" });

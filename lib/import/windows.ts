@@ -17,7 +17,10 @@ export interface FrameWindow {
   edges: RecordingEdges;
 }
 
-/** Gets a recording's next windows, which can be none. The next call waits for the promise. */
+/**
+ * Gets a recording's next windows, which can be none. Once the promise has resolved, the bytes of their batches are
+ * overwritten with the next ones.
+ */
 export type WindowSink = (windows: FrameWindow[]) => Promise<void>;
 
 /** Reads the whole recording, and adds its frames to `counters`. */
@@ -27,17 +30,27 @@ export async function readWindows(
   sink: WindowSink,
 ): Promise<void> {
   const windows: FrameWindow[] = [];
+  let [room, usedBytes] = [new Uint8Array(0), 0];
   const batcher: RecordingBatcher = new RecordingBatcher({
     origin: { ...heardBy, untimed: recording.timing === "none" },
     counters,
     onCut: (batches) => windows.push({ batches, edges: batcher.edges }),
+    roomFor(byteCount: number): Uint8Array {
+      if (usedBytes + byteCount > room.length) {
+        [room, usedBytes] = [new Uint8Array(2 * (usedBytes + byteCount)), 0];
+      }
+      return room.subarray(usedBytes, usedBytes += byteCount);
+    },
     onLeap(leapUs: number): void {
       if (leapUs < 0 || leapUs > NOTICEABLE_LEAP_US) {
         log.warnRarely(`${name}: its clock steps ${describeLeap(leapUs)}`);
       }
     },
   });
-  await recording.read(batcher, () => sink(windows.splice(0)));
+  await recording.read(batcher, async () => {
+    await sink(windows.splice(0));
+    usedBytes = 0;
+  });
   batcher.end();
   await sink(windows);
 }

@@ -71,6 +71,10 @@ export class Processor implements FlightHost {
     this.#recover();
   }
 
+  get hasJournal(): boolean {
+    return this.options.journal;
+  }
+
   /** Something waits that should not wait for the next routine commit. */
   get hasAlerts(): boolean {
     return this.#alerts.length > 0;

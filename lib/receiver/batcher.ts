@@ -46,6 +46,8 @@ export interface BatcherOptions {
   onCut(batches: Batch[]): void;
   /** Hears of a leap in the frames' time, forwards (perhaps only a silence) or backwards. */
   onLeap(leapUs: number): void;
+  /** Gives the memory for a window's batches. Without this, each window gets new memory. */
+  roomFor?(byteCount: number): Uint8Array;
 }
 
 export function randomStream(): string {
@@ -118,7 +120,8 @@ export class Batcher implements FrameSink {
   cut(): void {
     if (this.#filled.length === 0) return;
     const origin = this.#origin;
-    const all = new Uint8Array(this.#windowBytes + headerBytes(origin) * this.#filled.length);
+    const byteCount = this.#windowBytes + headerBytes(origin) * this.#filled.length;
+    const all = this.options.roomFor?.(byteCount) ?? new Uint8Array(byteCount);
     let at = 0;
     const batches = this.#filled.map((lane) => {
       const { address, nextSequence: firstSequence, writer } = lane;

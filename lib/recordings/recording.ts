@@ -3,6 +3,7 @@ import { ABSENT, type FrameClock, IGNORING_SINK } from "../feeds/parser.ts";
 import type { FrameSink } from "../protocol/frame.ts";
 import { formatTime, US_PER_MS, US_PER_SECOND } from "../protocol/time.ts";
 import { log } from "../runtime/log.ts";
+import { handBack } from "../runtime/reading/stored.ts";
 import { isArchive } from "../runtime/reading/unpack.ts";
 import { CounterClock, EvenClock, StampClock } from "./clocks.ts";
 import { type Pass, startPass } from "./head.ts";
@@ -185,7 +186,7 @@ async function readAll(
   const parser = pass.createParser({
     frame: clock instanceof RadarcapeClock
       ? (frame) => (clock.watch(frame), sink.frame(frame))
-      : (frame) => sink.frame(frame),
+      : sink.frame.bind(sink),
     uplink: (hex) => (uplinks++, sink.uplink(hex)),
     reject(reason): void {
       if (++rejected <= MAX_WARNED_LINES) {
@@ -198,6 +199,7 @@ async function readAll(
   if (pass.skipped.bytes > 0) sink.reject("noise");
   for await (const chunk of pass.chunks) {
     pass.parse(parser, chunk);
+    handBack(chunk);
     await afterChunk();
   }
   pass.parse(parser, null);

@@ -1,5 +1,5 @@
 import type { SharedState } from "../state/shared_state.ts";
-import type { FlightHost, FlightObserver } from "../tracking/observer.ts";
+import { Changed, type FlightHost, type FlightObserver } from "../tracking/observer.ts";
 import { Enrichment } from "./enrichment.ts";
 import { Reference } from "./lookup.ts";
 
@@ -17,6 +17,7 @@ export async function openEnrichment(
   const enrichment = new Enrichment(reference, host);
   return {
     observe: enrichment.observe,
+    watched: Changed.IDENTITY,
     finish: (record) => enrichment.finish(record),
     async settled(): Promise<void> {
       while (enrichment.waiting > 0 && !signal?.aborted) await enrichment.lookUpWaiting();

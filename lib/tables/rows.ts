@@ -6,7 +6,7 @@ import { crc32 } from "node:zlib";
 import type { Fields } from "../protocol/json.ts";
 import { type Column, FLAGGED, POSITIONS, type Series } from "../protocol/series.ts";
 import { formatTime, parseTime } from "../protocol/time.ts";
-import { packValue, type Tracks, unpackValue, wholePositions } from "../protocol/tracks.ts";
+import { DETAIL_FIELDS, packValue, POINT_FIELDS, type Tracks, unpackValue } from "../protocol/tracks.ts";
 
 /**
  * `UNKNOWN` stands for a missing value, and `FLAG` for a column's flag. Both have ten digits, and no value has over
@@ -118,7 +118,16 @@ export function packedRowsOf(series: Series, whole: Float64Array): Rows {
 }
 
 export function positionRowsOf({ positions, positionDetails }: Tracks): Rows {
-  return packedRowsOf(POSITIONS, wholePositions(positions, positionDetails));
+  const rows = emptyRows(POSITIONS, positions.length / POINT_FIELDS);
+  storeTimes(positions, POINT_FIELDS, rows.timesUs);
+  POSITIONS.columns.forEach(({ steps }, index) => {
+    const [offset, stored] = [1 + index, rows.columns[index]];
+    if (offset < POINT_FIELDS) storeColumn(positions.subarray(offset), POINT_FIELDS, steps, stored);
+    else if (positionDetails) {
+      storeColumn(positionDetails.subarray(offset - POINT_FIELDS), DETAIL_FIELDS, steps, stored);
+    }
+  });
+  return rows;
 }
 
 export function pointsOf<Point>(series: Series, { timesUs, columns, extras }: Rows): Point[] {

@@ -77,6 +77,8 @@ export interface FlightObserver {
    * `changed` is a set of `Changed` bits, often empty.
    */
   observe(flight: ObservedFlight, changed: number): void;
+  /** `observe` does nothing unless `changed` has one of these bits. Absent for an observer of every frame. */
+  watched?: number;
   /** Resolves when the look-ups under way have ended. `import` waits for it between slices of frames. */
   settled?(): Promise<void>;
   /**

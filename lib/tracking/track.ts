@@ -97,7 +97,8 @@ function dropCopies(series: Series, values: Float64Array): number {
     let isCopy = false;
     for (let other = kept - width; other >= earliest && !isCopy; other -= width) {
       if (values[at] - values[other] >= copyWithinUs) break;
-      isCopy = areAlike(series, values, other, at);
+      // Nearly all points differ in their first value, which no copy lacks.
+      isCopy = !(Math.abs(values[at + 1] - values[other + 1]) > 0) && areAlike(series, values, other, at);
     }
     if (isCopy) continue;
     if (kept < at) { for (let field = 0; field < width; field++) values[kept + field] = values[at + field]; }

@@ -105,6 +105,8 @@ export class Tracker {
     // From this time on, the batch's frames can only be of the run's flight.
     let runFromUs = Infinity;
     let copies = 0;
+    const isEveryFrameWatched = this.observers.some(({ watched }) => watched === undefined);
+    const watched = this.observers.reduce((bits, { watched = 0 }) => bits | watched, 0);
     const frame = this.#frame.open(batch);
     try {
       while (frame.next()) {
@@ -144,7 +146,7 @@ export class Tracker {
         reception.station = source === EXTERNAL ? null : origin.station;
         flight.apply(report, reception, source);
         if (!flight.confirmed) flight.witness(hashOfFrame(frame), reception, isClean(frame));
-        if (flight.confirmed) this.notify(flight);
+        if (flight.confirmed && (isEveryFrameWatched || flight.changed & watched)) this.notify(flight);
       }
     } finally {
       // Also after a bug has thrown, so that the frames before it are not counted again when the batch is retried.

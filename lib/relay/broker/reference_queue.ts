@@ -1,6 +1,6 @@
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../../runtime/database.ts";
 import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
-import { GroupCommit } from "../group_commit.ts";
+import { GroupCommit } from "../../runtime/group_commit.ts";
 import { formatIndex, type IndexRange, parseIndex } from "../indices.ts";
 import { LATEST_DROPS_TABLE, LatestDrops } from "../latest_drops.ts";
 import type { TopicDepth } from "../status.ts";

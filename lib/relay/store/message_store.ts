@@ -4,7 +4,7 @@ import { Failure } from "../../base/errors.ts";
 import { sumOf } from "../../protocol/extremes.ts";
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../../runtime/database.ts";
 import { DROP_LEDGER_TABLE, DropLedger } from "../drop_ledger.ts";
-import { GroupCommit } from "../group_commit.ts";
+import { GroupCommit } from "../../runtime/group_commit.ts";
 import { formatIndex, parseIndex, randomId, rangesOf } from "../indices.ts";
 import { LATEST_DROPS_TABLE, LatestDrops } from "../latest_drops.ts";
 import type { Posting } from "../posting.ts";
