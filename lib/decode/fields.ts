@@ -16,7 +16,9 @@ export function decodeSquawk(field: number): number {
 }
 
 function fromGray(field: number, positions: readonly number[]): number {
-  return positions.reduce((value, position) => value << 1 | (value ^ field >> position) & 1, 0);
+  let value = 0;
+  for (const position of positions) value = value << 1 | (value ^ field >> position) & 1;
+  return value;
 }
 
 const FIVE_HUNDREDS = [2, 0, 11, 9, 7, 5, 3, 1]; // D2 D4 A1 A2 A4 B1 B2 B4

@@ -114,11 +114,10 @@ export class Importer {
   async #commit(): Promise<void> {
     const { processor } = this;
     processor.commit();
-    while (processor.store.outbox.depth > 0) {
+    const items = processor.store.outbox.oldest(Infinity);
+    for (const item of items) {
       await this.#writes.untilRoom();
-      const [item] = processor.store.outbox.oldest();
       const flight = await closedFlight(processor, item);
-      processor.store.removeFromOutbox([item]);
       if (flight.summary.needs_station) this.flightsNeedingStation++;
       this.overlap?.settle(flight.summary);
       this.#writes.start(flight.summary.aircraft.icao_hex, async () => {
@@ -127,5 +126,6 @@ export class Importer {
         else this.flightsRefused++;
       });
     }
+    if (items.length > 0) processor.store.removeFromOutbox(items);
   }
 }

@@ -119,8 +119,9 @@ export class Overlap {
     if (spans.length > 1 || spans.some((span) => span.first_hashes || span.last_hashes)) {
       segment.recordings = spans;
     }
-    this.framesCountedBefore += flight.total_messages - segment.total_messages;
-    Object.assign(flight, withSegments(flight, [segment]));
+    const repeatCount = flight.total_messages - segment.total_messages;
+    this.framesCountedBefore += repeatCount;
+    Object.assign(flight, repeatCount > 0 ? withSegments(flight, [segment]) : { segments: [segment] });
   }
 
   #spanIn(stream: string, [firstUs, lastUs]: [number, number]): RecordingSpan {

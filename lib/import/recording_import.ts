@@ -62,7 +62,7 @@ export class RecordingImport {
       : undefined;
     const archiver = parts.archiver.with({
       encode: thread?.encode.bind(thread),
-      indexCommits: new GroupCommit(index),
+      indexCommits: GroupCommit.ofOneTurn(index),
     });
     // A recording can be read again, so its flights in progress need no lasting place. The database is deleted
     // while it is open, so that nothing is left behind however the command ends.

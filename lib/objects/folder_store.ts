@@ -78,7 +78,11 @@ export class FolderStore implements ObjectStore {
 
   async get(key: string): Promise<Uint8Array | null> {
     const path = pathOfKey(this.location, key);
-    const reading = unlessAbsent(Deno.readFile(path));
+    const reading = unlessAbsent(Promise.try(() => {
+      // A new flight's key has no file, and this call throws at less cost than the read would.
+      Deno.statSync(path);
+      return Deno.readFile(path);
+    }));
     try {
       return await this.#explained("read", reading, dirname(path));
     } catch (error) {

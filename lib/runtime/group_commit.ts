@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Database } from "./database.ts";
 import { yieldToEventLoop } from "./wait.ts";
 
@@ -6,16 +7,22 @@ export class GroupCommit {
   #works: (() => unknown)[] = [];
   #committed: Promise<unknown[]> | null = null;
 
-  /** `onCommit` hears how long each transaction took. */
+  /** `onCommit` hears how long each transaction took. A transaction takes the writes that come before `gather` resolves. */
   constructor(
     private readonly db: Pick<Database, "transaction">,
     private readonly onCommit?: (tookMs: number) => void,
+    private readonly gather: () => Promise<unknown> = yieldToEventLoop,
   ) {}
+
+  /** For a command's own writes, which all come in one turn of the event loop, and must not wait for a timer. */
+  static ofOneTurn(db: Pick<Database, "transaction">): GroupCommit {
+    return new GroupCommit(db, undefined, setImmediate);
+  }
 
   /** Resolves with the result of `work` once that is on disk. */
   async run<T>(work: () => T): Promise<T> {
     const place = this.#works.push(work) - 1;
-    this.#committed ??= yieldToEventLoop().then(() => this.#commit());
+    this.#committed ??= this.gather().then(() => this.#commit());
     return (await this.#committed)[place] as T;
   }
 

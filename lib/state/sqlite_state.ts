@@ -1,4 +1,5 @@
 import { Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
+import { GroupCommit } from "../runtime/group_commit.ts";
 import { Health } from "../runtime/health.ts";
 import { yieldToEventLoop } from "../runtime/wait.ts";
 import type { SharedState } from "./shared_state.ts";
@@ -22,6 +23,11 @@ const LAST_CHARACTER = "\u{10FFFF}";
 const VALUE = "CAST(value AS BLOB) AS value";
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
+export interface SqliteStateOptions extends DatabaseOptions {
+  /** For many flights that are written side by side: their locks and pointers share transactions. */
+  sharesCommits?: boolean;
+}
+
 interface ValueRow {
   value: Uint8Array;
 }
@@ -34,9 +40,13 @@ function textOf(row: ValueRow | undefined): string | null {
 export class SqliteState implements SharedState {
   readonly health: Health = new Health("Shared state", true);
   readonly #db: Database;
+  readonly #hastyCommits?: GroupCommit;
 
-  constructor(path: string, options?: DatabaseOptions) {
-    this.#db = new Database(path, FORMAT, options);
+  constructor(path: string, options?: SqliteStateOptions) {
+    const db = this.#db = new Database(path, FORMAT, options);
+    if (options?.sharesCommits) {
+      this.#hastyCommits = GroupCommit.ofOneTurn({ transaction: (work) => db.hastyTransaction(work) });
+    }
   }
 
   get(key: string): Promise<string | null> {
@@ -127,6 +137,7 @@ export class SqliteState implements SharedState {
    * A failed write leaves the health alone: reading still works, and nothing else would mend it.
    */
   #change<Result>(work: () => Result, ttlMs?: number): Promise<Result> {
+    if (ttlMs !== undefined && this.#hastyCommits) return this.#hastyCommits.run(work);
     return Promise.try(() =>
       ttlMs === undefined ? this.#db.transaction(work) : this.#db.hastyTransaction(work)
     );

@@ -44,7 +44,7 @@ export async function openArchive(
     stack.adopt(part, () => part.close());
   const objects = closed(await openObjectStore(settings, dataDir));
   await objects.check();
-  const state = closed(await openSharedState(settings, dataDir));
+  const state = closed(await openSharedState(settings, dataDir, { sharesCommits: command === "import" }));
   // After a power cut, the same command puts back what the index has lost.
   const index = closed(new FlightIndex(dataDir, { durable: false }));
   const node = nodeNameOf(settings);
