@@ -1,6 +1,5 @@
 import type { FlightIndex } from "../archive/flight_index.ts";
 import { KEY_WITHOUT_AIRCRAFT } from "../archive/python_record.ts";
-import { indexObjects, warnUnreadable } from "../archive/reindex.ts";
 import type { ObjectStore } from "../objects/object_store.ts";
 import { setBounded } from "../protocol/bounded_map.ts";
 import { recordsPrefix } from "../tables/layout.ts";
@@ -37,5 +36,6 @@ async function indexDay(index: FlightIndex, objects: ObjectStore, day: number): 
   const keys = (await Array.fromAsync(objects.list(recordsPrefix(day)))).filter((key) =>
     KEY_WITHOUT_AIRCRAFT.test(key)
   );
+  const { indexObjects, warnUnreadable } = await import("../archive/reindex.ts");
   await indexObjects(index, objects, keys, { onUnreadable: warnUnreadable, patienceMs: PATIENCE_MS }, day);
 }

@@ -10,6 +10,7 @@ import { type Batch, BatchReader, UNNUMBERED_STREAM } from "../protocol/batch.ts
 import type { EndReason, FlightSummary } from "../protocol/flight.ts";
 import { type Frame, hashOfFrame, SOURCE_TAGS } from "../protocol/frame.ts";
 import type { Airframe } from "./airframe.ts";
+import { BatchPass } from "./batch_pass.ts";
 import type { Flight } from "./flight.ts";
 import { confirmsNewIdent, setIdent } from "./identity.ts";
 import { Changed, type FlightObserver } from "./observer.ts";
@@ -78,6 +79,7 @@ export class Tracker {
   /** Hears what an observer threw. */
   onObserverError: (error: unknown) => void = () => {};
   readonly #frame = new BatchReader();
+  readonly #pass = new BatchPass();
   readonly #report = new Report();
   readonly #reception: Reception = { timeUs: NaN, hearer: 0, station: null, untimed: false, tag: 0 };
 
@@ -88,74 +90,97 @@ export class Tracker {
 
   /** Applies the frames that it has not seen before. False when there were none. */
   apply(airframe: Airframe, batch: Batch): boolean {
-    const { origin, firstSequence, isChecked = false } = batch;
-    const { ttlUs } = this;
+    const { ttlUs, observers } = this;
     const seen = airframe.seenOf(batch);
-    const mayHaveCopies = seen.length > 0 && seen[seen.length - 1][1] > firstSequence;
-    const followsMissingFrames = seen.length > 0 && seen[seen.length - 1][1] < firstSequence;
-    const clockName = this.clocks.advance(batch, { ttlUs, longestUs: ttlUs + UNCONFIRMED_GRACE_US });
-    const { nowUs } = this.clocks.of(clockName);
-    const report = this.#report;
-    const reception = this.#reception;
-    reception.untimed = origin.untimed;
-
-    // Frames go to their flight in runs, and each run's numbers are noted once.
-    let run: Flight | undefined;
-    let runStart = firstSequence;
-    // From this time on, the batch's frames can only be of the run's flight.
-    let runFromUs = Infinity;
-    let copies = 0;
-    const isEveryFrameWatched = this.observers.some(({ watched }) => watched === undefined);
-    const watched = this.observers.reduce((bits, { watched = 0 }) => bits | watched, 0);
+    const pass = this.#pass.begin(batch, seen);
+    pass.clockName = this.clocks.advance(batch, { ttlUs, longestUs: ttlUs + UNCONFIRMED_GRACE_US });
+    pass.isEveryFrameWatched = observers.some(({ watched }) => watched === undefined);
+    pass.watchedChanges = observers.reduce((bits, { watched = 0 }) => bits | watched, 0);
+    this.#reception.untimed = batch.origin.untimed;
     const frame = this.#frame.open(batch);
     try {
-      while (frame.next()) {
-        const { source, sequence } = frame;
-        const timeUs = reception.timeUs = frame.timeUs;
-        let flight: Flight | undefined;
-        if (mayHaveCopies && inRanges(seen, sequence)) copies++;
-        else if (!isChecked && !isFrom(frame, batch.address)) this.counters.frames_damaged++;
-        else {
-          decodeFrame(frame, report, !frame.hasTrailer);
-          if (source === EXTERNAL) report.signalDbfs = NaN;
-          flight = timeUs >= runFromUs ? run : airframe.openFlightAt(timeUs, ttlUs);
-          const isBack = followsMissingFrames && sequence === firstSequence;
-          const cut = flight && this.#cutBefore(airframe, flight, origin.receiver, isBack);
-          if (flight && cut) {
-            this.#noteRun(run, batch, runStart, sequence);
-            run = undefined;
-            flight = this.#cut(airframe, flight, cut, batch, sequence);
-          }
-          flight ??= this.#begin(airframe, batch, sequence);
-        }
-        if (flight !== run) {
-          this.#noteRun(run, batch, runStart, sequence);
-          run = flight;
-          runStart = sequence;
-          runFromUs = Infinity;
-          if (flight) {
-            if (airframe.open.length === 1 && airframe.openFlightAt(batch.lastUs, ttlUs)) runFromUs = timeUs;
-            reception.hearer = flight.hearer(origin.receiver);
-            airframe.bringEvidence(flight, reception.hearer, timeUs, ttlUs);
-            const hearing = flight.state.hearings[reception.hearer];
-            hearing.clocks[clockName] = hearing.heardAtUs = nowUs;
-          }
-        }
-        if (!flight) continue;
-
-        reception.station = source === EXTERNAL ? null : origin.station;
-        flight.apply(report, reception, source);
-        if (!flight.confirmed) flight.witness(hashOfFrame(frame), reception, isClean(frame));
-        if (flight.confirmed && (isEveryFrameWatched || flight.changed & watched)) this.notify(flight);
-      }
+      this.#applyFrames(airframe, batch);
     } finally {
       // Also after a bug has thrown, so that the frames before it are not counted again when the batch is retried.
-      this.#noteRun(run, batch, runStart, frame.sequence);
-      addRange(seen, firstSequence, frame.sequence);
+      this.#endRun(batch);
+      addRange(seen, batch.firstSequence, frame.sequence);
     }
-    this.counters.frames_duplicate += copies;
-    this.counters.frames_processed += batch.count - copies;
-    return copies < batch.count;
+    this.counters.frames_duplicate += pass.copies;
+    this.counters.frames_processed += batch.count - pass.copies;
+    return pass.copies < batch.count;
+  }
+
+  /** The loop stands alone, so that V8 spends its inlining on the work for a frame, and not on that for a batch. */
+  #applyFrames(airframe: Airframe, batch: Batch): void {
+    while (this.#frame.next()) this.#applyFrame(airframe, batch);
+  }
+
+  #applyFrame(airframe: Airframe, batch: Batch): void {
+    const frame = this.#frame;
+    const pass = this.#pass;
+    const reception = this.#reception;
+    reception.timeUs = frame.timeUs;
+    let flight: Flight | undefined;
+    if (pass.seen !== null && inRanges(pass.seen, frame.sequence)) pass.copies++;
+    else if (!pass.isChecked && !isFrom(frame, batch.address)) this.counters.frames_damaged++;
+    else {
+      decodeFrame(frame, this.#report, !frame.hasTrailer);
+      if (frame.source === EXTERNAL) this.#report.signalDbfs = NaN;
+      flight = this.#flightOfFrame(airframe, batch);
+    }
+    if (flight !== pass.run) this.#beginRun(airframe, batch, flight);
+    if (!flight) return;
+
+    reception.station = frame.source === EXTERNAL ? null : batch.origin.station;
+    flight.apply(this.#report, reception, frame.source);
+    if (!flight.confirmed) flight.witness(hashOfFrame(frame), reception, isClean(frame));
+    if (flight.confirmed && (pass.isEveryFrameWatched || flight.changed & pass.watchedChanges)) {
+      this.notify(flight);
+    }
+  }
+
+  /** The flight that the current frame belongs to, which is begun if need be. */
+  #flightOfFrame(airframe: Airframe, batch: Batch): Flight {
+    const pass = this.#pass;
+    const { timeUs, sequence } = this.#frame;
+    const flight = timeUs >= pass.runFromUs ? pass.run : airframe.openFlightAt(timeUs, this.ttlUs);
+    if (!flight) return this.#begin(airframe, batch, sequence);
+    const isBack = pass.followsMissingFrames && sequence === batch.firstSequence;
+    const cut = this.#cutBefore(airframe, flight, batch.origin.receiver, isBack);
+    if (!cut) return flight;
+    this.#endRun(batch);
+    return this.#cut(airframe, flight, cut, batch, sequence);
+  }
+
+  /** From the current frame on, frames go to this flight, or to none. */
+  #beginRun(airframe: Airframe, batch: Batch, flight: Flight | undefined): void {
+    this.#endRun(batch);
+    if (!flight) return;
+    const [pass, reception] = [this.#pass, this.#reception];
+    const { timeUs, sequence } = this.#frame;
+    pass.run = flight;
+    pass.runFirstSequence = sequence;
+    if (airframe.open.length === 1 && airframe.openFlightAt(batch.lastUs, this.ttlUs)) {
+      pass.runFromUs = timeUs;
+    }
+    reception.hearer = flight.hearer(batch.origin.receiver);
+    airframe.bringEvidence(flight, reception.hearer, timeUs, this.ttlUs);
+    const hearing = flight.state.hearings[reception.hearer];
+    hearing.clocks[pass.clockName] = hearing.heardAtUs = this.clocks.of(pass.clockName).nowUs;
+  }
+
+  /** Notes in the run's flight the numbers of the run's frames, which end before the current one. */
+  #endRun({ origin: { stream } }: Batch): void {
+    const pass = this.#pass;
+    const flight = pass.run;
+    if (!flight) return;
+    pass.run = undefined;
+    pass.runFromUs = Infinity;
+    if (stream !== UNNUMBERED_STREAM) {
+      addRange(flight.state.frames[stream] ??= [], pass.runFirstSequence, this.#frame.sequence);
+    }
+    this.counters.positions += flight.motion.newPositions;
+    flight.motion.newPositions = 0;
   }
 
   resetCounters(): void {
@@ -297,12 +322,5 @@ export class Tracker {
       Object.assign(next.motion.latest, { airborneFrames: 0, firstAirborneUs: NaN });
     }
     return next;
-  }
-
-  #noteRun(flight: Flight | undefined, { origin: { stream } }: Batch, from: number, to: number): void {
-    if (!flight) return;
-    if (stream !== UNNUMBERED_STREAM) addRange(flight.state.frames[stream] ??= [], from, to);
-    this.counters.positions += flight.motion.newPositions;
-    flight.motion.newPositions = 0;
   }
 }

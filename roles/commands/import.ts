@@ -4,10 +4,10 @@ import { Failure } from "../../lib/base/errors.ts";
 import type { RecordingFlags } from "../../lib/import/recording_import.ts";
 import { orderOf } from "../../lib/import/order.ts";
 import { ImportRun } from "../../lib/import/run.ts";
+import type { PackedFlight } from "../../lib/protocol/tracks.ts";
 import { addHintFlags } from "../../lib/recordings/hints.ts";
 import { enrichedLate } from "../../lib/reference/enrichment.ts";
 import { Reference } from "../../lib/reference/lookup.ts";
-import { withMovements } from "../../lib/reference/movements/find.ts";
 import type { CommandSpec } from "../../lib/runtime/command.ts";
 import { reading, time } from "../../lib/runtime/flags.ts";
 import { print, Progress } from "../../lib/runtime/output.ts";
@@ -59,7 +59,10 @@ export const command: CommandSpec<RecordingFlags & { threads?: number }> = {
     const reference = new Reference(state);
     const archiver = new Archiver(objects, index, new StitchPointers(state, writer), ttlSeconds, {
       completeStitched: (flight) => enrichedLate(flight, reference),
-      findMovements: (flight) => withMovements(flight, reference),
+      async findMovements(flight: PackedFlight): Promise<PackedFlight> {
+        if (!(await reference.current()).has("runways")) return flight;
+        return (await import("../../lib/reference/movements/find.ts")).withMovements(flight, reference);
+      },
       announceWrite,
     });
     const run = new ImportRun(

@@ -2,7 +2,6 @@
 import { join, resolve } from "node:path";
 import { FlightIndex } from "../../lib/archive/flight_index.ts";
 import { becomeLastWriter, doubtUnlessLastWriter } from "../../lib/archive/last_writer.ts";
-import { reindex, warnUnreadable } from "../../lib/archive/reindex.ts";
 import type { ObjectStore } from "../../lib/objects/object_store.ts";
 import { openObjectStore } from "../../lib/objects/open.ts";
 import { amount } from "../../lib/protocol/phrases.ts";
@@ -27,6 +26,13 @@ export interface OpenArchive {
 /** Whether there can be anything to open. A bucket may have flights although this folder is new. */
 export function mayHaveArchive(settings: Settings): boolean {
   return settings.S3_BUCKET !== undefined || exists(join(dataDirOf(settings), "archive"));
+}
+
+/** A bucket is not asked, since its policy may allow the listing of some prefixes only. */
+async function isEmptyFolder(settings: Settings, objects: ObjectStore): Promise<boolean> {
+  if (settings.S3_BUCKET !== undefined) return false;
+  for await (const _ of objects.list("")) return false;
+  return true;
 }
 
 export function sayNoArchive(settings: Settings): void {
@@ -54,7 +60,12 @@ export async function openArchive(
     await (onlyLooks ? doubtUnlessLastWriter : becomeLastWriter)(state, index, { node, dataDir });
   };
   await announceWrite();
-  if (index.doubt !== null) {
+  const { doubt } = index;
+  // A new index lacks nothing of an archive that is new too.
+  if (doubt !== null && index.nextNumber === 0 && await isEmptyFolder(settings, objects)) {
+    index.settleDoubt(doubt);
+  } else if (doubt !== null) {
+    const { reindex, warnUnreadable } = await import("../../lib/archive/reindex.ts");
     await reindex(index, objects, {
       onProgress: ({ read }) =>
         progress.update(() => `indexing the archive first: ${amount(read, "flights")} read`),
