@@ -41,6 +41,8 @@ export class Importer {
     private readonly archiver: Archiver,
     readonly heardBy: HeardBy,
     private readonly overlap?: Overlap,
+    /** Is called after each step that leaves much garbage. */
+    private readonly keepMemory: () => void = () => {},
   ) {}
 
   /** Tracks a whole recording. `hasTrueTimes` says that any other import of the same frames gives them the same times. */
@@ -114,6 +116,7 @@ export class Importer {
   async #commit(): Promise<void> {
     const { processor } = this;
     processor.commit();
+    this.keepMemory();
     const items = processor.store.outbox.oldest(Infinity);
     for (const item of items) {
       await this.#writes.untilRoom();
@@ -124,6 +127,7 @@ export class Importer {
         const outcome = await storeOrName(this.archiver, flight);
         if (outcome) this.flights[outcome]++;
         else this.flightsRefused++;
+        this.keepMemory();
       });
     }
     if (items.length > 0) processor.store.removeFromOutbox(items);

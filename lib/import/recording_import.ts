@@ -14,6 +14,7 @@ import { log } from "../runtime/log.ts";
 import { dataDirOf, receiverNameOf, stationOf } from "../runtime/settings/load.ts";
 import { Importer } from "./importer.ts";
 import { Landmarks } from "./landmarks.ts";
+import { memoryKeeper } from "./machine.ts";
 import { Overlap } from "./overlap.ts";
 import type { ImportParts } from "./parts.ts";
 import type { SecondThread } from "./second_thread/second_thread.ts";
@@ -82,7 +83,12 @@ export class RecordingImport {
     processor.tracker.observers = observers;
     const overlap = new Overlap(index);
     const heardBy = { receiver: receiverNameOf(settings), station: stationOf(settings) };
-    return new RecordingImport(parts, new Importer(processor, archiver, heardBy, overlap), overlap, thread);
+    return new RecordingImport(
+      parts,
+      new Importer(processor, archiver, heardBy, overlap, memoryKeeper()),
+      overlap,
+      thread,
+    );
   }
 
   private constructor(

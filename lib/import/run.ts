@@ -10,6 +10,7 @@ import { Bookmark, digestWith } from "./bookmark.ts";
 import { type Content, contentsOf, isReadsbOtherFile } from "./contents.ts";
 import type { DecodedImport } from "./decoded_import.ts";
 import { type ListedFile, listFiles } from "./files.ts";
+import { threadsFor } from "./machine.ts";
 import type { ImportOrder } from "./order.ts";
 import type { ImportParts } from "./parts.ts";
 import { openForImport, type OpenRecording, RecordingImport } from "./recording_import.ts";
@@ -20,8 +21,6 @@ const FILES_PER_MARK = 2_000;
 /** The time left is told only once the pace has been seen for this long. */
 const PACE_AFTER_MS = 3_000;
 const MAX_SHOWN_OTHERS = 3;
-/** About two million frames of Beast. A smaller import is over before a second thread has paid for its start. */
-const SECOND_THREAD_FROM_BYTES = 64e6;
 
 /** Whether the error comes from an input file, and not from the flight archive. */
 function isFaultOfFile(error: unknown): error is Failure {
@@ -209,8 +208,7 @@ export class ImportRun {
   async #readRecording(opened: OpenRecording): Promise<void> {
     const { recording } = opened;
     this.#name = opened.name;
-    const isWorthAThread = this.#bytes.total >= SECOND_THREAD_FROM_BYTES && navigator.hardwareConcurrency > 1;
-    const { threads = isWorthAThread ? 2 : 1 } = this.order;
+    const { threads = threadsFor(this.#bytes.total) } = this.order;
     this.#recordings ??= await RecordingImport.open(this.parts, this.stack, threads);
     await this.#recordings.read(opened, (bytesRead) => {
       if (recording.totalBytes !== null) this.#bytes.inHand = bytesRead;

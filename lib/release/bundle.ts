@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { Failure } from "../base/errors.ts";
 import { BUNDLE, bundleMain, bundleThread, release, THREAD_MAIN } from "./deno.ts";
 import loader from "./loader.js" with { type: "text" };
 
@@ -19,12 +20,19 @@ function withNamedExports(source: string, parts: Map<string, string>): string {
   );
 }
 
+/** Fails when no part has the text, as could happen with another version of the bundler. */
+function replaceIn(parts: Map<string, string>, text: string, replacement: string): void {
+  const found = [...parts].filter(([, source]) => source.includes(text));
+  if (found.length === 0) throw new Failure(`the bundled code has no \`${text}\`, which must be replaced`);
+  for (const [name, source] of found) parts.set(name, source.replace(text, replacement));
+}
+
 /** A thread cannot see the packed parts, so the address that it starts from holds its code. */
 async function threadAsUrl(scratch: string): Promise<string> {
   // `require` insists on a folder to start from, although the bundled code asks it only for Node's own modules.
-  const code = Deno.readTextFileSync(await bundleThread(scratch))
-    .replace("createRequire(import.meta.url)", 'createRequire("/")');
-  return `data:text/javascript;base64,${new TextEncoder().encode(code).toBase64()}`;
+  const thread = new Map([[THREAD_MAIN, Deno.readTextFileSync(await bundleThread(scratch))]]);
+  replaceIn(thread, "createRequire(import.meta.url)", 'createRequire("/")');
+  return `data:text/javascript;base64,${new TextEncoder().encode(thread.get(THREAD_MAIN)).toBase64()}`;
 }
 
 await release(async (scratch) => {
@@ -33,11 +41,8 @@ await release(async (scratch) => {
     readdirSync(scratch).sort().map((name) => [name, Deno.readTextFileSync(join(scratch, name))]),
   );
   // The loader is the main module now, and main.js must still run.
-  parts.set("main.js", parts.get("main.js")!.replace("import.meta.main", "true"));
-  const threadUrl = await threadAsUrl(scratch);
-  for (const [name, source] of parts) {
-    parts.set(name, source.replace(`import.meta.resolve("./${THREAD_MAIN}")`, `"${threadUrl}"`));
-  }
+  replaceIn(parts, "import.meta.main", "true");
+  replaceIn(parts, `import.meta.resolve("./${THREAD_MAIN}")`, `"${await threadAsUrl(scratch)}"`);
   const lines = [...parts].map(([name, source]) =>
     `${name} ${gzipSync(withNamedExports(source, parts), { level: 9 }).toString("base64")}`
   );

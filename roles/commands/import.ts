@@ -28,7 +28,7 @@ export const command: CommandSpec<RecordingFlags & { threads?: number }> = {
       .option("--start <time>", "When a recording without wall-clock times starts", reading(time))
       .option(
         "--threads <count>",
-        "1 or 2, for recordings. The default is 2 from 64 MB on, if the machine has a second core",
+        "1 or 2, for recordings. The default is 2 from 64 MB on, on a machine with two cores and 2 GB",
         reading(integer(1, 2)),
       ),
   settings: settingsNamed(

@@ -1,13 +1,15 @@
 /** The work that `import` and `reindex` give to their second thread. Arguments and results are copied between the threads. */
-import { releaseProxy, type Remote } from "comlink";
+import { releaseProxy, type Remote, transfer } from "comlink";
 import { indexedPartsOf } from "../../archive/record_rows.ts";
 import { encodeObject } from "../../archive/record_writer.ts";
 import { Failure } from "../../base/errors.ts";
 import { joinBatches } from "../../protocol/batch.ts";
+import type { PackedFlight } from "../../protocol/tracks.ts";
 import type { IntakeCounters } from "../../receiver/batcher.ts";
 import type { Hints } from "../../recordings/hints.ts";
 import { openRecording } from "../../recordings/recording.ts";
 import { setLogLevel } from "../../runtime/log.ts";
+import { release } from "../../runtime/release.ts";
 import type { RecordingEdges } from "../recording_batcher.ts";
 import { type HeardBy, readWindows } from "../windows.ts";
 
@@ -49,7 +51,9 @@ async function read(order: ReadOrder, deliver: Deliver): Promise<string | null> 
   let windows: Parcel["windows"] = [];
   let [parcelBytes, bytesRead] = [0, 0];
   const send = (): void => {
-    const delivery = deliver({ windows, counters, bytesRead });
+    const delivery = deliver(
+      transfer({ windows, counters, bytesRead }, windows.map(({ joinedBatches }) => joinedBatches.buffer)),
+    );
     // A delivery can fail before it is awaited below, and an unhandled rejection would end the process.
     delivery.catch(() => {});
     deliveries.push(delivery);
@@ -80,4 +84,11 @@ async function read(order: ReadOrder, deliver: Deliver): Promise<string | null> 
   }
 }
 
-export const JOBS = { setLogLevel, read, encodeObject, indexedPartsOf };
+/** As `encodeObject`, for this thread's own copy of a flight, which is freed at once. */
+function encode(flight: PackedFlight): Uint8Array {
+  const object = encodeObject(flight);
+  release(...Object.values(flight).filter(ArrayBuffer.isView));
+  return object;
+}
+
+export const JOBS = { setLogLevel, read, encode, indexedPartsOf };

@@ -53,7 +53,7 @@ export class SecondThread implements Disposable {
 
   /** As `encodeObject`. */
   async encode(flight: PackedFlight): Promise<Uint8Array> {
-    return await this.#unlessBusy(() => this.#jobs.encodeObject(flight)) ?? encodeObject(flight);
+    return await this.#unlessBusy(() => this.#jobs.encode(flight)) ?? encodeObject(flight);
   }
 
   /** As `indexedPartsOf`. A record that fails is decoded again here, since an error loses its class between threads. */

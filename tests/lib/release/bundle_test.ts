@@ -43,7 +43,8 @@ function commandsOf([program, ...first]: string[], cwd: string, env: Env = {}) {
 
 /** Imports the recording, and returns the archive. */
 async function imported(run: ReturnType<typeof commandsOf>) {
-  await run("import", await recording());
+  // The second thread has a bundle of its own inside the program.
+  await run("import", "--threads", "2", await recording());
   const records = archivedObjects(run.dataDir);
   assert(records.size >= AIRCRAFT);
   return records;
