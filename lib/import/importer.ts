@@ -41,6 +41,8 @@ export class Importer {
     private readonly archiver: Archiver,
     readonly heardBy: HeardBy,
     private readonly overlap?: Overlap,
+    /** Is called after each step that leaves much garbage. */
+    private readonly keepMemory: () => void = () => {},
   ) {}
 
   /** Tracks a whole recording. `hasTrueTimes` says that any other import of the same frames gives them the same times. */
@@ -97,7 +99,10 @@ export class Importer {
     // Frames are recognised in the archive, so the flights of a recording that this one overlaps must be there.
     if (this.overlap && this.#unfinished.some((earlier) => fallWithin(batches, earlier))) await this.finish();
     this.overlap?.note(batches, edges, hasTrueTimes);
-    for (const batch of batches) processor.accept(batch);
+    // A processor with a journal holds on to the batches, whose bytes are about to be overwritten.
+    for (const batch of batches) {
+      processor.accept(processor.hasJournal ? { ...batch, bytes: batch.bytes.slice() } : batch);
+    }
     // Waiting for the look-ups lets rules see an aircraft's details as early as they would in a live flight.
     for (const observer of processor.tracker.observers) await observer.settled?.();
     // Reading a file never waits, so the writes would not get on without this turn of the event loop.
@@ -111,18 +116,20 @@ export class Importer {
   async #commit(): Promise<void> {
     const { processor } = this;
     processor.commit();
-    while (processor.store.outbox.depth > 0) {
+    this.keepMemory();
+    const items = processor.store.outbox.oldest(Infinity);
+    for (const item of items) {
       await this.#writes.untilRoom();
-      const [item] = processor.store.outbox.oldest();
       const flight = await closedFlight(processor, item);
-      processor.store.removeFromOutbox([item]);
       if (flight.summary.needs_station) this.flightsNeedingStation++;
       this.overlap?.settle(flight.summary);
       this.#writes.start(flight.summary.aircraft.icao_hex, async () => {
         const outcome = await storeOrName(this.archiver, flight);
         if (outcome) this.flights[outcome]++;
         else this.flightsRefused++;
+        this.keepMemory();
       });
     }
+    if (items.length > 0) processor.store.removeFromOutbox(items);
   }
 }

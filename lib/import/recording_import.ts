@@ -9,10 +9,12 @@ import type { Input } from "../recordings/input.ts";
 import { openRecording, type Recording } from "../recordings/recording.ts";
 import { openEnrichment } from "../reference/for_import.ts";
 import { areRulesSaved } from "../rules/saved_anywhere.ts";
+import { GroupCommit } from "../runtime/group_commit.ts";
 import { log } from "../runtime/log.ts";
 import { dataDirOf, receiverNameOf, stationOf } from "../runtime/settings/load.ts";
 import { Importer } from "./importer.ts";
 import { Landmarks } from "./landmarks.ts";
+import { memoryKeeper } from "./machine.ts";
 import { Overlap } from "./overlap.ts";
 import type { ImportParts } from "./parts.ts";
 import type { SecondThread } from "./second_thread/second_thread.ts";
@@ -59,7 +61,10 @@ export class RecordingImport {
     const thread = threads > 1
       ? stack.use(new (await import("./second_thread/second_thread.ts")).SecondThread(settings.LOG_LEVEL))
       : undefined;
-    const archiver = parts.archiver.encodingWith(thread?.encode.bind(thread));
+    const archiver = parts.archiver.with({
+      encode: thread?.encode.bind(thread),
+      indexCommits: GroupCommit.ofOneTurn(index),
+    });
     // A recording can be read again, so its flights in progress need no lasting place. The database is deleted
     // while it is open, so that nothing is left behind however the command ends.
     const scratch = Deno.makeTempDirSync({ prefix: "skyfollower-import-" });
@@ -78,7 +83,12 @@ export class RecordingImport {
     processor.tracker.observers = observers;
     const overlap = new Overlap(index);
     const heardBy = { receiver: receiverNameOf(settings), station: stationOf(settings) };
-    return new RecordingImport(parts, new Importer(processor, archiver, heardBy, overlap), overlap, thread);
+    return new RecordingImport(
+      parts,
+      new Importer(processor, archiver, heardBy, overlap, memoryKeeper()),
+      overlap,
+      thread,
+    );
   }
 
   private constructor(
