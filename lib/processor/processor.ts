@@ -18,6 +18,8 @@ import type { FlightStore } from "./flight_store.ts";
 /** Every airframe is saved once the journal is this large or this old, which bounds the replay at a restart. */
 const SNAPSHOT_AFTER_BYTES = 16 * 1024 * 1024;
 const SNAPSHOT_AFTER_MS = 600_000;
+/** With thousands of aircraft the journal may grow by this much for each, or saving them all would never end. */
+const JOURNAL_BYTES_PER_AIRFRAME = 8 * 1024;
 /** Keeps one commit short. The rest follow in the next ones. */
 const AIRFRAMES_PER_COMMIT = 200;
 /** In running time. A day is promised; twice that leaves room for a backlog that is a day old when it starts. */
@@ -272,7 +274,8 @@ export class Processor implements FlightHost {
 
   #startSnapshotIfDue(journalId: number): void {
     if (this.#snapshotThroughId !== null || this.#journalBytes === 0) return;
-    if (this.#journalBytes < SNAPSHOT_AFTER_BYTES && this.#ranMs - this.#snapshotAtMs < SNAPSHOT_AFTER_MS) {
+    const dueBytes = Math.max(SNAPSHOT_AFTER_BYTES, this.#airframes.size * JOURNAL_BYTES_PER_AIRFRAME);
+    if (this.#journalBytes < dueBytes && this.#ranMs - this.#snapshotAtMs < SNAPSHOT_AFTER_MS) {
       return;
     }
     this.#snapshotAtMs = this.#ranMs;

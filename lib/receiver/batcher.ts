@@ -8,6 +8,9 @@ import { Gate, type Passage } from "./gate.ts";
 const { headerBytes, LATEST_TIME_US, lineageOf, WINDOW_US } = fromBatch;
 
 const MAX_WINDOW_BYTES = 1024 * 1024;
+/** With thousands of aircraft a window gets about a second's room for each, since a batch costs as much as many frames. */
+const LANE_BYTES = 256;
+const MAX_CROWDED_WINDOW_BYTES = 5 * 1024 * 1024;
 /** This many frames in a row, all this far back, mean that the clock has stepped and not that they are late. */
 const STEP_BACK_US = 60e6;
 const FRAMES_TO_BELIEVE_A_STEP = 50;
@@ -92,7 +95,7 @@ export class Batcher implements FrameSink {
   frame(frame: Frame): void {
     const { timeUs } = frame;
     if (!(timeUs >= 0 && timeUs <= LATEST_TIME_US)) return this.reject("impossible_time");
-    if (!(Math.abs(timeUs - this.#windowStartUs) <= WINDOW_US) || this.#windowBytes >= MAX_WINDOW_BYTES) {
+    if (!(Math.abs(timeUs - this.#windowStartUs) <= WINDOW_US) || this.#isFull()) {
       this.cut();
       this.#windowStartUs = timeUs;
     }
@@ -141,6 +144,12 @@ export class Batcher implements FrameSink {
   moveTo(station: Origin["station"]): void {
     this.cut();
     this.#origin = { ...this.#origin, station };
+  }
+
+  #isFull(): boolean {
+    const bytes = this.#windowBytes;
+    return bytes >= MAX_WINDOW_BYTES &&
+      bytes >= Math.min(this.#filled.length * LANE_BYTES, MAX_CROWDED_WINDOW_BYTES);
   }
 
   #followClock(timeUs: number): void {
