@@ -22,8 +22,8 @@ interface ReadSignals {
 }
 
 /**
- * With `reusesBuffer`, each chunk holds its bytes only during its "data" event, and the listener must be added at once.
- * Otherwise every read, however small, leaves 64 KiB of garbage.
+ * With `reusesBuffer`, each chunk holds its bytes only during its "data" event, and the socket is paused until
+ * `readSocket` listens. Without `reusesBuffer`, every read, however small, leaves 64 KiB of garbage.
  */
 export function openSocket(
   { host, port }: SourceAddress,
@@ -38,6 +38,8 @@ export function openSocket(
     };
     const onread = reusesBuffer ? { buffer: new Uint8Array(FULL_READ_BYTES), callback } : undefined;
     const socket: Socket = connect({ host, port, onread });
+    // The first read can come before the caller has its socket, and nothing would keep those bytes.
+    if (reusesBuffer) socket.pause();
     const settle = (error?: Error): void => {
       clearTimeout(timer);
       signal.removeEventListener("abort", cancel);
@@ -89,7 +91,7 @@ export async function readSocket(
       resumeTimer = setTimeout(() => socket.resume(), 0);
     }
   });
-  socket.on("close", end);
+  socket.on("close", end).resume();
   socket.prependListener("error", (error) => {
     ended.reject(new Failure(`the connection broke (${messageOf(error)}); reconnecting`));
   });

@@ -4,6 +4,7 @@ import { FeedReader } from "../../../lib/feeds/feed_reader.ts";
 import { Feed } from "../../../lib/feeds/feed.ts";
 import { Gatherer } from "../../../lib/feeds/gatherer.ts";
 import { FeedServer } from "../../../lib/feeds/server.ts";
+import { openSocket, readSocket } from "../../../lib/feeds/socket.ts";
 import { setLogLevel } from "../../../lib/runtime/log.ts";
 import { sleep } from "../../../lib/runtime/wait.ts";
 import { freePort } from "../../support/ports.ts";
@@ -37,6 +38,25 @@ async function send(server, ...parts) {
   await server.waitForClient();
   await server.send(bytesOf(...parts));
 }
+
+Deno.test("bytes that arrive between the connection and the first read are not lost", async () => {
+  await using server = serve();
+  const { signal } = new AbortController();
+  const socket = await openSocket(server, 10_000, signal, { reusesBuffer: true });
+  await send(server, `*${SHORT};`);
+  // A second connection's round trip gives the first socket every chance to read too early.
+  using later = await Deno.connect({ hostname: server.host, port: server.port });
+  await soon("the second client", () => server.clients === 2);
+  await send(server, `*${LONG};`);
+  await later.read(new Uint8Array(64));
+  let text = "";
+  const reading = readSocket(socket, { stop: signal, abandon: signal }, (chunk) => {
+    text += new TextDecoder().decode(chunk);
+  });
+  await server.close();
+  await reading;
+  assert.equal(text, `*${SHORT};*${LONG};`);
+});
 
 Deno.test("a feed waits for its decoder, and finds the format again after each reconnection", async () => {
   const port = freePort();
