@@ -51,11 +51,11 @@ export interface EnrichTotals {
   unreadable: number;
 }
 
-/** How a flight's entry in the tables is to change. `record` describes the flight's new record, if one was written. */
+/** How a flight's entry in the tables is to change. `record` is the entry for its new record, if one was written. */
 interface Amendment {
   row: IndexRow["number"];
   gains: Gains;
-  record?: Pick<FlightEntry["storage"], "record_sha256" | "record_md5" | "rows">;
+  record?: FlightEntry;
 }
 
 export function describeEnrichment({ examined, changed, unreadable }: EnrichTotals): string {
@@ -193,7 +193,7 @@ export class Enricher {
       await objects.put(row.key, bytes, object.version);
       index.amend(row, summary);
       this.totals.changed++;
-      if (hasTables) amendment.record = tabledObject(row.key, bytes).entry.storage;
+      if (hasTables) amendment.record = tabledObject(row.key, bytes).entry;
       return "amended";
     } catch (cause) {
       throw cause instanceof ObjectChanged ? new AircraftBusy(cause.message, { cause }) : cause;
@@ -223,15 +223,17 @@ export class Enricher {
     const amendedIds = new Set<string>();
     const amended = (entry: FlightEntry): FlightEntry => {
       const { gains, record } = amendments.get(entry.summary._id) ?? {};
-      // Where the tables lag behind a record, compaction writes the day again anyway.
-      if (!gains || record && !isDeepStrictEqual(record.rows, entry.storage.rows)) return entry;
-      amendedIds.add(entry.summary._id);
-      const { record_sha256, record_md5 } = record ?? entry.storage;
-      return {
-        ...entry,
-        summary: { ...entry.summary, ...gains },
-        storage: { ...entry.storage, record_sha256, record_md5 },
-      };
+      if (!gains) return entry;
+      const summary = { ...entry.summary, ...gains };
+      // An entry that lags behind its record must not get the record's hashes, since `reindex` and retention would take
+      // the entry for the record. Compaction writes such a day again anyway.
+      const lags = record &&
+        !(areOneVersion(record.summary, summary) &&
+          isDeepStrictEqual(record.storage.rows, entry.storage.rows));
+      if (lags) return entry;
+      amendedIds.add(summary._id);
+      const { record_sha256, record_md5 } = (record ?? entry).storage;
+      return { ...entry, summary, storage: { ...entry.storage, record_sha256, record_md5 } };
     };
     const workshop = { archive: this.#archive, files: files!, pause, confirmLease: () => lease.confirm() };
     await amendTables(workshop, draftsFolderOf(files!, dataDir), day, tables, amended);

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { reindex } from "../../../lib/archive/reindex.ts";
 import { Enricher } from "../../../lib/archiver/enrich/enricher.ts";
 import { formatTime } from "../../../lib/protocol/time.ts";
 import { packFlight } from "../../../lib/protocol/tracks.ts";
 import { withMissingFacts } from "../../../lib/reference/airframe.ts";
-import { NOON_US } from "../archive/sample_flights.ts";
+import { NOON_US, sampleFlight } from "../archive/sample_flights.ts";
 import { flightAlong } from "../history/rig.ts";
 import { loadText } from "../reference/sample_data.ts";
 import { withMethods } from "./archive.ts";
@@ -92,6 +93,20 @@ Deno.test("flights in every form gain today's data, search finds them, and no ta
     [],
     [],
   ]);
+});
+
+Deno.test("tables that lag behind a record are not made to stand for it", async () => {
+  await using rig = await loadedRig();
+  // The late segment has no points, so only the summary shows that the tables are out of date.
+  await rig.store(
+    sampleFlight("late", -86_400 + 100, { aircraft: { icao_hex: "400001" }, squawks: ["2312"] }),
+  );
+  await rig.enrich();
+  const flights = await rig.readAll();
+  assert.deepEqual(flights.map(({ segments }) => segments.length), [1, 1, 2, 1]);
+  await reindex(rig.index, rig.objects, { onUnreadable: assert.fail });
+  assert.deepEqual((await rig.compact({ json_days: 0 })).problems, []);
+  assert.deepEqual(await rig.readAll(), flights);
 });
 
 Deno.test("a run that ends after any write leaves the rest to the next", async () => {
