@@ -1,4 +1,4 @@
-import type { Archive, FlightPlace, RecordObject } from "../archive/archive.ts";
+import { type Archive, type FlightPlace, placeOf, type RecordObject } from "../archive/archive.ts";
 import { Unusable } from "../base/errors.ts";
 import { aircraftKeyPrefix, type FlightSummary } from "../protocol/flight.ts";
 import { type PackedFlight, packFlight } from "../protocol/tracks.ts";
@@ -52,6 +52,20 @@ export class Neighbourhood {
       keys.push(...search(), ...await Array.fromAsync(objects.list(prefix)));
     }
     for (const key of keys) await this.read(key, places.get(key));
+    for (const { summary } of [...this.records.keys()]) await this.#readAbsorbed(summary);
+  }
+
+  /**
+   * A stitch that failed after its write has left the records which it absorbed. They can lie too far off for the search,
+   * and indexing the stitched record removes their rows, after which nothing would find and delete them.
+   */
+  async #readAbsorbed({ _id, segments }: FlightSummary): Promise<void> {
+    if (segments.length === 1) return;
+    const { index } = this.archive;
+    const indexedIds = new Set(index.find(_id)?.summary.segments.map(({ id }) => id));
+    for (const { id } of segments.filter(({ id }) => !indexedIds.has(id))) {
+      for (const row of index.holdersOf(id)) await this.read(row.key, placeOf(row));
+    }
   }
 
   /** False when the key was tried before, or has no flight. With `place`, the flight may be in the tables. */

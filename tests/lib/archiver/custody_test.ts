@@ -7,6 +7,7 @@ import { flightKey } from "../../../lib/protocol/flight.ts";
 import { packFlight } from "../../../lib/protocol/tracks.ts";
 import { startMinio } from "../../support/servers.ts";
 import { shared, testWith } from "../../support/test.ts";
+import { sampleFlight } from "../archive/sample_flights.ts";
 import { flying } from "../tracking/sky.ts";
 import { openArchive, segmentOf, within, withMethods } from "./archive.ts";
 
@@ -126,6 +127,28 @@ Deno.test("while the index is incomplete, neighbours are found in the store itse
   await using fresh = await openArchive({}, { dataDir: archive.dataDir, name: "other" });
   assert.equal(await fresh.store(b), "stitched");
   assert.deepEqual(await countsOf(archive), [frames.length]);
+});
+
+Deno.test("a segment that passes a half-done stitch leaves no record of the flight behind", async () => {
+  let losesAnswer = false;
+  const wrap = (objects) =>
+    withMethods(objects, {
+      async put(...args) {
+        await objects.put(...args);
+        if (losesAnswer) throw new Error("no answer");
+      },
+    });
+  await using archive = await openArchive({}, { wrap });
+  archive.index.settleDoubt(archive.index.doubt);
+  const store = (number) => archive.store(sampleFlight(`part-${number}`, number * 700));
+  await store(1);
+  await store(3);
+  losesAnswer = true;
+  await assert.rejects(store(2), /no answer/);
+  losesAnswer = false;
+  await store(0);
+  await store(2);
+  assert.deepEqual(await countsOf(archive), [400]);
 });
 
 Deno.test("a delete that is refused holds nothing up, and is made when it is allowed", async () => {
