@@ -253,7 +253,7 @@ Deno.test("while the tables are away, no empty ones are written in their place",
   Deno.removeSync(join(rig.dataDir, "archive/tables"), { recursive: true });
   const { lines, problems } = await rig.compact();
   assert.deepEqual([lines, await Array.fromAsync(rig.objects.list(""))], [[], []]);
-  assert.match(problems.join(), /the index has 1 flight without a record .* put the files back/);
+  assert.match(problems.join(), /the index has 1 flight that neither a record nor .* put the files back/);
 });
 
 Deno.test("a damaged record is named, and its flight is read from the tables unless those are older", async () => {
