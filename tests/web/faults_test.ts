@@ -151,7 +151,7 @@ const deleted = (role): Fault => ({
   ...ABSENT[role],
 });
 
-const nameOf = (role) => role === "processor" ? "Processor 1 is not running.*It" : `${role}\\S*`;
+const nameOf = (role) => role === "processor" ? "Processor 1 is not running.*The processor" : `${role}\\S*`;
 
 const stopped = (role): Fault => ({
   name: `the ${role} is stopped`,
