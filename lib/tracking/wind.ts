@@ -10,16 +10,24 @@ import { METRES_PER_SECOND_PER_KT } from "./distance.ts";
 /** The span of the World Magnetic Models in the library. For some years more, the nearest one is within a degree. */
 const MODELLED_MS = { from: Date.UTC(2015, 0), to: Date.UTC(2029, 10) };
 const USABLE_BEYOND_MS = 5 * 365 * MS_PER_DAY;
-/** The declination is worked out once for a cell and a season, within which it changes by about a tenth of a degree. */
-const CELLS_PER_DEGREE = 4;
+/**
+ * The model is slow, so it is asked once a season for each node of a grid. The field that is interpolated between the
+ * nodes points within a tenth of a degree of the model's.
+ */
+const NODE_SPACING_DEG = 2;
 const SEASON_MS = 100 * MS_PER_DAY;
-const MAX_CELLS = 20_000;
+const MAX_NODES = 20_000;
 /** Where the field points almost straight down, a compass is of no use and aircraft steer by true north. */
 const WEAKEST_HORIZONTAL_NT = 6_000;
 const KT_PER_FPM = METRES_PER_FOOT / 60 / METRES_PER_SECOND_PER_KT;
 
+interface HorizontalField {
+  northNt: number;
+  eastNt: number;
+}
+
 const models = new Map<number, geomagnetism.GeomagnetismModel>();
-const declinationsDeg = new Map<number, number>();
+const fields = new Map<number, HorizontalField>();
 
 /** How far east of true north a compass points. NaN where or when that is not known well enough. */
 export function declinationDeg({ latitude, longitude }: Coordinates, timeUs: number): number {
@@ -27,23 +35,29 @@ export function declinationDeg({ latitude, longitude }: Coordinates, timeUs: num
   const modelledMs = Math.min(Math.max(timeMs, MODELLED_MS.from), MODELLED_MS.to);
   if (Math.abs(timeMs - modelledMs) > USABLE_BEYOND_MS || Number.isNaN(latitude)) return NaN;
   const season = Math.floor((modelledMs - MODELLED_MS.from) / SEASON_MS);
-  const row = Math.round(latitude * CELLS_PER_DEGREE) | 0;
-  const column = Math.round(longitude * CELLS_PER_DEGREE) | 0;
-  const cell = (season * 1_000 + row) * 2_000 + column | 0;
-  let degrees = declinationsDeg.get(cell);
-  if (degrees === undefined) {
-    setBounded(declinationsDeg, cell, degrees = modelledDeclinationDeg(season, row, column), MAX_CELLS);
+  const row = latitude / NODE_SPACING_DEG, column = longitude / NODE_SPACING_DEG;
+  const southRow = Math.min(Math.floor(row), 90 / NODE_SPACING_DEG - 1), westColumn = Math.floor(column);
+  let northNt = 0, eastNt = 0;
+  for (let corner = 0; corner < 4; corner++) {
+    const nodeRow = southRow + (corner >> 1), nodeColumn = westColumn + (corner & 1);
+    const node = (season * 100 + nodeRow) * 200 + nodeColumn | 0;
+    let field = fields.get(node);
+    if (!field) setBounded(fields, node, field = modelledField(season, nodeRow, nodeColumn), MAX_NODES);
+    const share = (1 - Math.abs(row - nodeRow)) * (1 - Math.abs(column - nodeColumn));
+    northNt += field.northNt * share;
+    eastNt += field.eastNt * share;
   }
-  return degrees;
+  const isWeak = northNt * northNt + eastNt * eastNt < WEAKEST_HORIZONTAL_NT ** 2;
+  return isWeak ? NaN : Math.atan2(eastNt, northNt) / RADIANS;
 }
 
-function modelledDeclinationDeg(season: number, row: number, column: number): number {
+function modelledField(season: number, row: number, column: number): HorizontalField {
   const model = models.getOrInsertComputed(
     season,
     () => geomagnetism.model(new Date(MODELLED_MS.from + season * SEASON_MS)),
   );
-  const { decl, h } = model.point([row / CELLS_PER_DEGREE, column / CELLS_PER_DEGREE]);
-  return h < WEAKEST_HORIZONTAL_NT ? NaN : decl;
+  const { x, y } = model.point([row * NODE_SPACING_DEG, column * NODE_SPACING_DEG]);
+  return { northNt: x, eastNt: y };
 }
 
 export interface Wind {
