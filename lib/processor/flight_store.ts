@@ -3,6 +3,7 @@ import { type Batch, joinBatches, soundBatches, splitBatches } from "../protocol
 import type { FlightSummary } from "../protocol/flight.ts";
 import type { Tracks } from "../protocol/tracks.ts";
 import { DamagedFile, Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
+import { release } from "../runtime/release.ts";
 import { Spool, type SpooledItem } from "../spool/spool.ts";
 import { Airframe } from "../tracking/airframe.ts";
 import type { Flight } from "../tracking/flight.ts";
@@ -142,7 +143,9 @@ export class FlightStore {
     const db = this.#db;
     this.#transaction(() => {
       if (batches.length > 0) {
-        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, joinBatches(batches));
+        const joined = joinBatches(batches);
+        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, joined);
+        release(joined);
       }
       for (const airframe of airframes) {
         db.run(
@@ -250,6 +253,7 @@ export class FlightStore {
        VALUES (?, ?, ?, coalesce(?, x''), coalesce(?, x''), coalesce(?, x''), coalesce(?, x''))`,
       ...[key, version, checksum, positions, velocities, details, readings],
     );
+    release(details!, readings!);
   }
 
   #removeTracks(flightKey: string): void {

@@ -153,8 +153,8 @@ export class Processor implements FlightHost {
     this.#mustSave.clear();
     if (snapshotEnds) this.#snapshotThroughId = null;
     for (const airframe of airframes) {
-      // An import keeps the arrays, since it fills them again within a second. Live frames would take ten minutes.
-      for (const { motion } of airframe.open) motion.markSaved(!this.options.journal);
+      // The arrays are filled again, since growing new ones makes most of a backlog's lasting garbage.
+      for (const { motion } of airframe.open) motion.markSaved(true);
       this.#unsaved.delete(airframe);
       this.#releaseIfIdle(airframe);
     }
@@ -202,6 +202,7 @@ export class Processor implements FlightHost {
     return finishTracks(this.rawTracksOf(flight), flight.lastUs);
   }
 
+  /** The result is valid only until the next commit. */
   rawTracksOf({ key, motion }: Flight): RawTracks {
     return rawTracksOf([...this.store.trackPieces(key), motion.unsaved]);
   }

@@ -16,6 +16,8 @@ export interface Route {
   exchange: string;
   routingKey?: string;
   properties?: Options.Publish;
+  /** Splits a body as it is sent, so that the parts need not be held until the broker confirms them. */
+  partsOf?(body: Uint8Array): Omit<Message, "key">;
 }
 
 interface Call {
@@ -49,7 +51,7 @@ export class ConfirmedSender {
   }
 
   /** Resolves once all are confirmed. Rejects when the broker refuses, blocks or falls silent. */
-  send({ exchange, routingKey, properties }: Route, messages: readonly Message[]): Promise<void> {
+  send({ exchange, routingKey, properties, partsOf }: Route, messages: readonly Message[]): Promise<void> {
     return new Promise((resolve, reject) => {
       const { session } = this;
       const trouble: unknown = session.signal.reason ?? session.blocked;
@@ -67,13 +69,14 @@ export class ConfirmedSender {
       const withTrailer: Options.Publish = { ...options };
       this.#calls.add(call);
       try {
-        for (const { key, body, trailer } of messages) {
+        for (const message of messages) {
+          const { body, trailer } = partsOf?.(message.body) ?? message;
           call.largestBytes = Math.max(call.largestBytes, body.length);
           const content = Buffer.from(body.buffer, body.byteOffset, body.length);
           if (trailer) withTrailer.headers = headersFor(trailer);
           this.channel.publish(
             exchange,
-            routingKey ?? key,
+            routingKey ?? message.key,
             content,
             trailer ? withTrailer : options,
             confirmed,

@@ -1,7 +1,7 @@
 import { detachTrailer } from "../../protocol/batch.ts";
 import { ARCHIVE_QUEUE, FRAMES_EXCHANGE } from "../../protocol/names.ts";
 import type { Settings } from "../../runtime/settings/table.ts";
-import type { Message, Publisher } from "../transport.ts";
+import type { Publisher } from "../transport.ts";
 import { ConfirmedSender, type Route } from "./confirms.ts";
 import { AmqpLink, type LinkOptions } from "./link.ts";
 import { declareFramesExchange, ensureQueue } from "./topology.ts";
@@ -25,14 +25,12 @@ function openPublisher(settings: Settings, route: Route, options: LinkOptions): 
 
 /** Batches of frames, to whichever processor the exchange picks for their aircraft. */
 export function openFramePublisher(settings: Settings, stopping?: AbortSignal): Publisher {
-  const publisher = openPublisher(settings, { exchange: FRAMES_EXCHANGE }, {
+  // A publisher cannot know the release of every processor that is bound, stopped, or about to join.
+  return openPublisher(settings, { exchange: FRAMES_EXCHANGE, partsOf: detachTrailer }, {
     purpose: "frames publisher",
     stopping,
     setUp: async (session) => void await declareFramesExchange(session, settings.RABBITMQ_QUEUE_TYPE),
   });
-  // A publisher cannot know the release of every processor that is bound, stopped, or about to join.
-  const detached = ({ key, body }: Message): Message => ({ key, ...detachTrailer(body) });
-  return { ...publisher, publish: (messages) => publisher.publish(messages.map(detached)) };
 }
 
 /** Completed flights, as gzipped JSON. It declares their queue, so none is lost before the first archiver. */
