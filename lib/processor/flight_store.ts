@@ -3,7 +3,6 @@ import { type Batch, joinBatches, soundBatches, splitBatches } from "../protocol
 import type { FlightSummary } from "../protocol/flight.ts";
 import type { Tracks } from "../protocol/tracks.ts";
 import { DamagedFile, Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
-import { release } from "../runtime/release.ts";
 import { Spool, type SpooledItem } from "../spool/spool.ts";
 import { Airframe } from "../tracking/airframe.ts";
 import type { Flight } from "../tracking/flight.ts";
@@ -143,9 +142,7 @@ export class FlightStore {
     const db = this.#db;
     this.#transaction(() => {
       if (batches.length > 0) {
-        const joined = joinBatches(batches);
-        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, joined);
-        release(joined);
+        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, joinBatches(batches));
       }
       for (const airframe of airframes) {
         db.run(
@@ -253,7 +250,6 @@ export class FlightStore {
        VALUES (?, ?, ?, coalesce(?, x''), coalesce(?, x''), coalesce(?, x''), coalesce(?, x''))`,
       ...[key, version, checksum, positions, velocities, details, readings],
     );
-    release(details!, readings!);
   }
 
   #removeTracks(flightKey: string): void {
