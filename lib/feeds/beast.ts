@@ -9,6 +9,8 @@ const { BODY_BYTES, ESCAPE, HEADER_BYTES, MODE_S_LONG, MODE_S_SHORT, TIME_BYTES,
 
 /** With every byte of its body escaped. */
 const LONGEST_FRAME_RECORD = 2 + 2 * BODY_BYTES[MODE_S_LONG];
+/** A loop that runs on for a whole chunk makes V8 compile it twice: once in mid-run, and once for the next call. */
+const RUN_BYTES = 4_096;
 
 const BETWEEN_RECORDS = 0;
 const AT_TYPE = 1;
@@ -59,7 +61,8 @@ export class BeastParser extends Parser {
 
   /** Nearly every record is whole. Most have nothing escaped either, and so can be read where they lie. */
   #takeWholeRecords(chunk: Uint8Array, view: DataView, at: number): number {
-    while (at < chunk.length - LONGEST_FRAME_RECORD && chunk[at] === ESCAPE) {
+    const stop = Math.min(at + RUN_BYTES, chunk.length - LONGEST_FRAME_RECORD);
+    while (at < stop && chunk[at] === ESCAPE) {
       const type = chunk[at + 1];
       const start = at + 2;
       let end = start + BODY_BYTES[type];
