@@ -17,9 +17,8 @@ const UNREADABLE_PAGE = 8458;
 /** SQLITE_CONSTRAINT and SQLITE_MISMATCH. */
 const MISFIT_CODES = [19, 20];
 
-/** Large pages, since a scratch file holds tracks. */
-const SCRATCH_SETTINGS =
-  `PRAGMA page_size = 32768; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY;
+/** The pages keep their usual size: with pages of 32 KiB, an import of traces takes 50 MB more. */
+const SCRATCH_SETTINGS = `PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY;
   PRAGMA secure_delete = OFF; PRAGMA synchronous = OFF`;
 
 /** SQL, or code for what SQL cannot do. All of a file's due migrations run in one transaction. */
