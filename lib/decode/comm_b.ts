@@ -2,12 +2,12 @@
  * The Comm-B registers 4,0, 5,0 and 6,0 (ICAO Doc 9871, tables A-2-64, A-2-80 and A-2-96). A reply does not name its
  * register. So each register is tested against its status bits, against physics and against the aircraft's own
  * track, and a reply gives values only when exactly one register fits. A register that has too few of its fields to
- * be believed gives no values, but still fits, so that it is not taken for another. `mb` is the offset of the field.
+ * be believed gives no values, but still fits, so that it is not taken for another.
  */
 import * as fromSeries from "../protocol/series.ts";
 import { wrapDeg } from "../protocol/sphere.ts";
 import { indicatedAirspeedKt } from "./atmosphere.ts";
-import { bits } from "./fields.ts";
+import { Payload } from "./payload.ts";
 import type { Report } from "./report.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
@@ -30,14 +30,14 @@ export const COMM_B_QUANTITIES: number = 1 << Quantity.selected_altitude | 1 << 
 const MALFORMED = Infinity;
 
 /** The `count` bits after the status bit at `status`. NaN when the status bit says that there is no value. */
-function unsigned(bytes: Uint8Array, mb: number, status: number, count: number): number {
-  const field = bits(bytes, mb, status, count + 1);
+function unsigned(mb: Payload, status: number, count: number): number {
+  const field = mb.bits(status, count + 1);
   return field >> count ? field - (1 << count) : field === 0 ? NaN : MALFORMED;
 }
 
 /** As `unsigned`, for a field in two's complement. */
-function signed(bytes: Uint8Array, mb: number, status: number, count: number): number {
-  const field = bits(bytes, mb, status, count + 1);
+function signed(mb: Payload, status: number, count: number): number {
+  const field = mb.bits(status, count + 1);
   return field >> count ? field << 32 - count >> 32 - count : field === 0 ? NaN : MALFORMED;
 }
 
@@ -71,12 +71,12 @@ function giveIfKnown(report: Report, quantity: number, value: number): void {
  * | 52-53 | Zero                                                |
  * | 54-56 | Which altitude is the target                        |
  */
-function decodeIntention(bytes: Uint8Array, mb: number, report: Report): boolean {
-  if (bits(bytes, mb, 40, 8) !== 0 || bits(bytes, mb, 52, 2) !== 0) return false;
-  if (unsigned(bytes, mb, 48, 3) === MALFORMED || unsigned(bytes, mb, 54, 2) === MALFORMED) return false;
-  const panelFt = unsigned(bytes, mb, 1, 12) * 16;
-  const computerFt = unsigned(bytes, mb, 14, 12) * 16;
-  const qnhHpa = (8_000 + unsigned(bytes, mb, 27, 12)) / 10;
+function decodeIntention(mb: Payload, report: Report): boolean {
+  if (mb.bits(40, 8) !== 0 || mb.bits(52, 2) !== 0) return false;
+  if (unsigned(mb, 48, 3) === MALFORMED || unsigned(mb, 54, 2) === MALFORMED) return false;
+  const panelFt = unsigned(mb, 1, 12) * 16;
+  const computerFt = unsigned(mb, 14, 12) * 16;
+  const qnhHpa = (8_000 + unsigned(mb, 27, 12)) / 10;
   if (panelFt > 51_000 || computerFt > 51_000 || isOutside(qnhHpa, 900, 1_100)) return false;
   // The lists of capabilities have few bits set too. Without a QNH, only a round altitude tells this register from them.
   if (Number.isNaN(qnhHpa) && !(panelFt > 0 && Math.abs(panelFt - Math.round(panelFt / 500) * 500) < 16)) {
@@ -101,13 +101,13 @@ const FASTEST_TURN_STEPS = 511;
  * | 35-45 | The track's rate, signed, in 32nds of a degree a second |
  * | 46-56 | The true airspeed, in steps of 2 kt                 |
  */
-function decodeTrackAndTurn(bytes: Uint8Array, mb: number, own: OwnTrack, report: Report): boolean {
-  const rollDeg = signed(bytes, mb, 1, 10) * 45 / 256;
-  const trackDeg = unsigned(bytes, mb, 12, 11) * 360 / 2_048;
-  const speedKt = unsigned(bytes, mb, 24, 10) * 2;
+function decodeTrackAndTurn(mb: Payload, own: OwnTrack, report: Report): boolean {
+  const rollDeg = signed(mb, 1, 10) * 45 / 256;
+  const trackDeg = unsigned(mb, 12, 11) * 360 / 2_048;
+  const speedKt = unsigned(mb, 24, 10) * 2;
   if (Math.abs(rollDeg) > 50 || trackDeg === MALFORMED || speedKt > 750) return false;
-  const rateSteps = signed(bytes, mb, 35, 10);
-  const airspeedKt = unsigned(bytes, mb, 46, 10) * 2;
+  const rateSteps = signed(mb, 35, 10);
+  const airspeedKt = unsigned(mb, 46, 10) * 2;
   if (rateSteps === MALFORMED || isOutside(airspeedKt, 2, 650) || differs(airspeedKt, speedKt, 220)) {
     return false;
   }
@@ -134,13 +134,13 @@ function decodeTrackAndTurn(bytes: Uint8Array, mb: number, own: OwnTrack, report
  * | 35-45 | The barometric vertical rate, signed, in steps of 32 ft/min  |
  * | 46-56 | The inertial vertical rate, likewise                         |
  */
-function decodeHeadingAndSpeed(bytes: Uint8Array, mb: number, own: OwnTrack, report: Report): boolean {
-  const headingDeg = unsigned(bytes, mb, 1, 11) * 360 / 2_048;
-  const airspeedKt = unsigned(bytes, mb, 13, 10);
-  const mach = unsigned(bytes, mb, 24, 10) / 250;
+function decodeHeadingAndSpeed(mb: Payload, own: OwnTrack, report: Report): boolean {
+  const headingDeg = unsigned(mb, 1, 11) * 360 / 2_048;
+  const airspeedKt = unsigned(mb, 13, 10);
+  const mach = unsigned(mb, 24, 10) / 250;
   if (headingDeg === MALFORMED || isOutside(airspeedKt, 1, 600) || mach === 0 || mach >= 1) return false;
-  const baroFpm = signed(bytes, mb, 35, 10) * 32;
-  const inertialFpm = signed(bytes, mb, 46, 10) * 32;
+  const baroFpm = signed(mb, 35, 10) * 32;
+  const inertialFpm = signed(mb, 46, 10) * 32;
   if (Math.abs(baroFpm) > 8_000 || Math.abs(inertialFpm) > 8_000 || differs(baroFpm, inertialFpm, 2_500)) {
     return false;
   }
@@ -159,12 +159,15 @@ function decodeHeadingAndSpeed(bytes: Uint8Array, mb: number, own: OwnTrack, rep
   return true;
 }
 
+const payload = new Payload();
+
 /** Adds the values of the reply's register to `report`, if only one register fits. */
 export function inferCommB(own: OwnTrack, report: Report): void {
-  const { commBBytes: bytes, commBAt: mb, given } = report;
+  const { given } = report;
+  const mb = payload.read(report.commBBytes, report.commBAt);
   let fitting = 0;
-  if (decodeIntention(bytes, mb, report)) fitting++;
-  if (decodeTrackAndTurn(bytes, mb, own, report)) fitting++;
-  if (decodeHeadingAndSpeed(bytes, mb, own, report)) fitting++;
+  if (decodeIntention(mb, report)) fitting++;
+  if (decodeTrackAndTurn(mb, own, report)) fitting++;
+  if (decodeHeadingAndSpeed(mb, own, report)) fitting++;
   if (fitting > 1) report.given = given;
 }

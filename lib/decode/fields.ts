@@ -8,25 +8,45 @@ export function bits(bytes: Uint8Array, start: number, first: number, count: num
   return word << (first - 1 & 7) >>> 32 - count;
 }
 
-/** The 13-bit identity field, whose order is C1 A1 C2 A2 C4 A4 X B1 D1 B2 D2 B4 D4. */
+/**
+ * The identity field, and an altitude in steps of 100 ft, have 13 bits in the order C1 A1 C2 A2 C4 A4 X B1 D1 B2 D2 B4
+ * D4. Returns a table that puts the named bits in a row, for `reordered` to look up each half of a field.
+ */
+function orderOf(names: string): Uint16Array {
+  const sent = "D4 B4 D2 B2 D1 B1 X A4 C4 A2 C2 A1 C1".split(" ");
+  const places = names.split(" ").map((name) => sent.indexOf(name));
+  const table = new Uint16Array(128);
+  for (let half = 0; half < table.length; half++) {
+    const field = half < 64 ? half : half - 64 << 7;
+    for (let at = 0; at < places.length; at++) table[half] = table[half] << 1 | field >> places[at] & 1;
+  }
+  return table;
+}
+
+function reordered(field: number, order: Uint16Array): number {
+  return order[field & 63] | order[64 | field >> 7 & 63];
+}
+
+const SQUAWK_ORDER = orderOf("A4 A2 A1 B4 B2 B1 C4 C2 C1 D4 D2 D1");
+/** Eight bits count the five hundreds of feet, and three the hundreds. Each is a Gray code. */
+const GILLHAM_ORDER = orderOf("D2 D4 A1 A2 A4 B1 B2 B4 C1 C2 C4");
+
+/** The 13-bit identity field. */
 export function decodeSquawk(field: number): number {
-  const digit = (lowest: number): number =>
-    (field >> lowest & 1) | (field >> lowest - 2 & 1) << 1 | (field >> lowest - 4 & 1) << 2;
-  return digit(11) << 9 | digit(5) << 6 | digit(12) << 3 | digit(4);
+  return reordered(field, SQUAWK_ORDER);
 }
 
-function fromGray(field: number, positions: readonly number[]): number {
-  let value = 0;
-  for (const position of positions) value = value << 1 | (value ^ field >> position) & 1;
-  return value;
+/** For a code of up to eight bits. */
+function fromGray(code: number): number {
+  code ^= code >> 4;
+  code ^= code >> 2;
+  return code ^ code >> 1;
 }
-
-const FIVE_HUNDREDS = [2, 0, 11, 9, 7, 5, 3, 1]; // D2 D4 A1 A2 A4 B1 B2 B4
-const HUNDREDS = [12, 10, 8]; // C1 C2 C4
 
 function decodeGillhamFt(field: number): number {
-  const fiveHundreds = fromGray(field, FIVE_HUNDREDS);
-  const code = fromGray(field, HUNDREDS);
+  const codes = reordered(field, GILLHAM_ORDER);
+  const fiveHundreds = fromGray(codes >> 3);
+  const code = fromGray(codes & 7);
   // The five legal codes of the hundreds are 1 to 4 and 7, and they run backwards in every other band.
   if (code === 0 || code === 5 || code === 6) return NaN;
   const step = Math.min(code, 5);

@@ -1,6 +1,6 @@
 /** The squitters that tell what an aircraft intends and how good its data is (ICAO Doc 9871, B.2.3.9 and C.2.3.9 to C.2.3.10). */
 import * as fromSeries from "../protocol/series.ts";
-import { bits } from "./fields.ts";
+import type { Payload } from "./payload.ts";
 import { type Report, Supplement } from "./report.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
@@ -18,16 +18,14 @@ export function giveNacV(report: Report, category: number): void {
 }
 
 /**
- * The fields that 1090 and UAT lay out alike, from bit `first`: 1 bit that is set when the altitude is the flight
+ * The 21 bits that 1090 and UAT lay out alike: 1 bit that is set when the altitude is the flight
  * computer's and not the panel's, 11 bits of altitude in steps of 32 ft, and 9 bits of QNH in steps of 0.8 hPa from
  * 800. Each number is one more than its steps, and 0 when it is unknown.
  */
-export function decodeSelections(bytes: Uint8Array, start: number, first: number, report: Report): void {
-  const altitude = bits(bytes, start, first + 1, 11);
-  if (altitude > 0 && !bits(bytes, start, first, 1)) {
-    report.give(Quantity.selected_altitude, (altitude - 1) * 32);
-  }
-  const pressure = bits(bytes, start, first + 12, 9);
+export function decodeSelections(selections: number, report: Report): void {
+  const altitude = selections >> 9 & 0x7ff;
+  if (altitude > 0 && selections >> 20 === 0) report.give(Quantity.selected_altitude, (altitude - 1) * 32);
+  const pressure = selections & 0x1ff;
   if (pressure > 0) report.give(Quantity.qnh, (8_000 + (pressure - 1) * 8) / 10);
 }
 
@@ -41,12 +39,12 @@ export function decodeSelections(bytes: Uint8Array, start: number, first: number
  * | 40-46 | NACp in 4 bits, NICbaro, and SIL in 2                                              |
  * | 47-54 | Whether the modes are known; autopilot, VNAV, altitude hold, -, approach, TCAS, LNAV |
  */
-function decodeTargetState(bytes: Uint8Array, me: number, report: Report): void {
-  decodeSelections(bytes, me, 9, report);
-  if (bits(bytes, me, 30, 1)) report.give(Quantity.selected_heading, bits(bytes, me, 31, 9) * 360 / 512);
-  if (!bits(bytes, me, 47, 1)) return;
+function decodeTargetState(me: Payload, report: Report): void {
+  decodeSelections(me.bits(9, 21), report);
+  if (me.bits(30, 1)) report.give(Quantity.selected_heading, me.bits(31, 9) * 360 / 512);
+  if (!me.bits(47, 1)) return;
   let modes = 0;
-  for (let mode = 0; mode < MODE_BITS.length; mode++) modes |= bits(bytes, me, MODE_BITS[mode], 1) << mode;
+  for (let mode = 0; mode < MODE_BITS.length; mode++) modes |= me.bits(MODE_BITS[mode], 1) << mode;
   report.give(Quantity.nav_modes, modes);
 }
 
@@ -65,25 +63,25 @@ const FROM_THE_PANEL = 1;
  * | 28-37 | The target heading in degrees; a bit that is set for a track    |
  * | 40-46 | As in subtype 1                                                 |
  */
-function decodeOlderTargetState(bytes: Uint8Array, me: number, report: Report): void {
-  const altitude = bits(bytes, me, 16, 10);
-  if (bits(bytes, me, 8, 2) === FROM_THE_PANEL && altitude <= 1_010) {
+function decodeOlderTargetState(me: Payload, report: Report): void {
+  const altitude = me.bits(16, 10);
+  if (me.bits(8, 2) === FROM_THE_PANEL && altitude <= 1_010) {
     report.give(Quantity.selected_altitude, altitude * 100 - 1_000);
   }
-  const headingDeg = bits(bytes, me, 28, 9);
-  if (bits(bytes, me, 26, 2) === FROM_THE_PANEL && headingDeg < 360 && !bits(bytes, me, 37, 1)) {
+  const headingDeg = me.bits(28, 9);
+  if (me.bits(26, 2) === FROM_THE_PANEL && headingDeg < 360 && !me.bits(37, 1)) {
     report.give(Quantity.selected_heading, headingDeg);
   }
 }
 
 /** Type code 29. Version 0 gave it another meaning, which a set bit 11 in subtype 0 shows. */
-export function decodeIntent(bytes: Uint8Array, me: number, report: Report): void {
-  const subtype = bits(bytes, me, 6, 2);
-  if (subtype === 1) decodeTargetState(bytes, me, report);
-  else if (subtype === 0 && !bits(bytes, me, 11, 1)) decodeOlderTargetState(bytes, me, report);
+export function decodeIntent(me: Payload, report: Report): void {
+  const subtype = me.bits(6, 2);
+  if (subtype === 1) decodeTargetState(me, report);
+  else if (subtype === 0 && !me.bits(11, 1)) decodeOlderTargetState(me, report);
   else return;
-  giveNacP(report, bits(bytes, me, 40, 4));
-  report.give(Quantity.sil, bits(bytes, me, 45, 2));
+  giveNacP(report, me.bits(40, 4));
+  report.give(Quantity.sil, me.bits(45, 2));
 }
 
 /**
@@ -97,16 +95,16 @@ export function decodeIntent(bytes: Uint8Array, me: number, report: Report): voi
  * | 51-52 | SIL                                                      |
  * | 54    | Headings are from magnetic north, and not from true north |
  */
-export function decodeOperationalStatus(bytes: Uint8Array, me: number, report: Report): void {
-  const version = report.adsbVersion = bits(bytes, me, 41, 3);
-  report.hasTrueHeadings = version > 0 && !bits(bytes, me, 54, 1);
+export function decodeOperationalStatus(me: Payload, report: Report): void {
+  const version = report.adsbVersion = me.bits(41, 3);
+  report.hasTrueHeadings = version > 0 && !me.bits(54, 1);
   if (version === 0) return;
-  if (bits(bytes, me, 44, 1)) report.nicSupplements |= Supplement.A;
-  giveNacP(report, bits(bytes, me, 45, 4));
-  report.give(Quantity.sil, bits(bytes, me, 51, 2));
-  if (version < 2 || (bytes[me] & 7) === 0) return;
-  giveNacV(report, bits(bytes, me, 17, 3));
-  if (bits(bytes, me, 20, 1)) report.nicSupplements |= Supplement.C;
+  if (me.bits(44, 1)) report.nicSupplements |= Supplement.A;
+  giveNacP(report, me.bits(45, 4));
+  report.give(Quantity.sil, me.bits(51, 2));
+  if (version < 2 || me.bits(6, 3) === 0) return;
+  giveNacV(report, me.bits(17, 3));
+  if (me.bits(20, 1)) report.nicSupplements |= Supplement.C;
 }
 
 /** By type code, from 5, when no supplement is set. Type code 19 is no position. */

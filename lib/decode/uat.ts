@@ -55,7 +55,7 @@ function decodeAltitudes(bytes: Uint8Array, start: number, hasAuxiliary: boolean
  * of it; whether the modes are known, and the first five of `NAV_MODES`.
  */
 function decodeTargetState(bytes: Uint8Array, start: number, first: number, report: Report): void {
-  decodeSelections(bytes, start, first, report);
+  decodeSelections(bits(bytes, start, first, 21), report);
   // A negative heading could be a magnitude or a two's complement, and no recording at hand settles which.
   if (bits(bytes, start, first + 21, 2) === 0b10) {
     report.give(Quantity.selected_heading, bits(bytes, start, first + 23, 8) * 180 / 256);
