@@ -52,7 +52,7 @@ export class Reindexing {
   readonly #finishedTables = new Map<number, string>();
   /** Once a policy has denied a whole batch, the bookmark stays before it, so that a later run tries the batch again. */
   #keepsBookmark = true;
-  #trimHeap?: () => void;
+  readonly #trimHeap = heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes);
   readonly #tables: Tables;
   readonly #unreadable = new Map<string, true>();
   /** By key: the flights that were left out because others had their segments. */
@@ -247,7 +247,7 @@ export class Reindexing {
     }
     this.totals.read += flights.length;
     await this.#commit(flights, numberBefore);
-    (this.#trimHeap ??= heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes))();
+    this.#trimHeap();
     await yieldToEventLoop();
   }
 

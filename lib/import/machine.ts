@@ -8,7 +8,7 @@ const SECOND_THREAD_FROM_MEMORY_BYTES = 1.5e9;
 /** The rest is for a decoder and `start`, which may run beside the import. */
 const SHARE_OF_MEMORY = 0.25;
 /** Asking for the process's size takes a system call, and the size changes little in this time. */
-const LOOK_AT_MEMORY_EVERY_MS = 20;
+const LOOK_AT_MEMORY_EVERY_MS = 100;
 
 /** `inputBytes` is NaN when the input has a pipe. */
 export function threadsFor(inputBytes: number): number {
@@ -19,12 +19,11 @@ export function threadsFor(inputBytes: number): number {
 
 /** Returns a function to call often. It collects garbage only while the process has more than its share of memory. */
 export function memoryKeeper(): () => void {
-  const shareBytes = Deno.systemMemoryInfo().total * SHARE_OF_MEMORY;
-  let trimHeap: (() => void) | undefined;
+  const trimHeap = heapTrimmer(undefined, Deno.systemMemoryInfo().total * SHARE_OF_MEMORY);
   let lookedAtMs = -Infinity;
   return () => {
     if (performance.now() - lookedAtMs < LOOK_AT_MEMORY_EVERY_MS) return;
     lookedAtMs = performance.now();
-    if (Deno.memoryUsage().rss > shareBytes) (trimHeap ??= heapTrimmer())();
+    trimHeap();
   };
 }

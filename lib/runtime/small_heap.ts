@@ -7,8 +7,18 @@ const MAX_GROWTH_SHARE = 0.5;
 /** Collecting more at once would stop the process for a second. V8's own collections run beside the work. */
 const MAX_TRIMMED_BYTES = 320 * 1024 * 1024;
 
-function heldBytes(): number {
-  const { heapTotal, external } = Deno.memoryUsage();
+let collect: ((options: object) => void) | undefined;
+
+/** Fetching V8's collector takes a new context, which a process that never collects can do without. */
+function collectGarbage(): void {
+  if (!collect) {
+    setFlagsFromString("--expose-gc");
+    collect = runInNewContext("gc");
+  }
+  collect!({ type: "major", execution: "sync", flavor: "last-resort" });
+}
+
+function heldBytes({ heapTotal, external }: Deno.MemoryUsage): number {
   return heapTotal + external;
 }
 
@@ -20,14 +30,14 @@ function heldBytes(): number {
  * compiled code, and so costs bulk work a tenth of a second.
  */
 export function heapTrimmer(growthBytes = MAX_GROWTH_BYTES, freeUpToBytes = 0): () => void {
-  setFlagsFromString("--expose-gc");
-  const collect: (options: object) => void = runInNewContext("gc");
   let limitBytes = 0;
   return () => {
-    const bytes = heldBytes();
-    if (bytes <= limitBytes || bytes > MAX_TRIMMED_BYTES) return;
-    if (freeUpToBytes > 0 && Deno.memoryUsage().rss < freeUpToBytes) return;
-    collect({ type: "major", execution: "sync", flavor: "last-resort" });
-    limitBytes = heldBytes() + Math.max(growthBytes, heldBytes() * MAX_GROWTH_SHARE);
+    const usage = Deno.memoryUsage();
+    if (usage.rss < freeUpToBytes || heldBytes(usage) <= limitBytes || heldBytes(usage) > MAX_TRIMMED_BYTES) {
+      return;
+    }
+    collectGarbage();
+    const keptBytes = heldBytes(Deno.memoryUsage());
+    limitBytes = keptBytes + Math.max(growthBytes, keptBytes * MAX_GROWTH_SHARE);
   };
 }

@@ -19,7 +19,7 @@ const GARBAGE = { growthBytes: 12 * 2 ** 20, freeUpToBytes: 144 * 2 ** 20 };
 export function pacer(
   restShare: number,
   signal?: AbortSignal,
-  trimHeap?: () => void,
+  trimHeap: () => void = heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes),
 ): () => Promise<boolean> {
   let sliceBeganMs = performance.now();
   let sliceCount = 0;
@@ -29,9 +29,7 @@ export function pacer(
     // A very long time since the last call was spent waiting, or lies before the start of the work.
     const isAtWork = workedMs < LONGEST_WORK_MS;
     sliceCount = isAtWork ? sliceCount + 1 : 0;
-    if (sliceCount > UNTRIMMED_SLICES) {
-      (trimHeap ??= heapTrimmer(GARBAGE.growthBytes, GARBAGE.freeUpToBytes))();
-    }
+    if (sliceCount > UNTRIMMED_SLICES) trimHeap();
     await sleep(isAtWork ? Math.min(workedMs, LONGEST_REST_MS) * restShare : 0, signal);
     sliceBeganMs = performance.now();
     return true;
