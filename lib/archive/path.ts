@@ -57,9 +57,9 @@ export function speedKtOf(stepXM: number, stepYM: number, stepZM: number, spanMs
 
 function speedKtAt(path: Path, at: number): number {
   const spanMs = (from: number, to: number): number => path[to + TIME_MS] - path[from + TIME_MS];
-  let [from, to] = [hasLeg(path, at - POINT_WIDTH) ? at - POINT_WIDTH : at, at];
+  let from = hasLeg(path, at - POINT_WIDTH) ? at - POINT_WIDTH : at, to = at;
   while (spanMs(from, to) < SPEED_OVER_MS) {
-    const [hasEarlier, hasLater] = [hasLeg(path, from - POINT_WIDTH), hasLeg(path, to)];
+    const hasEarlier = hasLeg(path, from - POINT_WIDTH), hasLater = hasLeg(path, to);
     if (hasLater && !(hasEarlier && spanMs(from, at) < spanMs(at, to))) to += POINT_WIDTH;
     else if (hasEarlier) from -= POINT_WIDTH;
     else break;
@@ -122,11 +122,11 @@ export interface Extent {
 }
 
 export function extentOf({ min_altitude, max_altitude }: FlightSummary, path: Path): Extent {
-  let [lowestFt, highestFt, lowestBaroFt, highestBaroFt] = [Infinity, -Infinity, Infinity, -Infinity];
+  let lowestFt = Infinity, highestFt = -Infinity, lowestBaroFt = Infinity, highestBaroFt = -Infinity;
   let traits: number = Trait.INDEXED;
   for (let at = 0; at < path.length; at += POINT_WIDTH) {
     traits |= Trait.HAS_POINTS | (path[at + KIND] & ON_GROUND ? Trait.ON_GROUND : Trait.IN_THE_AIR);
-    const [heightFt, baroFt] = [heightFtOf(path, at), path[at + ALTITUDE_FT]];
+    const heightFt = heightFtOf(path, at), baroFt = path[at + ALTITUDE_FT];
     if (heightFt < lowestFt) lowestFt = heightFt;
     if (heightFt > highestFt) highestFt = heightFt;
     if (baroFt < lowestBaroFt) lowestBaroFt = baroFt;

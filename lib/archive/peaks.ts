@@ -40,7 +40,8 @@ function greatestBorneOut(path: Path, valueAt: (at: number) => number, slack: nu
     const timeMs = (index: number): number => path[run[index] + Point.TIME_MS];
     values.forEach((value, index) => {
       if (value <= greatest) return;
-      for (const [near, far] of [[index - 1, index - 2], [index + 1, index + 2]]) {
+      for (let side = -1; side <= 1; side += 2) {
+        const near = index + side, far = near + side;
         if (values[near] === undefined) continue;
         // A trend is not extended to more than four times the leg that showed the trend.
         const pace = Math.min(4, (timeMs(index) - timeMs(near)) / (timeMs(near) - timeMs(far)));

@@ -52,7 +52,10 @@ class Literal {
 
 const literal = (text: string): Literal => new Literal(text);
 const NULL = literal("null");
-const [END_TIME, END_POINT, END_LIST] = ['Z"', "},", "],"].map(literal);
+/** Two characters each, as little-endian words. */
+const [END_TIME, END_POINT, END_LIST] = ['Z"', "},", "],"].map((pair) =>
+  pair.charCodeAt(0) | pair.charCodeAt(1) << 8
+);
 
 /** Flights that are written together mostly share their minutes. */
 const openings = new Map<number, Literal>();
@@ -91,6 +94,11 @@ function put(view: DataView, at: number, { words, length }: Literal): number {
 function putByte(view: DataView, at: number, byte: number): number {
   view.setUint8(at, byte);
   return at + 1;
+}
+
+function putPair(view: DataView, at: number, pair: number): number {
+  view.setUint16(at, pair, true);
+  return at + 2;
 }
 
 /** The last `count` of the three digits of a number below 1,000. */
@@ -186,7 +194,7 @@ class JsonBytes {
       const inMinuteUs = values[point] - minuteUs | 0;
       at = putDigits(view, put(view, at, opening), inMinuteUs / 1e6 | 0, 2);
       if (inMinuteUs % 1_000_000 !== 0) at = putMillionths(view, at, inMinuteUs % 1_000_000);
-      at = put(view, at, END_TIME);
+      at = putPair(view, at, END_TIME);
       for (let index = 0; index < keys.length; index++) {
         const value = values[point + 1 + index];
         if (Number.isNaN(value) && keys[index].isOptional) continue;
@@ -198,7 +206,7 @@ class JsonBytes {
       }
       const others = unknown?.get(pointKey(series, values, point));
       if (others) at = this.#putText(at, `,${JSON.stringify(others).slice(1, -1)}`);
-      at = put(view, at, END_POINT);
+      at = putPair(view, at, END_POINT);
     }
     this.#at = at;
   }
@@ -213,7 +221,7 @@ class JsonBytes {
       if (Number.isFinite(positions[point + ALTITUDE])) {
         at = putNumber(view, putByte(view, at, COMMA), positions, point + ALTITUDE);
       }
-      at = put(view, at, END_LIST);
+      at = putPair(view, at, END_LIST);
     }
     this.#at = at;
   }

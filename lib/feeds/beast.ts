@@ -54,8 +54,8 @@ export class BeastParser extends Parser {
   push(chunk: Uint8Array): void {
     const view = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
     for (let at = 0; at < chunk.length;) {
-      if (this.#state === BETWEEN_RECORDS) at = this.#takeWholeRecords(chunk, view, at);
-      at = this.#takeAnyRecord(chunk, at);
+      const end = this.#state === BETWEEN_RECORDS ? this.#takeWholeRecords(chunk, view, at) : at;
+      at = end > at ? end : this.#takeAnyRecord(chunk, at);
     }
   }
 

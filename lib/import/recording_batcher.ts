@@ -92,7 +92,7 @@ export class RecordingBatcher implements FrameSink {
 
   /** Reads only the batches that can hold an edge. A batch's frames are never over two windows before its base. */
   #noteEdges(batches: readonly Batch[]): void {
-    const [earliest, latest] = [this.#earliest, this.#latest];
+    const earliest = this.#earliest, latest = this.#latest;
     const latestUs = batches.reduce((mostUs, { lastUs }) => Math.max(mostUs, lastUs), latest.timeUs);
     const disorderUs = Math.min(this.#disorderUs, 2 * WINDOW_US);
     for (const batch of batches) {

@@ -1,6 +1,6 @@
 /** What the objects and the files of a folder store both need of the file system. */
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { sep } from "node:path";
 import { Failure, isDiskFull, messageOf, Unusable } from "../base/errors.ts";
 import { sleep } from "../runtime/wait.ts";
 
@@ -42,12 +42,13 @@ export async function withFolderLock<Result>(path: string, work: () => Result): 
   return work();
 }
 
+/** `folder` must be normalised already. */
 export function pathOfKey(folder: string, key: string): string {
   const parts = key.split("/");
   if (parts.some((part) => /^$|^\.|[\\\0]/.test(part) || Buffer.byteLength(part) > 255)) {
     throw new Unusable(`${JSON.stringify(key)} cannot be an object's key`);
   }
-  return join(folder, ...parts);
+  return [folder, ...parts].join(sep);
 }
 
 /** `verb` is "read" or "write to". */

@@ -153,8 +153,7 @@ export class Processor implements FlightHost {
     this.#mustSave.clear();
     if (snapshotEnds) this.#snapshotThroughId = null;
     for (const airframe of airframes) {
-      // The arrays are filled again, since growing new ones makes most of a backlog's lasting garbage.
-      for (const { motion } of airframe.open) motion.markSaved(true);
+      for (const { motion } of airframe.open) motion.markSaved();
       this.#unsaved.delete(airframe);
       this.#releaseIfIdle(airframe);
     }

@@ -438,7 +438,7 @@ export class BatchWriter {
     if (this.#needsTrailer) into.set(this.#trailer.subarray(0, count), end);
     this.count = this.#used = 0;
     this.#needsTrailer = false;
-    const [baseUs, lastUs] = [this.#baseUs, this.#lastUs];
+    const baseUs = this.#baseUs, lastUs = this.#lastUs;
     return writeBatchHeader(into, { origin, address, count, firstSequence, baseUs, lastUs }, version);
   }
 }

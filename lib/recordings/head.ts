@@ -15,6 +15,8 @@ import { Ambiguous, UNIT_ADVICE } from "./time_cell.ts";
 const SAMPLE_BYTES = 65_536;
 const MAX_HEAD_BYTES = 2 ** 20;
 const HEADER_BYTES = 4_096;
+/** Holds a time record and a frame. After a longer trial, V8 would compile the trial's sink and clock into the parser. */
+const TIMED_BEAST_TRIAL_BYTES = 64;
 /** Input that goes this far without a frame is not a recording, or is one no longer. */
 const MAX_SKIPPED_BYTES = 256 * 2 ** 20;
 const MAX_LINES_BEFORE_FRAMES = 100_000;
@@ -126,9 +128,9 @@ export async function startPass(input: Input, eager: boolean, hints: Hints = {})
           frame: (frame) => pass.radarcape.watch(frame),
           reject: (reason) => void (badTimes += Number(reason === "bad_time")),
         }, pass.radarcape);
-        const firstBytes = format === "beast" ? HEADER_BYTES : head.length;
+        const firstBytes = format === "beast" ? TIMED_BEAST_TRIAL_BYTES : head.length;
         pass.parse(trial, head.subarray(0, firstBytes));
-        // One time record settles how Beast is timed. In a longer trial, V8 would optimise the parser for the trial's sink.
+        // One time record settles how Beast is timed.
         if (pass.survey.firstStampUs === ABSENT && firstBytes < head.length) {
           pass.parse(trial, head.subarray(firstBytes));
         }

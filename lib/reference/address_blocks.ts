@@ -65,5 +65,5 @@ const BLOCKS: readonly (readonly [first: number, fixedBits: number, country: str
 /** The state that an address was allocated to. A territory counts with its state. */
 export function countryOf(icaoHex: string): string | undefined {
   const address = parseAddress(icaoHex) ?? NON_ICAO;
-  return BLOCKS.find(([first, fixedBits]) => (address ^ first) >> 24 - fixedBits === 0)?.[2];
+  return BLOCKS.find(({ 0: first, 1: fixedBits }) => (address ^ first) >> 24 - fixedBits === 0)?.[2];
 }

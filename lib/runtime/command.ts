@@ -93,8 +93,9 @@ function addSettingOptions(command: Command, listed: readonly SettingName[]): Ma
   command.addOption(
     new Option("--env-file <file>", "Read settings from a file of NAME=value lines").helpGroup(group),
   );
+  const ownFlags = command.options.map(({ long }) => long);
   for (const name of Object.keys(SETTINGS) as SettingName[]) {
-    if (command.options.some((option) => option.long === flagOf(name))) continue;
+    if (ownFlags.includes(flagOf(name))) continue;
     const { help, fallback } = SETTINGS[name];
     const option = new Option(`${flagOf(name)} <value>`, fallback ? `${help} (default: ${fallback})` : help)
       .helpGroup(group).hideHelp(name !== "LOG_LEVEL" && !listed.includes(name));

@@ -16,6 +16,9 @@ const MAX_LEG_POINTS = 512;
 /** A longer leg may come from an earlier thinning. Its ends are kept, or the errors of two thinnings would add up. */
 const THINNED_LEG_US = 2e6;
 
+/** Cosines are slow, and within this angle the tangent to their curve is off by under a millionth. */
+const TANGENT_REACH_RADIANS = 0.001;
+
 const STEPS_PER_DEG = POSITIONS.columns[0].steps;
 const TOLERANCE_STEPS = TOLERANCE_M / METRES_PER_DEG * STEPS_PER_DEG;
 const HALF_TURN_STEPS = 180 * STEPS_PER_DEG;
@@ -56,10 +59,16 @@ function eastsOf(longitudes: Int32Array): Float64Array {
 
 function circlesOf(latitudes: Int32Array): Float64Array {
   const circles = new Float64Array(latitudes.length);
+  let touchedAt = NaN, cosine = NaN, sine = NaN;
   for (let row = 0; row < circles.length; row++) {
+    const latitude = latitudes[row] / STEPS_PER_DEG * RADIANS;
+    if (!(Math.abs(latitude - touchedAt) < TANGENT_REACH_RADIANS)) {
+      touchedAt = latitude;
+      cosine = Math.cos(latitude);
+      sine = Math.sin(latitude);
+    }
     // Beside a pole, a leg can run on a wider circle of latitude than the position's own.
-    circles[row] = Math.cos(latitudes[row] / STEPS_PER_DEG * RADIANS) +
-      TOLERANCE_M / METRES_PER_DEG * RADIANS;
+    circles[row] = cosine - sine * (latitude - touchedAt) + TOLERANCE_M / METRES_PER_DEG * RADIANS;
   }
   return circles;
 }

@@ -2,7 +2,7 @@
 import { formatSquawk } from "../decode/report.ts";
 import type { Advisory, ResolutionAdvisory, SquawkChange } from "../protocol/radio.ts";
 import { formatTime, parseTime } from "../protocol/time.ts";
-import { hearSquawk, type Identity } from "./identity.ts";
+import type { Identity } from "./identity.ts";
 import { newVote, ONE_SIGHTING_US, type Vote } from "./vote.ts";
 
 const MAX_EVENTS = 64;
@@ -28,9 +28,9 @@ export function newEvents(): Events {
   return { squawk: -1, squawkUs: 0, squawks: [], vote: newVote(), squawkChanges: [], advisories: [] };
 }
 
-export function noteSquawk(events: Events, squawk: number, timeUs: number): void {
-  if (!hearSquawk(events, events.vote, squawk, timeUs) || events.squawkChanges.length >= MAX_EVENTS) return;
-  events.squawkChanges.push([squawk, events.vote.firstUs]);
+/** Call this when `hearSquawk` has changed the station's squawk. */
+export function noteSquawkChange({ squawk, squawkChanges, vote }: Events): void {
+  if (squawkChanges.length < MAX_EVENTS) squawkChanges.push([squawk, vote.firstUs]);
 }
 
 /** An advisory needs two transmissions, so that one damaged frame makes no advisory, however often it is repeated. */

@@ -42,7 +42,7 @@ function altitudeRange(tracks: WholeTracks): Pick<FlightSummary, "min_altitude" 
 
 /** The highest speed that three reports in a row reach, so that one wrong report cannot set it. */
 function topSpeed(velocities: Float64Array): Pick<FlightSummary, "max_velocity"> {
-  let [earlierKt, lastKt, max_velocity] = [NaN, NaN, -Infinity];
+  let earlierKt = NaN, lastKt = NaN, max_velocity = -Infinity;
   for (let at = SPEED; at < velocities.length; at += VELOCITIES.width) {
     if (Number.isNaN(velocities[at])) continue;
     const heldKt = Math.min(earlierKt, lastKt, velocities[at]);

@@ -10,7 +10,7 @@ import {
 import { type Coordinates, formatAddress } from "../protocol/frame.ts";
 import * as fromRadio from "../protocol/radio.ts";
 import { isSameStation, noteRange, noteSignal } from "./coverage.ts";
-import { advisedUsOf, newEvents, noteAdvisory, noteSquawk } from "./events.ts";
+import { advisedUsOf, newEvents, noteAdvisory, noteSquawkChange } from "./events.ts";
 import type { Fix } from "./fix.ts";
 import { type FlightState, type Hearing, NEVER_US, type SavedFlight, unheard } from "./flight_state.ts";
 import {
@@ -212,7 +212,9 @@ export class Flight implements ObservedFlight {
     if (state.identity.identAltitudeFt !== undefined && report.ident === null) this.#checkIdent(reception);
     if (report.squawk > 0) {
       if (hearSquawk(state.identity, hearing.votes.squawk, report.squawk, timeUs)) isNew = true;
-      noteSquawk(hearing.events, report.squawk, timeUs);
+      if (hearSquawk(hearing.events, hearing.events.vote, report.squawk, timeUs)) {
+        noteSquawkChange(hearing.events);
+      }
     }
     if (
       report.emergency >= 0 &&

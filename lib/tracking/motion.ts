@@ -106,9 +106,10 @@ export class Motion implements FixSink {
     };
   }
 
-  markSaved(keepsRoom = false): void {
+  /** The arrays are filled again, since growing new ones makes most of a backlog's lasting garbage. */
+  markSaved(): void {
     for (const rows of [this.positions, this.positionDetails, this.velocities, this.readings]) {
-      rows.markSaved(keepsRoom);
+      rows.markSaved(true);
     }
   }
 

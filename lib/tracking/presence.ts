@@ -8,7 +8,8 @@ const MAX_SILENCES = 16;
 
 export function noteFrameAt(timesUs: Presence, timeUs: number): void {
   const last = timesUs.length - 1;
-  if (last >= 0 && timeUs >= timesUs[last] && timeUs <= timesUs[last] + SILENCE_US) timesUs[last] = timeUs;
+  const sinceUs = last >= 0 ? timeUs - timesUs[last] : NaN;
+  if (sinceUs >= 0 && sinceUs <= SILENCE_US) timesUs[last] = timeUs;
   else noteFrameOutOfTurn(timesUs, timeUs);
 }
 

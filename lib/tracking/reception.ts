@@ -12,7 +12,7 @@ const [LATITUDE, LONGITUDE, ALTITUDE, SOURCE] = (["latitude", "longitude", "alti
 const ROUNDING_M = 20;
 
 const tenths = (value: number): number => Math.round(value * 10) / 10 + 0;
-const cellOf = ([bearingDeg, altitudeFt]: RangeCell): number => bearingDeg * 1e6 + altitudeFt;
+const cellOf = ({ 0: bearingDeg, 1: altitudeFt }: RangeCell): number => bearingDeg * 1e6 + altitudeFt;
 
 function rangeOf(cells: readonly RangeCell[]): Pick<StationReception, "max_range_m" | "range_by_bearing"> {
   if (cells.length === 0) return {};

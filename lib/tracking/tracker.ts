@@ -156,7 +156,7 @@ export class Tracker {
   #beginRun(airframe: Airframe, batch: Batch, flight: Flight | undefined): void {
     this.#endRun(batch);
     if (!flight) return;
-    const [pass, reception] = [this.#pass, this.#reception];
+    const pass = this.#pass, reception = this.#reception;
     const { timeUs, sequence } = this.#frame;
     pass.run = flight;
     pass.runFirstSequence = sequence;

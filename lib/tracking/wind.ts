@@ -1,7 +1,6 @@
 /** The wind: the difference between an aircraft's motion over the ground and its motion through the air. */
 import geomagnetism from "geomagnetism";
 import type { OwnTrack } from "../decode/comm_b.ts";
-import { setBounded } from "../protocol/bounded_map.ts";
 import type { Coordinates } from "../protocol/frame.ts";
 import { compassDeg, METRES_PER_FOOT, RADIANS } from "../protocol/sphere.ts";
 import { MS_PER_DAY, US_PER_MS } from "../protocol/time.ts";
@@ -15,6 +14,8 @@ const USABLE_BEYOND_MS = 5 * 365 * MS_PER_DAY;
  * nodes points within a tenth of a degree of the model's.
  */
 const NODE_SPACING_DEG = 2;
+const ROWS = 180 / NODE_SPACING_DEG + 1;
+const COLUMNS = 360 / NODE_SPACING_DEG + 1;
 const SEASON_MS = 100 * MS_PER_DAY;
 const MAX_NODES = 20_000;
 /** Where the field points almost straight down, a compass is of no use and aircraft steer by true north. */
@@ -27,6 +28,7 @@ interface HorizontalField {
 }
 
 const models = new Map<number, geomagnetism.GeomagnetismModel>();
+/** By the node's number, which counts columns from 180° W, then rows from the South Pole, then seasons. */
 const fields = new Map<number, HorizontalField>();
 
 /** How far east of true north a compass points. NaN where or when that is not known well enough. */
@@ -35,14 +37,16 @@ export function declinationDeg({ latitude, longitude }: Coordinates, timeUs: num
   const modelledMs = Math.min(Math.max(timeMs, MODELLED_MS.from), MODELLED_MS.to);
   if (Math.abs(timeMs - modelledMs) > USABLE_BEYOND_MS || Number.isNaN(latitude)) return NaN;
   const season = Math.floor((modelledMs - MODELLED_MS.from) / SEASON_MS);
-  const row = latitude / NODE_SPACING_DEG, column = longitude / NODE_SPACING_DEG;
-  const southRow = Math.min(Math.floor(row), 90 / NODE_SPACING_DEG - 1), westColumn = Math.floor(column);
+  const row = (latitude + 90) / NODE_SPACING_DEG, column = (longitude + 180) / NODE_SPACING_DEG;
+  const southRow = Math.min(row | 0, ROWS - 2), westColumn = Math.min(column | 0, COLUMNS - 2);
+  if (fields.size > MAX_NODES) fields.clear();
   let northNt = 0, eastNt = 0;
   for (let corner = 0; corner < 4; corner++) {
     const nodeRow = southRow + (corner >> 1), nodeColumn = westColumn + (corner & 1);
-    const node = (season * 100 + nodeRow) * 200 + nodeColumn | 0;
-    let field = fields.get(node);
-    if (!field) setBounded(fields, node, field = modelledField(season, nodeRow, nodeColumn), MAX_NODES);
+    const field = fields.getOrInsertComputed(
+      (season * ROWS + nodeRow) * COLUMNS + nodeColumn | 0,
+      modelledField,
+    );
     const share = (1 - Math.abs(row - nodeRow)) * (1 - Math.abs(column - nodeColumn));
     northNt += field.northNt * share;
     eastNt += field.eastNt * share;
@@ -51,12 +55,14 @@ export function declinationDeg({ latitude, longitude }: Coordinates, timeUs: num
   return isWeak ? NaN : Math.atan2(eastNt, northNt) / RADIANS;
 }
 
-function modelledField(season: number, row: number, column: number): HorizontalField {
+function modelledField(node: number): HorizontalField {
+  const season = Math.floor(node / (ROWS * COLUMNS));
+  const row = Math.floor(node / COLUMNS) % ROWS, column = node % COLUMNS;
   const model = models.getOrInsertComputed(
     season,
     () => geomagnetism.model(new Date(MODELLED_MS.from + season * SEASON_MS)),
   );
-  const { x, y } = model.point([row * NODE_SPACING_DEG, column * NODE_SPACING_DEG]);
+  const { x, y } = model.point([row * NODE_SPACING_DEG - 90, column * NODE_SPACING_DEG - 180]);
   return { northNt: x, eastNt: y };
 }
 
