@@ -3,7 +3,7 @@ import type { Alert, HealthAlert, RuleAlert } from "../protocol/alert.ts";
 import { isEmergency } from "../protocol/console.ts";
 import { Units } from "../protocol/units.ts";
 import { type WallClock, Zone } from "../protocol/zone.ts";
-import { passWords, positionWords } from "./sight_words.ts";
+import { heightWords, passWords, positionWords } from "./sight_words.ts";
 import { summaryLines } from "./summary_words.ts";
 
 const MAX_TITLE_LENGTH = 150;
@@ -35,8 +35,15 @@ function joined(parts: (string | false | null | undefined)[], separator: string)
   return parts.filter(Boolean).join(separator);
 }
 
+function presentHeightWords(alert: RuleAlert, units: Units): string | null {
+  if (alert.on_ground) return "on the ground";
+  if (alert.altitude !== null) return `${units.text("height", alert.altitude)} pressure altitude`;
+  // Without a coming pass, the line that says where the aircraft is has the true height.
+  return alert.closest ? heightWords(alert, units) : null;
+}
+
 function describeFlight(alert: RuleAlert, { units, zone }: Style, lateSeconds: number): string[] {
-  const { aircraft, closest, altitude, velocity, vertical_speed: climbFpm } = alert;
+  const { aircraft, closest, velocity, vertical_speed: climbFpm } = alert;
   return [
     closest ? passWords(alert, closest, units, zone, lateSeconds) : "",
     joined([
@@ -47,7 +54,7 @@ function describeFlight(alert: RuleAlert, { units, zone }: Style, lateSeconds: n
       alert.origin && `${alert.origin} to ${alert.destination}`,
     ], ", "),
     joined([
-      alert.on_ground ? "on the ground" : altitude !== null && units.text("height", altitude),
+      presentHeightWords(alert, units),
       climbFpm !== null && Math.abs(climbFpm) >= 300 && (climbFpm > 0 ? "climbing" : "descending"),
       velocity !== null && units.text("speed", velocity),
       alert.heading !== null && `heading ${Math.round(alert.heading) % 360}°`,

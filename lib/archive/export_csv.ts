@@ -1,7 +1,7 @@
 /** One flight as CSV. Programs read the columns by their place, so a new column goes at the end. */
 import { stringify } from "csv-stringify/sync";
 import type { FlightRecord, Position, Velocity } from "../protocol/flight.ts";
-import { type Held, heldReadings, hold, valueAt } from "../protocol/held.ts";
+import { allReadingsOf, type Held, heldReadings, hold, valueAt } from "../protocol/held.ts";
 import { QUANTITY_NAMES } from "../protocol/series.ts";
 import { parseTime, US_PER_SECOND } from "../protocol/time.ts";
 
@@ -42,7 +42,8 @@ function positionRows({ positions, position_sources }: FlightRecord): OwnCells[]
 
 /** A row for each velocity, and for each other time at which something changed. */
 function rowsWithoutPositions(record: FlightRecord): OwnCells[] {
-  const { velocities, readings = [], squawk_changes = [], advisories = [] } = record;
+  const { velocities, squawk_changes = [], advisories = [] } = record;
+  const readings = allReadingsOf(record);
   const times = new Set([...readings, ...squawk_changes, ...advisories].map(({ timestamp }) => timestamp));
   for (const { timestamp } of velocities) times.delete(timestamp);
   return [...velocities, ...[...times].map((timestamp) => ({ timestamp }))]

@@ -129,7 +129,13 @@ export class Desk {
       const { flight } = await this.role.api.ask<{ flight: FlightRecord | null }>(path);
       if (flight?._id === id) {
         const { last_message, total_messages, positions, velocities, readings } = flight;
-        const record = { ...summary, last_message, total_messages, positions, velocities, readings };
+        // These follow from the tracks, so the summary of a flight in progress lacks them.
+        const { pending_reading, min_altitude, max_altitude } = flight;
+        const record = {
+          ...summary,
+          ...{ last_message, total_messages, pending_reading, min_altitude, max_altitude },
+          ...{ positions, velocities, readings },
+        };
         return { ...this.archive.index.notes.annotated(record), in_progress: true };
       }
     }

@@ -139,7 +139,7 @@ export class RecordingImport {
       log.warn(
         `${
           counted(importer.flightsNeedingStation, "flight")
-        } sent only positions on the ground, which cannot be placed ` +
+        } had only positions on the ground, which cannot be placed ` +
           "without the station's own. To get such tracks, set LATITUDE and LONGITUDE to where the recording was made",
       );
     }

@@ -85,13 +85,23 @@ function untilTouchdown<Value>(held: Held<Value>[], positions: FlightRecord["pos
   });
 }
 
+/**
+ * A flight's readings, with the last one that its summary holds back. The summary of an outline can still have that
+ * reading, which is left out when the others are gone.
+ */
+export function allReadingsOf(
+  { readings = [], pending_reading }: Pick<FlightRecord, "readings" | "pending_reading">,
+): Reading[] {
+  return pending_reading && readings.length > 0 ? [...readings, pending_reading] : readings;
+}
+
 /** The values of one quantity in a flight's readings. */
 export function heldReadings<Name extends QuantityName>(
-  { readings = [], positions, segments = [], detail }:
-    & Pick<FlightRecord, "readings" | "positions">
-    & Partial<FlightRecord>,
+  flight: Pick<FlightRecord, "readings" | "positions"> & Partial<FlightRecord>,
   name: Name,
 ): Held<NonNullable<Reading[Name]>>[] {
+  const { positions, segments = [], detail } = flight;
+  const readings = allReadingsOf(flight);
   // An outline has only the readings of segments that came late, and the changes that followed those may be gone.
   const lasts = detail !== "outline" && (name === "altitude" || LASTING.includes(name));
   const held = hold(readings, (reading) => reading[name] ?? undefined, lasts ? Infinity : MEASURED_HOLDS_US);

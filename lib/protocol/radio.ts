@@ -48,7 +48,7 @@ export interface InstrumentValues {
 /** The values that have changed since the flight's reading before. */
 export interface Reading extends InstrumentValues {
   timestamp: string;
-  /** Barometric, in feet. Only while the aircraft gives no position. */
+  /** Barometric, in feet. Only while no position is recorded. */
   altitude?: number;
 }
 

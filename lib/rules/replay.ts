@@ -170,6 +170,7 @@ export function firstMatch(
       latitude: orNull(flight.latitude),
       longitude: orNull(flight.longitude),
       altitude: orNull(flight.altitudeFt),
+      ...!flight.onGround && !Number.isNaN(flight.altitudeMslFt) && { altitude_msl: flight.altitudeMslFt },
       ...closest && { closest },
       ...isUntimed(record, rule) && { is_untimed: true },
     };

@@ -25,7 +25,10 @@ export interface DryRunMatch {
   matched_at: string;
   latitude: number | null;
   longitude: number | null;
+  /** Barometric, in feet. */
   altitude: number | null;
+  /** Absent on the ground, and where it is not known. */
+  altitude_msl?: number;
   /** What `approaching` would have announced. */
   closest?: ComingPass;
   /** The rule asks about a squawk or an emergency, and the record does not say when that held. The match may be false. */

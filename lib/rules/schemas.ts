@@ -142,7 +142,8 @@ const DRY_RUN_MATCH: z.ZodType<DryRunMatch> = objectOf("DryRunMatch", () => ({
   matched_at: time(),
   latitude: z.number().nullable(),
   longitude: z.number().nullable(),
-  altitude: z.number().nullable(),
+  altitude: z.number().nullable().describe("Barometric, in feet"),
+  altitude_msl: z.number().optional().describe("Feet above sea level"),
   closest: COMING_PASS.optional().describe("What `approaching` would have announced"),
   is_untimed: z.literal(true).optional().describe(
     "The record does not say when its squawk or emergency held",

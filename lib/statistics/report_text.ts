@@ -2,7 +2,12 @@
 import { amount, count } from "../protocol/phrases.ts";
 import { RECORD_NAMES, type RecordName, type Statistics } from "../protocol/statistics.ts";
 
-const UNITS: Record<RecordName, string> = { farthest: "m", highest: "ft", fastest: "kt", lowest: "ft" };
+const UNITS: Record<RecordName, string> = {
+  farthest: "m",
+  highest: "ft barometric",
+  fastest: "kt",
+  lowest: "ft above sea level, else barometric",
+};
 
 /** Numbers align to the right. Nothing is printed of a table without rows. */
 function table(headings: string[], rows: (string | number)[][]): string[] {

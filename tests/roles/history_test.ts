@@ -59,7 +59,8 @@ testWith(
       assert.deepEqual(page.place, { ...HOME, radius_m: 2_000, area: null, station_elevation_ft: 80 });
       assert.equal((await role.json("/api/flights")).total, 0);
       assert.equal((await role.json("/api/sky")).flights.length, 2);
-      assert.equal((await role.json(`/api/flights/${id}`)).positions.length, 120);
+      const { positions, min_altitude } = await role.json(`/api/flights/${id}`);
+      assert.deepEqual([positions.length, min_altitude], [120, 900]);
       assert.deepEqual((await role.json(`/api/flights/${id}/closest`)).closest, page.flights[1].closest);
 
       const loud = await role.json("/api/loud", "POST");

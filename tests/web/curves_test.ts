@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { aligned, barometricCurve, readingCurve } from "../../web/history/curves.ts";
+import { extremeHeightsOf } from "../../web/history/height_ranges.ts";
 import { planeOf } from "../../web/map/plane.ts";
 import { trackOf, Trails } from "../../web/map/trails.ts";
 import { after, NOON_US, radioFlight } from "../lib/archive/sample_flights.ts";
@@ -12,6 +13,26 @@ Deno.test("the altitude's line goes from positions to readings and back, and sto
     valuesAt(barometricCurve(flight), 5, 10, 40, 80, 100, 160, 270, 290, 300, 320, 341),
     [null, -50, 975, null, 3000, 3000, 3000, 4500, 5000, 5500, null],
   );
+});
+
+Deno.test("a line reaches the reading that the summary holds back", () => {
+  const pending_reading = { timestamp: after(338), altitude: 925 };
+  const ended = { ...flight, positions: [], last_message: after(338), pending_reading };
+  assert.equal(aligned([barometricCurve(ended)]).values[0].at(-1), 925);
+});
+
+Deno.test("a flight's extremes are above sea level, unless it went further with a pressure altitude alone", () => {
+  const extremes = (min_altitude, ...heights) => {
+    const positions = heights.map(([altitude, altitude_msl]) => ({ altitude, altitude_msl }));
+    return Object.values(extremeHeightsOf({ min_altitude, positions }))
+      .map((one) => one && (one.altitude_msl ?? `≈${one.altitude}`));
+  };
+  assert.deepEqual(extremes(-75, [-75], [-50, 73], [3000, 3200]), [73, 3200]);
+  assert.deepEqual(extremes(900, [1100, 1400], [5000]), ["≈900", "≈5000"]);
+  assert.deepEqual(extremes(900, [1100, 800]), [800, 800]);
+  assert.deepEqual(extremes(undefined, [null, 2848]), [2848, 2848]);
+  assert.deepEqual(extremes(925), ["≈925", "≈925"]);
+  assert.deepEqual(extremes(undefined, [null]), [null, null]);
 });
 
 Deno.test("an airspeed ends at the touchdown", () => {
@@ -47,6 +68,13 @@ Deno.test("a chart's data has a gap after a measured value, and a setting runs t
 Deno.test("a track tells the legs that others reported, and those that nobody did", () => {
   const legs = trackOf(flight.positions).map(({ leg }) => leg);
   assert.deepEqual(legs, [undefined, undefined, undefined, "unheard", "relayed"]);
+  const [ground, low, high] = flight.positions;
+  const track = trackOf([ground, low, { ...high, altitude: null }]);
+  assert.deepEqual(
+    track.map(({ altitude }) => altitude),
+    ["ground", -50, 2150],
+    "a GNSS height gives a colour too",
+  );
 });
 
 Deno.test("a trail does not bridge a time in which only the positions stopped", () => {

@@ -193,7 +193,7 @@ testWith(
     const before = await scrolled();
     assert(before > 500);
     await tab.follow("MANY90");
-    await tab.sees("sent no position");
+    await tab.sees("No position was recorded for this flight");
     await page.goBack();
     await tab.sees("51–100 of 110 flights");
     assert.equal(await scrolled(), before);

@@ -79,8 +79,8 @@ testWith(
     const { page } = tab;
     const aircraft = [
       live("FAR", 20, 9_000, { squawk: "7600" }),
-      live("HIGH", -4, 36_000),
-      live("LOW", 2, 1_000),
+      live("HIGH", -4, 36_000, { altitude_msl: 36_500 }),
+      live("LOW", 2, 0, { altitude: null, altitude_msl: 1_000 }),
       live("PARKED", 0.1, 0, { on_ground: true }),
       live("SILENT", 0.2, 1_000, { position_at: new Date(Date.now() - 120_000).toISOString() }),
       live("UNSEEN", null, 1_000),
@@ -92,9 +92,9 @@ testWith(
     await page.reload();
     await tab.sees("Overhead now: HIGH.");
     assert.deepEqual(await rowsOf(page, "Overhead and nearest"), [
-      "HIGH Overhead B738 · G-AA1 4.0 NM south 36,000 ft",
-      "LOW B738 · G-AA1 2.0 NM north 1,000 ft",
-      "FAR Emergency B738 · G-AA1 20.0 NM north 9,000 ft",
+      "HIGH Overhead B738 · G-AA1 4.0 NM south 36,500 ft above sea level",
+      "LOW B738 · G-AA1 2.0 NM north 1,000 ft above sea level",
+      "FAR Emergency B738 · G-AA1 20.0 NM north ≈9,000 ft pressure altitude",
     ]);
     await tab.sees("Emergency in progress");
     await tab.sees(`${PER_DAY + 2 + 6} so far, usually ${PER_DAY} by now`, "Against the usual");

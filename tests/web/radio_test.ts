@@ -71,7 +71,7 @@ testWith(["chromium"], "a flight's page shows what its record has, and nothing e
   await tab.sees("For heights above the station, set ELEVATION_FT", "Closest approach");
 
   await show("replies");
-  await tab.sees("sent no position");
+  await tab.sees("No position was recorded");
   await tab.page.getByRole("img", { name: "Altitude over time" }).locator(".u-over").hover({
     position: { x: 5, y: 40 },
   });
@@ -80,7 +80,7 @@ testWith(["chromium"], "a flight's page shows what its record has, and nothing e
 
   await show("unplaced");
   await tab.sees("Pick the place where the antenna stands in Settings");
-  assert.equal(await tab.page.getByText("sent no position").count(), 0);
+  assert.equal(await tab.page.getByText("No position was recorded").count(), 0);
   assert.deepEqual(await cards(), []);
 
   await show("older");
@@ -129,8 +129,9 @@ testWith(
         altitude_msl: undefined,
         longitude: -0.9,
       }),
+      live("A00005", "GNSS", { altitude: null, altitude_msl: 2848, longitude: -1.3 }),
     ];
-    // The last row is as a processor of the first release sends it.
+    // The row of FIRST is as a processor of the first release sends it.
     const aircraft = flights.map((flight) =>
       aircraftRow(flight).slice(0, flight.ident === "FIRST" ? 14 : undefined)
     );
@@ -150,13 +151,18 @@ testWith(
     });
     await tab.sees("Position 2 min old", "Aircraft in view");
     await tab.sees("MLAT", "Aircraft in view");
+    await tab.sees("2,848 ft", "Aircraft in view");
 
     const PANEL = "Selected aircraft";
     const panelText = () => page.getByRole("region", { name: PANEL }).innerText();
     await tab.follow("STOPPED");
     await tab.sees("Position 2 min old", PANEL);
     await tab.sees("Frames", PANEL);
-    assert.doesNotMatch(await panelText(), /sea level|Autopilot|Weather|Vertical|Signal/);
+    assert.doesNotMatch(await panelText(), /Above sea level|Autopilot|Weather|Vertical|Signal/);
+    assert.match(
+      await panelText(),
+      /Lowest\s100\sft\sabove sea level\sHighest\s≈6,000\sft\spressure altitude/,
+    );
     assert.deepEqual(await page.locator(".planes tr.muted a").allInnerTexts(), ["STOPPED"]);
     await page.waitForFunction(() => globalThis.labelAlphas.STOPPED < 1);
 
@@ -165,6 +171,11 @@ testWith(
     await tab.sees("Frames", PANEL);
     assert.doesNotMatch(await panelText(), /Accuracy/);
     await page.waitForFunction(() => globalThis.labelAlphas["PLACED MLAT"] === 1);
+
+    await tab.follow("GNSS");
+    await page.waitForFunction(() =>
+      Object.keys(globalThis.labelAlphas).some((text) => text.endsWith("2,848 ft"))
+    );
 
     await tab.follow("FULL");
     for (

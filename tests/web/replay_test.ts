@@ -43,6 +43,13 @@ Deno.test("an aircraft moves evenly, over the antimeridian and from span to span
   assert.equal(paths.planesAt(msAt(1))[0].altitude, 1025, "in the steps in which aircraft report");
   assert.equal(Math.round(paths.planesAt(msAt(30))[0].trackDegrees), 90);
   assert.deepEqual([125, 190].map((seconds) => paths.trailAt("A1B2C3", msAt(seconds)).length), [3, 1]);
+
+  const gnss = part([[0, 0, 1000], [60, 0.1, 2000]]);
+  gnss.positions = gnss.positions.map((one) => ({ ...one, altitude: null, altitude_msl: one.altitude }));
+  const gnssPaths = new PastPaths([gnss]);
+  const [{ altitude, altitudeMslFt, verticalFtPerMinute }] = gnssPaths.planesAt(msAt(30));
+  assert.deepEqual([altitude, altitudeMslFt, verticalFtPerMinute], [null, 1500, 1000]);
+  assert.deepEqual(gnssPaths.trailAt("A1B2C3", msAt(60)).map(({ altitude }) => altitude), [1000, 2000]);
 });
 
 Deno.test("a replayed aircraft has the squawk of the moment", () => {

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { extremesOf } from "../../lib/protocol/extremes.ts";
 import type { FlightRecord } from "../../lib/protocol/flight.ts";
+import { allReadingsOf } from "../../lib/protocol/held.ts";
 import { US_PER_SECOND } from "../../lib/protocol/time.ts";
 import type { Measure } from "../../lib/protocol/units.ts";
 import { units } from "../app/display.ts";
@@ -25,7 +26,8 @@ interface Plan {
 
 function plansOf(flight: FlightRecord): Plan[] {
   const seaLevel = trackCurve(flight.positions, (point) => point.altitude_msl ?? (point.on_ground && null));
-  const fastestMach = extremesOf(flight.readings ?? [], (reading) => reading.mach)?.highest;
+  const readings = allReadingsOf(flight);
+  const fastestMach = extremesOf(readings, (reading) => reading.mach)?.highest;
   const measured = (name: Measure): Pick<Plan, "unit" | "convert"> => ({
     unit: units().of(name).symbol,
     convert: (value) => units().convert(name, value),
@@ -63,7 +65,7 @@ function plansOf(flight: FlightRecord): Plan[] {
     // The direction is drawn as dots, because a line from 359° to 1° would cross the whole chart.
     lines: [{
       label: "Blowing from",
-      curve: trackCurve(flight.readings ?? [], (reading) => reading.wind_direction),
+      curve: trackCurve(readings, (reading) => reading.wind_direction),
       readout: readingCurve(flight, "wind_direction"),
       shape: "dots",
     }],

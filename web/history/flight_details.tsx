@@ -1,7 +1,7 @@
 /** The card with the facts of one flight's record. */
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { extremesOf } from "../../lib/protocol/extremes.ts";
+import type { extremesOf } from "../../lib/protocol/extremes.ts";
 import type { EndReason, FlightRecord, ImportFormat } from "../../lib/protocol/flight.ts";
 import { useShared } from "../app/context.ts";
 import { units } from "../app/display.ts";
@@ -11,6 +11,7 @@ import { SOURCE_NAMES } from "../map/radio_words.ts";
 import { Card, Facts } from "../ui/basics.tsx";
 import { AirframeLink } from "./flight_links.tsx";
 import { routeOf } from "./flight_words.ts";
+import { heightRangesOf } from "./height_ranges.ts";
 
 const ENDINGS: Record<EndReason, string> = {
   silence: "No longer heard",
@@ -48,15 +49,7 @@ function SearchLinks({ filter, names }: { filter: string; names: string[] }): VN
 export function FlightDetails({ flight, zone }: { flight: FlightRecord; zone: string }): VNode {
   const { is_viewer } = useShared().site;
   const { aircraft, operator } = flight;
-  const [barometric, aboveSea] = useMemo(() => {
-    // A record of the first release has its altitudes only in its positions.
-    const altitudes = [
-      flight.min_altitude,
-      flight.max_altitude,
-      ...flight.positions.map((one) => one.altitude),
-    ];
-    return [extremesOf(altitudes, (feet) => feet), extremesOf(flight.positions, (one) => one.altitude_msl)];
-  }, [flight]);
+  const { barometric, aboveSea } = useMemo(() => heightRangesOf(flight), [flight]);
   return (
     <Card title="Details">
       <Facts

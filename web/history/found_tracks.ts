@@ -28,7 +28,7 @@ const NONE: FoundTracks = { tracks: [], state: "loading" };
 
 function foundTrackOf(flight: SkyFlight): FoundTrack {
   const { positions, closest } = flight;
-  const spot = closest && trackOf([{ ...closest, altitude_msl: undefined }])[0];
+  const spot = closest && trackOf([{ ...closest, altitude_msl: closest.altitude_msl ?? undefined }])[0];
   return { flight, points: trackOf(positions), spot };
 }
 

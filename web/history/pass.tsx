@@ -15,31 +15,11 @@ import { SOURCE_NAMES } from "../map/radio_words.ts";
 import { replayHref } from "../replay/link.ts";
 import { SettingsLink } from "../settings/link.tsx";
 import { type Column, Noted } from "../ui/table.tsx";
+import { aboveSea, aboveStation, isPressureOnly } from "./heights.tsx";
 
 /** The ground at the station, in feet above sea level. */
 export function useElevationFt(place: SearchedPlace | undefined): number | null {
   return useShared().site.elevation_ft ?? place?.station_elevation_ft ?? null;
-}
-
-export function isPressureOnly({ on_ground, altitude, altitude_msl }: Closest): boolean {
-  return !on_ground && altitude_msl === null && altitude !== null;
-}
-
-/** The height above `levelFt`. A height that comes from a pressure altitude is always marked as such. */
-function heightAbove(closest: Closest, levelFt: number, pressureMark: string): ComponentChildren {
-  const feet = closest.altitude_msl ?? closest.altitude;
-  if (closest.on_ground) return "On the ground";
-  if (feet === null) return "Not known";
-  const text = units().text("height", feet - levelFt).replace(" ", "\u00a0");
-  return isPressureOnly(closest) ? <Noted note={pressureMark}>≈{text}</Noted> : text;
-}
-
-function aboveSea(closest: Closest): ComponentChildren {
-  return heightAbove(closest, 0, "pressure altitude");
-}
-
-function aboveStation(closest: Closest, elevationFt: number): ComponentChildren {
-  return heightAbove(closest, elevationFt, "from pressure");
 }
 
 function directionText({ distance_m, bearing, source }: Closest, lead = ""): string {

@@ -27,7 +27,8 @@ function planeAt(flight: FlightRecord, atSeconds: number | null): Plane {
     atSeconds === null
       ? points.at(-1)
       : points.findLast((point) => secondsOf(point.timestamp) <= atSeconds) ?? points[0];
-  const { timestamp, latitude, longitude, altitude, on_ground, source = null } = latest(flight.positions)!;
+  const position = latest(flight.positions)!;
+  const { timestamp, latitude, longitude, altitude, on_ground, source = null } = position;
   return {
     hex: flight.aircraft.icao_hex,
     name: flightName(flight),
@@ -44,7 +45,7 @@ function planeAt(flight: FlightRecord, atSeconds: number | null): Plane {
     heardAtSeconds: atSeconds ?? secondsOf(timestamp),
     positionAtSeconds: secondsOf(timestamp),
     source,
-    altitudeMslFt: null,
+    altitudeMslFt: position.altitude_msl ?? null,
   };
 }
 
@@ -100,12 +101,17 @@ export function TrackMap({ flight, atSeconds, approach, isOfPlace }: TrackMapPro
 
 export function NoTrack({ flight }: { flight: FlightRecord }): VNode {
   if (!flight.needs_station) {
-    return <Empty title="No track">This aircraft was heard, but sent no position.</Empty>;
+    return (
+      <Empty title="No track">
+        No position was recorded for this flight. Some aircraft send none, and only MLAT can place them.
+        Others are heard too briefly or too weakly for their positions to be worked out.
+      </Empty>
+    );
   }
   return (
     <Empty title="No track">
       <p>
-        This aircraft sent its positions only from the ground, and those cannot be placed without the
+        This aircraft was heard sending positions from the ground, and those cannot be placed without the
         station's own. Pick the place where the antenna stands in{" "}
         <SettingsLink part="position" />, and later flights like this one will have a track.
       </p>

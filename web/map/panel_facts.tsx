@@ -8,11 +8,13 @@ import { units } from "../app/display.ts";
 import { capital, clock, count, duration, measure, words } from "../app/format.ts";
 import { secondsOf } from "../app/local_time.ts";
 import { AirframeLink } from "../history/flight_links.tsx";
+import { extremeHeightsOf } from "../history/height_ranges.ts";
+import { notedHeight } from "../history/heights.tsx";
 import { Tags } from "../ui/basics.tsx";
-import { altitudeText, FRESH_SECONDS, type Plane, sightOf } from "./plane.ts";
+import { altitudeText, FRESH_SECONDS, heightsOf, type Plane, sightOf } from "./plane.ts";
 import { MODE_NAMES, signalText, SOURCE_MEANINGS, SOURCE_NAMES } from "./radio_words.ts";
 
-/** A replayed flight has only its summary, without the latest values that a live flight has. */
+/** A replayed flight has only its summary and its path, without the latest values that a live flight has. */
 export type PanelFlight = Omit<FlightSummary, "segments"> & Partial<LiveRecord>;
 type Group = Record<string, ComponentChildren>;
 
@@ -74,6 +76,18 @@ export function airframeFacts(plane: Plane, flight: PanelFlight | null): Group {
   };
 }
 
+function heightFacts(plane: Plane, flight: PanelFlight): Group {
+  // The flight is polled less often than the aircraft, which may have passed its lowest or highest altitude since.
+  const positions = [...flight.positions ?? [], heightsOf(plane)];
+  const { lowest, highest } = extremeHeightsOf({ ...flight, positions });
+  return {
+    "GNSS height": known("height", flight.gnss_altitude),
+    "GNSS less barometric": known("height", flight.gnss_minus_baro),
+    "Lowest": lowest && notedHeight(lowest),
+    "Highest": highest && notedHeight(highest),
+  };
+}
+
 export function positionFacts(
   plane: Plane,
   flight: PanelFlight | null,
@@ -81,13 +95,10 @@ export function positionFacts(
   station: Coordinates | null,
 ): Group {
   const { latitude, longitude, positionAtSeconds, source } = plane;
-  if (latitude === null || longitude === null) return { "Place": "Not known yet" };
+  const heights = flight && heightFacts(plane, flight);
+  if (latitude === null || longitude === null) return { "Place": "Not known yet", ...heights };
   // The aircraft's claims of accuracy say nothing of a position that others have worked out.
   const { nic, nac_p, nac_v, sil }: Partial<LiveFlight> = source === "mlat" ? {} : flight ?? {};
-  // The flight is polled less often than the aircraft, which may have passed its lowest or highest altitude since.
-  const extreme = (pick: typeof Math.min, feet: number | undefined): string | false | null =>
-    feet !== undefined &&
-    known("height", typeof plane.altitude === "number" ? pick(feet, plane.altitude) : feet);
   const sight = sightOf(plane, station);
   const accuracyM = ACCURACY_M[nac_p ?? 0];
   return {
@@ -95,10 +106,7 @@ export function positionFacts(
     "Age": positionAtSeconds !== null && duration(nowSeconds - positionAtSeconds),
     "Distance": sight && units().distance(sight.distanceM),
     "Bearing": known("angle", sight?.bearingDeg),
-    "GNSS height": known("height", flight?.gnss_altitude),
-    "GNSS less barometric": known("height", flight?.gnss_minus_baro),
-    "Lowest": extreme(Math.min, flight?.min_altitude),
-    "Highest": extreme(Math.max, flight?.max_altitude),
+    ...heights,
     "Fastest": known("speed", flight?.max_velocity),
     "Source": source && `${SOURCE_NAMES[source]}, ${SOURCE_MEANINGS[source]}`,
     "Accuracy": accuracyM && `Within ${units().distance(accuracyM)}`,

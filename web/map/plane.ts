@@ -6,6 +6,7 @@ import type { PositionSource } from "../../lib/protocol/radio.ts";
 import { distanceNm, METRES_PER_NM, wholeBearingDeg } from "../../lib/protocol/sphere.ts";
 import { units } from "../app/display.ts";
 import { secondsOf } from "../app/local_time.ts";
+import type { Heights } from "../history/height_ranges.ts";
 import { unwrapped } from "./geometry.ts";
 
 /** An aircraft or a position that was last heard longer ago than this is shown faded. */
@@ -115,6 +116,22 @@ export function isFaded(plane: Plane, nowSeconds: number): boolean {
 /** Whether the position came from another source than the aircraft itself. */
 export function isRelayed({ source }: Plane): boolean {
   return source !== null && source !== "adsb";
+}
+
+/** The altitude that the map shows, colours and sorts by: barometric, or else the height above sea level. */
+export function shownAltitude({ altitude, altitudeMslFt }: Plane): Altitude {
+  return altitude ?? altitudeMslFt;
+}
+
+/** As `shownAltitude`, for a recorded position. */
+export function shownAltitudeAt({ on_ground, altitude, altitude_msl }: Heights): Altitude {
+  return on_ground ? "ground" : altitude ?? altitude_msl ?? null;
+}
+
+export function heightsOf({ altitude, altitudeMslFt }: Plane): Heights {
+  return altitude === "ground"
+    ? { altitude: null, on_ground: true }
+    : { altitude, altitude_msl: altitudeMslFt };
 }
 
 export function altitudeText(altitude: Altitude): string {

@@ -6,7 +6,7 @@ import { units } from "../app/display.ts";
 import { duration, measure, UNKNOWN } from "../app/format.ts";
 import { storage } from "../app/storage.ts";
 import { sumOf } from "../app/sum.ts";
-import { type Plane, sightOf } from "./plane.ts";
+import { type Plane, shownAltitude, sightOf } from "./plane.ts";
 import { sourceOf } from "./plane_filter.ts";
 import { SOURCE_NAMES } from "./radio_words.ts";
 
@@ -22,6 +22,8 @@ export interface Column {
   /** The column's name in the list of columns to choose from. */
   label: string;
   head: string;
+  /** What the column holds, where its label does not say. */
+  about?: string;
   widthPx: number;
   isNumber?: boolean;
   /** The value that the column is sorted by, or null when that is not known. */
@@ -52,8 +54,10 @@ function angled(label: string, valueOf: NumberOf): Column {
 
 /** Distance and bearing need the station's position, which a viewer is not given. */
 function offeredColumns({ station, is_viewer: isViewer }: Site): Column[] {
-  const feetOf: NumberOf = ({ altitude, altitudeMslFt }) =>
-    altitude === "ground" ? GROUND_SORTS_AS_FT : altitude ?? altitudeMslFt;
+  const feetOf: NumberOf = (plane) => {
+    const altitude = shownAltitude(plane);
+    return altitude === "ground" ? GROUND_SORTS_AS_FT : altitude;
+  };
   const columns: (Column | false | null)[] = [
     worded("Registration", 84, (plane) => plane.registration),
     worded("Address", 68, (plane) => plane.hex),
@@ -62,6 +66,7 @@ function offeredColumns({ station, is_viewer: isViewer }: Site): Column[] {
     worded("Squawk", 54, (plane) => plane.squawk),
     {
       ...measured("Altitude", "Alt", 74, "height", feetOf),
+      about: "Barometric altitude, or the height above sea level where that alone is known",
       textOf: (plane) =>
         plane.altitude === "ground" ? "Ground" : trend(plane) + units().figure("height", feetOf(plane)),
     },

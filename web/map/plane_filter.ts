@@ -1,6 +1,6 @@
 /** The filters of the map's aircraft, and their form in a URL. */
 import { POSITION_SOURCES, type PositionSource } from "../../lib/protocol/radio.ts";
-import type { Plane } from "./plane.ts";
+import { type Plane, shownAltitude } from "./plane.ts";
 import { shapeOf } from "./shape_of.ts";
 import { CATEGORIES, type Category, SHAPES } from "./shapes.ts";
 
@@ -90,10 +90,11 @@ export function sourceOf({ latitude, source }: Plane): PositionSource | "none" {
 
 /** An aircraft on the ground counts as being at 0 ft. An aircraft of unknown altitude fails any limit. */
 function isBetween(
-  { altitude, altitudeMslFt }: Plane,
+  plane: Plane,
   { minAltitudeFt, maxAltitudeFt }: PlaneFilters,
 ): boolean {
-  const feet = altitude === "ground" ? 0 : altitude ?? altitudeMslFt ?? NaN;
+  const altitude = shownAltitude(plane);
+  const feet = altitude === "ground" ? 0 : altitude ?? NaN;
   return (minAltitudeFt === null || feet >= minAltitudeFt) &&
     (maxAltitudeFt === null || feet <= maxAltitudeFt);
 }

@@ -4,7 +4,7 @@ import { useContext, useMemo, useState } from "preact/hooks";
 import { ThemeContext } from "../app/context.ts";
 import { Icon } from "../ui/icon.tsx";
 import { altitudeColor } from "./altitude_colors.ts";
-import { isFaded, type Plane } from "./plane.ts";
+import { isFaded, type Plane, shownAltitude } from "./plane.ts";
 import { cellText, type Column, type Columns } from "./plane_columns.ts";
 import { PositionSign } from "./position_sign.tsx";
 import { ShapeIcon } from "./shape_icon.tsx";
@@ -96,7 +96,7 @@ export function PlaneTable({ planes, columns, nowSeconds, url }: PlaneTableProps
               >
                 <button
                   type="button"
-                  title={column.label}
+                  title={column.about ?? column.label}
                   onClick={() =>
                     url.change({ sort: column === sorting && direction > 0 ? `-${column.id}` : column.id })}
                 >
@@ -116,7 +116,7 @@ export function PlaneTable({ planes, columns, nowSeconds, url }: PlaneTableProps
               class={isFaded(plane, nowSeconds) || plane.latitude === null ? "muted" : undefined}
             >
               <td>
-                <ShapeIcon name={shapeOf(plane)} color={altitudeColor(plane.altitude, theme)} />
+                <ShapeIcon name={shapeOf(plane)} color={altitudeColor(shownAltitude(plane), theme)} />
                 <a {...replacing(url.hrefOf(plane.hex))}>{plane.name}</a>{" "}
                 <Signs plane={plane} nowSeconds={nowSeconds} />
               </td>

@@ -4,7 +4,7 @@ import { type Theme, themeColor } from "../app/theme.ts";
 import { altitudeColor } from "./altitude_colors.ts";
 import { worldPxAt, worldX, worldY } from "./geometry.ts";
 import { drawLines, drawTrack, pixelOf, type View } from "./lines.ts";
-import { altitudeText, isFaded, isRelayed, type Plane } from "./plane.ts";
+import { altitudeText, isFaded, isRelayed, type Plane, shownAltitude } from "./plane.ts";
 import { SOURCE_NAMES } from "./radio_words.ts";
 import { shapeOf } from "./shape_of.ts";
 import { DOT, SHAPES } from "./shapes.ts";
@@ -57,8 +57,10 @@ function placeOnCanvas({ planes, selected }: Scene, view: View): Placed[] {
     const insidePx = Math.min(x, y, width - x, height - y) + EDGE_PX;
     if (insidePx > 0) placed.push({ plane, x, y, isInView: insidePx > marginPx });
   }
-  const level = ({ plane }: Placed): number =>
-    plane.hex === selected ? Infinity : typeof plane.altitude === "number" ? plane.altitude : -1;
+  const level = ({ plane }: Placed): number => {
+    const altitude = shownAltitude(plane);
+    return plane.hex === selected ? Infinity : typeof altitude === "number" ? altitude : -1;
+  };
   return placed.sort((one, other) => level(one) - level(other));
 }
 
@@ -81,7 +83,7 @@ function drawPlanes(pen: CanvasRenderingContext2D, placed: Placed[], scene: Scen
     const outline = outlineOf(plane.trackDegrees === null && turning === "always" ? DOT : path);
     pen.setTransform(cosine, sine, -sine, cosine, x * base, y * base);
     pen.globalAlpha = isFaded(plane, scene.nowSeconds) ? FADED_ALPHA : 1;
-    const color = altitudeColor(plane.altitude, scene.theme);
+    const color = altitudeColor(shownAltitude(plane), scene.theme);
     // A relayed position has a hollow mark.
     const isHollow = isRelayed(plane);
     pen.fillStyle = isHollow ? land : color;
@@ -109,7 +111,8 @@ function drawRings(pen: CanvasRenderingContext2D, placed: Placed[], { selected }
 
 /** The lines of a label: the name, and in a long label the type and the altitude. */
 export function labelOf(plane: Plane, isLong: boolean): string[] {
-  const { name, mark, source, type, altitude } = plane;
+  const { name, mark, source, type } = plane;
+  const altitude = shownAltitude(plane);
   return [
     [name, mark === "emergency" && "EMERGENCY", isRelayed(plane) && SOURCE_NAMES[source!]],
     isLong ? [type, altitude !== null && altitudeText(altitude)] : [],
@@ -162,9 +165,10 @@ export function drawScene(pen: CanvasRenderingContext2D, view: View, scene: Scen
   const { trails, theme } = scene;
   if (trails) {
     const length = Math.ceil(MAX_TRAIL_POINTS / placed.length);
-    const lines = placed.map((
-      { plane: { hex, latitude, longitude, altitude } },
-    ) => [...trails.of(hex).slice(-length), { x: worldX(longitude!), y: worldY(latitude!), altitude }]);
+    const lines = placed.map(({ plane }) => [
+      ...trails.of(plane.hex).slice(-length),
+      { x: worldX(plane.longitude!), y: worldY(plane.latitude!), altitude: shownAltitude(plane) },
+    ]);
     pen.globalAlpha = 0.55;
     pen.lineWidth = isCrowded ? 1 : 1.5;
     drawLines(pen, lines, view, theme);

@@ -8,7 +8,7 @@ import {
 import type { Position } from "../../lib/protocol/flight.ts";
 import { secondsOf } from "../app/local_time.ts";
 import { unwrapped, worldX, worldY } from "./geometry.ts";
-import { type Altitude, isRelayed, type Plane } from "./plane.ts";
+import { type Altitude, isRelayed, type Plane, shownAltitude, shownAltitudeAt } from "./plane.ts";
 
 /** A point of a line, in world coordinates. */
 export interface TrackPoint {
@@ -25,12 +25,13 @@ export interface TrackPoint {
 export function trackOf(positions: Position[]): TrackPoint[] {
   let previous = positions[0]?.longitude;
   let previousSeconds = Infinity;
-  return positions.map(({ timestamp, latitude, longitude, altitude, on_ground, source }): TrackPoint => {
+  return positions.map((position): TrackPoint => {
+    const { timestamp, latitude, longitude, source } = position;
     previous = unwrapped(longitude, previous);
     const seconds = secondsOf(timestamp);
     const leg = seconds - previousSeconds > TRAIL_GAP_SECONDS ? "unheard" : source && "relayed";
     previousSeconds = seconds;
-    return { x: worldX(previous), y: worldY(latitude), altitude: on_ground ? "ground" : altitude, leg };
+    return { x: worldX(previous), y: worldY(latitude), altitude: shownAltitudeAt(position), leg };
   });
 }
 
@@ -38,7 +39,7 @@ export function trackOf(positions: Position[]): TrackPoint[] {
 export function extended(track: TrackPoint[], plane: Plane | undefined): TrackPoint[] {
   if (!plane || plane.latitude === null || plane.longitude === null) return track;
   const [x, y] = [worldX(plane.longitude), worldY(plane.latitude)];
-  return [...track, { x, y, altitude: plane.altitude, leg: isRelayed(plane) ? "relayed" : undefined }];
+  return [...track, { x, y, altitude: shownAltitude(plane), leg: isRelayed(plane) ? "relayed" : undefined }];
 }
 
 type TrailPoint = TrackPoint & { atSeconds: number };
@@ -75,14 +76,15 @@ export class Trails {
   update(planes: Plane[]): void {
     const old = this.#trails;
     this.#trails = new Map();
-    for (const { hex, latitude, longitude, altitude, heardAtSeconds, positionAtSeconds } of planes) {
+    for (const plane of planes) {
+      const { hex, latitude, longitude, heardAtSeconds, positionAtSeconds } = plane;
       if (latitude === null || longitude === null) continue;
       const trail = old.get(hex) ?? [];
       this.#trails.set(hex, trail);
       extend(trail, {
         x: worldX(longitude),
         y: worldY(latitude),
-        altitude,
+        altitude: shownAltitude(plane),
         atSeconds: positionAtSeconds ?? heardAtSeconds,
       });
     }

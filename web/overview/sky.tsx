@@ -8,7 +8,8 @@ import { count, UNKNOWN } from "../app/format.ts";
 import { useApi } from "../app/hooks.ts";
 import { href } from "../app/router.ts";
 import { FlightTable } from "../history/flight_table.tsx";
-import { altitudeText, isFaded, nowSecondsOf, planeOf } from "../map/plane.ts";
+import { notedHeight } from "../history/heights.tsx";
+import { heightsOf, isFaded, nowSecondsOf, planeOf } from "../map/plane.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
 import { PositionSign } from "../map/position_sign.tsx";
 import { Card, Incomplete, MissingPeers } from "../ui/basics.tsx";
@@ -50,7 +51,7 @@ export function InView(): VNode {
                 },
                 { head: "Address", class: "extra code", cell: (plane) => plane.hex },
                 { head: "Squawk", class: "extra code", cell: (plane) => plane.squawk ?? UNKNOWN },
-                { head: "Altitude", class: "number", cell: (plane) => altitudeText(plane.altitude) },
+                { head: "Height", class: "number", cell: (plane) => notedHeight(heightsOf(plane)) },
                 { head: "Speed", class: "number", cell: (plane) => units().text("speed", plane.speedKt) },
               ]}
             />

@@ -133,7 +133,7 @@ export function ReplayPage({ route }: { route: Route }): VNode {
       moment={moment}
       moving={player.isPlaying ? moving : undefined}
       url={url}
-      flight={flight}
+      flight={flight && { ...flight, positions: path ?? flight.positions }}
       head={head}
       empty={empty}
       start={start}

@@ -5,7 +5,7 @@ import { LONGEST_LEG_MS, type PathPoint, type SkyFlight } from "../../lib/protoc
 import { bearingDeg, distanceNm, METRES_PER_NM, wrapDeg } from "../../lib/protocol/sphere.ts";
 import { MS_PER_MINUTE, US_PER_MS } from "../../lib/protocol/time.ts";
 import { unwrapped, worldX, worldY } from "../map/geometry.ts";
-import { type Altitude, type Mark, type Plane, traitsOf } from "../map/plane.ts";
+import { type Altitude, type Mark, type Plane, shownAltitudeAt, traitsOf } from "../map/plane.ts";
 import type { TrackPoint } from "../map/trails.ts";
 
 const TRAIL_MS = TRAIL_SECONDS * 1000;
@@ -43,7 +43,7 @@ function waypointsOf(positions: Pick<Waypoint, "timeMs" | "position" | "flight">
       fromUs: timeMs * US_PER_MS,
       x: worldX(longitude),
       y: worldY(position.latitude),
-      altitude: position.on_ground ? "ground" : position.altitude,
+      altitude: shownAltitudeAt(position),
       leg: isJoined ? undefined : "unheard",
       trackDegrees: hasMoved
         ? (bearingDeg(last.position, position) + 360) % 360
@@ -75,7 +75,10 @@ function planeAt(points: Waypoint[], timeMs: number): Plane | null {
   const between = <Other extends Altitude>(one: number | Other, other?: Altitude): number | Other =>
     typeof one === "number" && typeof other === "number" ? one + (other - one) * share : one;
   const [start, end] = [from.position, to.position];
-  const altitude = between(from.altitude, to.altitude);
+  const altitude = start.on_ground ? "ground" : between(start.altitude, end.altitude);
+  // A climb is measured between two heights of one kind.
+  const kind = start.altitude === null || end.altitude === null ? "altitude_msl" : "altitude";
+  const climbFt = start.on_ground || end.on_ground ? NaN : (end[kind] ?? NaN) - (start[kind] ?? NaN);
   const { flight } = from;
   const { icao_hex: hex, registration } = flight.aircraft;
   const squawk = squawkAt(flight, timeMs);
@@ -90,9 +93,7 @@ function planeAt(points: Waypoint[], timeMs: number): Plane | null {
       : altitude,
     speedKt: end.velocity,
     trackDegrees: to.trackDegrees,
-    verticalFtPerMinute: legMs > 0 && typeof from.altitude === "number" && typeof to.altitude === "number"
-      ? (to.altitude - from.altitude) * MS_PER_MINUTE / legMs
-      : null,
+    verticalFtPerMinute: legMs > 0 && !Number.isNaN(climbFt) ? climbFt * MS_PER_MINUTE / legMs : null,
     ...traitsOf(flight),
     squawk,
     mark: markOf(flight, squawk),

@@ -1,7 +1,7 @@
 /** The overflight report of a search for a place, made to be printed. */
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ListedFlight, OverflightReport } from "../../lib/protocol/history.ts";
+import type { OverflightReport } from "../../lib/protocol/history.ts";
 import type { ListedArea } from "../../lib/rules/area.ts";
 import { apiPath } from "../app/api.ts";
 import { useShared } from "../app/context.ts";
@@ -14,7 +14,8 @@ import { localMinute, wallClockOf } from "../app/local_time.ts";
 import { go, href, type Route } from "../app/router.ts";
 import { useAnswer } from "../history/answer.ts";
 import { LeftOutFilters } from "../history/left_out.tsx";
-import { isPressureOnly, useElevationFt } from "../history/pass.tsx";
+import { notedHeight } from "../history/heights.tsx";
+import { useElevationFt } from "../history/pass.tsx";
 import {
   FIELDS,
   type Filters,
@@ -32,13 +33,6 @@ import { calendarOf } from "./calendar.ts";
 import { Method } from "./method.tsx";
 import { ByDay, ByHour, Operators, PassList, Section } from "./sections.tsx";
 import { heightsText, otherFiltersText, placeText } from "./wording.ts";
-
-function Lowest({ flight: { closest } }: { flight: ListedFlight }): VNode {
-  const text = units().text("height", closest!.altitude_msl ?? closest!.altitude);
-  return isPressureOnly(closest!)
-    ? <Noted note="pressure altitude">≈{text}</Noted>
-    : <Noted note="above sea level">{text}</Noted>;
-}
 
 function Report({ report, filters }: { report: OverflightReport; filters: Filters }): VNode {
   const { place, timezone: zone, passes, lowest, nearest } = report;
@@ -90,7 +84,7 @@ function Report({ report, filters }: { report: OverflightReport; filters: Filter
               "Days with a pass": passes > 0 && (
                 <Noted note={`of ${count(days)}`}>{count(report.by_day.length)}</Noted>
               ),
-              "Lowest": lowest[0] ? <Lowest flight={lowest[0]} /> : UNKNOWN,
+              "Lowest": lowest[0] ? notedHeight(lowest[0].closest!) : UNKNOWN,
               "Nearest": nearest[0]
                 ? <Noted note="over the ground">{units().distance(nearest[0].closest!.distance_m)}</Noted>
                 : UNKNOWN,

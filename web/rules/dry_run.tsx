@@ -1,5 +1,5 @@
 /** The card that tries a rule on the archived flights. */
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { heightWords, placeWords } from "../../lib/alerts/sight_words.ts";
 import type { ComingPass } from "../../lib/protocol/alert.ts";
@@ -11,6 +11,7 @@ import { useAction } from "../app/hooks.ts";
 import { chosenZone } from "../app/local_time.ts";
 import { href } from "../app/router.ts";
 import { flightName } from "../history/flight_words.ts";
+import { aboveSea } from "../history/heights.tsx";
 import { OutlineSign } from "../history/outline.tsx";
 import { Card } from "../ui/basics.tsx";
 import { ErrorText } from "../ui/form.tsx";
@@ -34,6 +35,14 @@ function announcement(pass: ComingPass): VNode {
       {in_seconds > 0 ? `in ${in_seconds}\u00a0s` : "now"}
     </Noted>
   );
+}
+
+/** The condition `altitude` goes by the pressure altitude, so that is shown under a true height too. */
+function heightCell(match: DryRunMatch): ComponentChildren {
+  const { altitude, altitude_msl } = match;
+  if (altitude_msl === undefined) return altitude === null ? UNKNOWN : aboveSea(match);
+  const note = altitude !== null && `${units().text("height", altitude)} by pressure`;
+  return <Noted note={note}>{aboveSea(match)}</Noted>;
 }
 
 function columnsFor(matches: DryRunMatch[]): Column<DryRunMatch>[] {
@@ -60,7 +69,7 @@ function columnsFor(matches: DryRunMatch[]): Column<DryRunMatch>[] {
         class: "text",
         cell: ({ closest }) => closest ? announcement(closest) : UNKNOWN,
       }
-      : { head: "Altitude", class: "number", cell: ({ altitude }) => units().text("height", altitude) },
+      : { head: "Above sea level", class: "number height", cell: heightCell },
   ];
 }
 

@@ -42,11 +42,15 @@ interface Props {
   period: Period;
 }
 
-const RECORDS: Record<RecordName, { title: string; text(value: number): string }> = {
+const RECORDS: Record<RecordName, { title: string; text(value: number): string; about?: string }> = {
   farthest: { title: "Farthest from its station", text: rangeText },
   highest: { title: "Highest, barometric", text: (feet) => units().text("height", feet) },
   fastest: { title: "Fastest over the ground", text: (knots) => units().text("speed", knots) },
-  lowest: { title: "Lowest in the air", text: (feet) => units().text("height", feet) },
+  lowest: {
+    title: "Lowest in the air",
+    text: (feet) => units().text("height", feet),
+    about: "Above sea level if known, else barometric",
+  },
 };
 
 /** The busiest day, or the busiest hour of the only day. */
@@ -99,7 +103,7 @@ function Records({ statistics: { records, timezone } }: Props): VNode {
   const { station, is_viewer } = useShared().site;
   const names = RECORD_NAMES.filter((name) => name !== "farthest" || !is_viewer);
   const figure = (name: RecordName): VNode => {
-    const { title, text } = RECORDS[name];
+    const { title, text, about } = RECORDS[name];
     const record = records[name];
     if (!record) {
       const why = name === "farthest" && !station
@@ -112,6 +116,7 @@ function Records({ statistics: { records, timezone } }: Props): VNode {
       <>
         <div>{[flightName(flight), flight.aircraft.type_designator].filter(Boolean).join(" · ")}</div>
         Flight began <span class="unbroken">{localMinute(flight.first_message, timezone)}</span>
+        {about && <div>{about}</div>}
       </>
     );
     return (

@@ -9,10 +9,11 @@ import { ThemeContext, useShared } from "../app/context.ts";
 import { compassPoint, count, rangeText } from "../app/format.ts";
 import type { Polled } from "../app/hooks.ts";
 import { href } from "../app/router.ts";
+import { notedHeight } from "../history/heights.tsx";
 import { NeedsPosition } from "../logbook/hints.tsx";
 import { altitudeColor } from "../map/altitude_colors.ts";
 import { MarkSign } from "../map/mark_sign.tsx";
-import { altitudeText, isFaded, nowSecondsOf, type Plane, sightOf } from "../map/plane.ts";
+import { heightsOf, isFaded, nowSecondsOf, type Plane, shownAltitude, sightOf } from "../map/plane.ts";
 import { Badge, Card } from "../ui/basics.tsx";
 import { pointAt, Polar, RIM } from "../ui/polar.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -58,7 +59,7 @@ function Around({ near }: { near: Near[] }): VNode {
               key={plane.hex}
               d={shape}
               transform={`translate(${x} ${y}) rotate(${plane.trackDegrees ?? 0})`}
-              fill={altitudeColor(plane.altitude, theme)}
+              fill={altitudeColor(shownAltitude(plane), theme)}
             >
               <title>{plane.name}</title>
             </path>
@@ -91,7 +92,7 @@ function Nearest({ planes }: { planes: Plane[] }): VNode {
   if (near.length === 0) {
     return (
       <Empty title="No aircraft just now">
-        One appears here when it is in the air and gives its position.
+        One appears here when it is in the air and its position is known.
       </Empty>
     );
   }
@@ -110,7 +111,7 @@ function Nearest({ planes }: { planes: Plane[] }): VNode {
               class: "number",
               cell: (one) => <Noted note={compassPoint(one.bearingDeg)}>{rangeText(one.distanceM)}</Noted>,
             },
-            { head: "Altitude", class: "number", cell: ({ plane }) => altitudeText(plane.altitude) },
+            { head: "Height", class: "number", cell: ({ plane }) => notedHeight(heightsOf(plane)) },
           ]}
         />
         <Around near={near} />

@@ -36,7 +36,7 @@ export const instrumentFields = () => ({
 
 export const READING: z.ZodType<Reading> = objectOf("Reading", () => ({
   timestamp: time(),
-  altitude: measure("Barometric, in feet. Only while the aircraft gives no position"),
+  altitude: measure("Barometric, in feet. Only while no position is recorded"),
   ...instrumentFields(),
 }));
 

@@ -125,9 +125,17 @@ Deno.test("CSV gives a flight without positions a row for each time at which som
     [295, "4500||2312"],
     [320, "4500||7700"],
     [335, "4500||7700"],
+    [338, "925||7700"],
   ];
+  const pending_reading = { timestamp: after(338), altitude: 925 };
   assert.deepEqual(
-    cellsOf(radioFlight("f2", { positions: [] }), "timestamp", "altitude", "velocity", "squawk"),
+    cellsOf(
+      radioFlight("f2", { positions: [], pending_reading }),
+      "timestamp",
+      "altitude",
+      "velocity",
+      "squawk",
+    ),
     expected.map(([seconds, cells]) => `${after(seconds)}|${cells}`),
   );
 });
@@ -157,7 +165,8 @@ Deno.test("KML is above sea level where that is known, GeoJSON stays barometric,
 
 Deno.test("every format marks an outline, and gives it no speed", () => {
   const whole = radioFlight("f1");
-  const outline = { ...whole, detail: "outline" as const, velocities: [], readings: [] };
+  const pending_reading = { timestamp: after(338), qnh: 1020 };
+  const outline = { ...whole, detail: "outline" as const, velocities: [], readings: [], pending_reading };
   const detailOf = (record) => JSON.parse(exportFlight(record, "geojson").text).features[0].properties.detail;
   assert.deepEqual([detailOf(outline), detailOf(whole)], ["outline", null]);
   assert.equal(JSON.parse(exportFlight(outline, "json").text).detail, "outline");

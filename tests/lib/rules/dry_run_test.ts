@@ -81,6 +81,9 @@ Deno.test("a dry run goes by today's reference data, and says where a record has
   assert.deepEqual(await found(notListed), ["timed", "untimed"]);
   assert.deepEqual(await found(is("military", "equals", true)), ["timed"]);
 
+  const [match] = (await role.dryRun(rule("tried", is("altitude", "minimum", 1_000)))).matches;
+  assert.deepEqual([match.altitude, match.altitude_msl], [2_000, 2_150]);
+
   // The flights squawk 7700 from 5,000 ft on.
   const low = is("altitude", "maximum", 3_000);
   assert.deepEqual(await found(is("squawk", "equals", "7700"), low), ["untimed?"]);

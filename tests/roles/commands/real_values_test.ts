@@ -75,7 +75,7 @@ testWith(
     assert(cruise.length > 30 && misses.length <= cruise.length / 10, `${misses.length} of ${cruise.length}`);
 
     assert.equal(flights.get("EIN5GV").needs_station, true);
-    assert.match(stderr, /4 flights sent only positions on the ground.*set LATITUDE and LONGITUDE/);
+    assert.match(stderr, /4 flights had only positions on the ground.*set LATITUDE and LONGITUDE/);
   },
 );
 
