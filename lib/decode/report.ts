@@ -30,7 +30,10 @@ export class Report {
   /** 17-bit CPR fields, or degrees, as `encoding` says. */
   encodedLatitude = NaN;
   encodedLongitude = NaN;
+  /** The frame is a surface position. */
   onGround = false;
+  /** The frame is a reply whose status says that its altitude was measured on the ground. */
+  isGroundReply = false;
   /** Over the ground: airspeed and heading are left out. */
   speedKt = NaN;
   trackDeg = NaN;
@@ -75,6 +78,7 @@ export class Report {
     this.isReply =
       this.isBare =
       this.onGround =
+      this.isGroundReply =
       this.isGnssRate =
         false;
     this.ident = this.advisory = null;

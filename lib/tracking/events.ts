@@ -38,6 +38,7 @@ function isConfirmed({ firstUs, lastUs }: HeardAdvisory): boolean {
   return lastUs - firstUs >= ONE_SIGHTING_US;
 }
 
+/** An aircraft goes on reporting an advisory for some seconds after its end. Such a report confirms one, but begins none. */
 export function noteAdvisory(
   events: Events,
   { terminated, ...told }: ResolutionAdvisory,
@@ -51,7 +52,7 @@ export function noteAdvisory(
   if (known) {
     known.lastUs = Math.max(known.lastUs, timeUs);
     if (!terminated) known.activeUs = known.lastUs;
-  } else if (advisories.length < MAX_EVENTS) {
+  } else if (!terminated && advisories.length < MAX_EVENTS) {
     advisories.push({ told, firstUs: timeUs, lastUs: timeUs, activeUs: timeUs });
   }
 }

@@ -19,6 +19,7 @@ import {
   hearSquawk,
   newIdentity,
   newVotes,
+  takesFirstCodesBack,
   takesIdentBack,
 } from "./identity.ts";
 import { Instruments } from "./instruments.ts";
@@ -131,6 +132,16 @@ export class Flight implements ObservedFlight {
     return squawk >= 0 ? report.squawk !== squawk : report.squawk > 0 && instruments.knowsAltitude(timeUs);
   }
 
+  /**
+   * Whether earlier frames have confirmed what a reply can be compared with: its squawk, or else its altitude. Until
+   * then, `doubts` cannot tell a neighbour's replies from the aircraft's own.
+   */
+  #canJudge(report: Report, hearer: number, timeUs: number): boolean {
+    if (!report.isReply) return true;
+    if (report.squawk > 0) return this.state.hearings[hearer].events.squawk >= 0;
+    return this.motion.onGround || this.instrumentsOf(hearer).knowsAltitude(timeUs);
+  }
+
   /** Returns the position's height above sea level, or NaN. */
   #notePosition(fix: Fix): number {
     // A frame that the previous segment could not place may come from a station that has not heard this segment yet.
@@ -202,7 +213,8 @@ export class Flight implements ObservedFlight {
     if (hasRegister && this.doubts(report, reception.hearer, timeUs)) {
       report.commBAt = -1;
       if (report.squawk > 0) hearing.votes.squawk.contested = hearing.events.vote.contested = true;
-    } else if (report.advisory) {
+    } else if (hasRegister && !this.#canJudge(report, reception.hearer, timeUs)) report.commBAt = -1;
+    else if (report.advisory) {
       noteAdvisory(hearing.events, report.advisory, timeUs);
       isNew = true;
     }
@@ -210,23 +222,30 @@ export class Flight implements ObservedFlight {
     if (report.commBAt >= 0 && !instruments.needsRegisters(timeUs)) report.commBAt = -1;
     instruments.hear(report, timeUs);
     if (state.identity.identAltitudeFt !== undefined && report.ident === null) this.#checkIdent(reception);
-    if (report.squawk > 0) {
-      if (hearSquawk(state.identity, hearing.votes.squawk, report.squawk, timeUs)) isNew = true;
-      if (hearSquawk(hearing.events, hearing.events.vote, report.squawk, timeUs)) {
-        noteSquawkChange(hearing.events);
-      }
-    }
+    if (report.squawk > 0) this.#hearSquawk(hearing, report.squawk, timeUs);
     if (
       report.emergency >= 0 &&
       hearEmergency(state.identity, hearing.votes.emergency, report.emergency, timeUs)
     ) {
       isNew = true;
     }
-    if (report.category >= 0 && hearCategory(state.aircraft, report.category)) isNew = true;
+    // A category under another callsign may be that of a second aircraft with this address.
+    const isOwnCategory = report.category >= 0 &&
+      (report.ident === null || report.ident === state.identity.ident);
+    if (isOwnCategory && hearCategory(state.aircraft, report.category)) isNew = true;
     if (report.adsbVersion >= 0) state.aircraft.adsb_version ??= report.adsbVersion;
     this.changed |= this.motion.apply(report, reception) | (isNew ? Changed.IDENTITY : 0);
     if (finder.stranger) this.#forgetSince((finder.stranger as Stranger).firstUs);
     if (state.groundIdent === undefined && state.identity.ident !== null) this.#noteGroundIdent();
+  }
+
+  #hearSquawk({ votes, events }: Hearing, squawk: number, timeUs: number): void {
+    const { identity } = this.state;
+    const formerHeardUs = identity.squawkUs;
+    if (hearSquawk(events, events.vote, squawk, timeUs)) noteSquawkChange(events);
+    if (!hearSquawk(identity, votes.squawk, squawk, timeUs)) return;
+    this.changed |= Changed.IDENTITY;
+    if (takesFirstCodesBack(identity, formerHeardUs)) votes.ident.value = this.operator = null;
   }
 
   #checkIdent({ hearer, timeUs }: Reception): void {

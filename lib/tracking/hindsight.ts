@@ -175,6 +175,18 @@ function loneAltitudes(track: Float64Array, field: number, width: number): numbe
   return wrong;
 }
 
+/** A first or last point whose altitude lies well off the course that its two neighbours set. */
+function loneEnds(track: Float64Array, field: number, width: number): number[] {
+  if (track.length < 3 * width) return [];
+  return [[0, width], [track.length - width, -width]].filter(([end, inwards]) => {
+    const near = end + inwards, far = near + inwards;
+    const leapFt = Math.abs(track[end + field] - track[near + field]);
+    const usualFt = Math.abs(track[near + field] - track[far + field]);
+    const seconds = Math.abs(track[end] - track[near]) / 1e6;
+    return leapFt > LONE_SPIKE.feet + LONE_SPIKE.feetPerSecond * seconds + 3 * usualFt && leapFt < Infinity;
+  }).map(([end]) => end);
+}
+
 /** The points whose altitude, in `field`, leaps away from the others and back. */
 export function wrongAltitudes(
   track: Float64Array,
@@ -184,7 +196,11 @@ export function wrongAltitudes(
 ): number[] {
   const agree = (a: number, b: number): boolean =>
     canReach(track[a + field], track[b + field], track[a] - track[b]);
-  return [...spikesOf(track, field, ALTITUDE_SLACK_FT, agree, width), ...loneAltitudes(track, field, width)];
+  return [
+    ...spikesOf(track, field, ALTITUDE_SLACK_FT, agree, width),
+    ...loneAltitudes(track, field, width),
+    ...loneEnds(track, field, width),
+  ];
 }
 
 /** Drops wrong positions, and blanks wrong altitudes. `width` tells whether the positions have their details. */

@@ -95,6 +95,19 @@ export function takesIdentBack(identity: Identity, altitudeFt: number, timeUs: n
   return !isOwn;
 }
 
+/**
+ * Call this when the squawk has changed. A first squawk that was heard only in the very replies which gave the callsign
+ * was a neighbour's. This then clears both, and returns true.
+ */
+export function takesFirstCodesBack(identity: Identity, formerSquawkHeardUs: number): boolean {
+  const { squawks, identIsFromReply, identFirstUs, identUs } = identity;
+  const cameTogether = squawks[0]?.[1] === identFirstUs && formerSquawkHeardUs === identUs;
+  if (!(identIsFromReply && cameTogether && squawks.length === 2)) return false;
+  identity.ident = null;
+  squawks.shift();
+  return true;
+}
+
 type Squawks = Pick<Identity, "squawk" | "squawkUs" | "squawks">;
 
 /** True when the flight's squawk changed. */
@@ -147,4 +160,10 @@ export function hearCategory(aircraft: Aircraft, category: number): boolean {
   aircraft.emitter_category = name;
   aircraft.wake_turbulence_category = WAKE_CATEGORIES[category];
   return true;
+}
+
+/** Takes back what `hearCategory` has set. */
+export function forgetCategory(aircraft: Aircraft): void {
+  delete aircraft.emitter_category;
+  delete aircraft.wake_turbulence_category;
 }

@@ -105,7 +105,7 @@ export class Instruments {
     if (!isReply) this.#hearSquitter(report, timeUs);
     else if (report.commBAt >= 0) inferCommB(this.#ownTrack(timeUs, FRESH_US.toJudgeReplies), report);
     let { given } = report;
-    if (!Number.isNaN(report.altitudeFt) && !this.#isOnGround(timeUs)) {
+    if (!Number.isNaN(report.altitudeFt) && !report.isGroundReply && !this.#isOnGround(timeUs)) {
       values[ALTITUDE] = report.altitudeFt;
       given |= 1 << ALTITUDE;
     }

@@ -14,7 +14,7 @@ import {
   SAME_POSITION_US,
   type SavedFinder,
 } from "./position_finder.ts";
-import { OWN_OUTRANKS_US, RETRACTED_FT } from "./sources.ts";
+import { OWN_OUTRANKS_US, RETRACTED_FT, yieldsTo } from "./sources.ts";
 import { takeBackSince } from "./shared_address.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
@@ -42,10 +42,12 @@ class Latest {
   /** The time of the latest position that the aircraft itself sent. */
   ownPositionUs = NaN;
   velocityUs = NaN;
+  /** The time of the latest ground speed that the aircraft itself sent. */
+  ownVelocityUs = NaN;
   speedKt = NaN;
   trackDeg = NaN;
   verticalFpm = NaN;
-  /** The last altitude that agreed with the one before it, from any frame. */
+  /** The last altitude that agreed with the one before it, from any frame. Replies can make it `ON_GROUND_FT`. */
   altitudeFt = NaN;
   altitudeUs = NaN;
   /** The last altitude heard, believed or not. */
@@ -175,7 +177,7 @@ export class Motion implements FixSink {
       this.newPositions++;
     }
     const { latest } = this;
-    if (source !== Source.ADSB && this.#hasOwnPositionAt(timeUs)) return;
+    if (source !== Source.ADSB && yieldsTo(this.finder.lastFix(), fix)) return;
     if (source === Source.ADSB && !(timeUs < latest.ownPositionUs)) latest.ownPositionUs = timeUs;
     // Relayed positions arrive late, so the aircraft's own position replaces one that is stamped a little later.
     if (timeUs < latest.positionUs - (latest.source > source ? OWN_OUTRANKS_US : 0)) return;
@@ -226,9 +228,11 @@ export class Motion implements FixSink {
     this.latest.altitudeUs = timeUs;
   }
 
-  #addVelocity({ speedKt, trackDeg, verticalFpm, isGnssRate }: Report, timeUs: number): void {
-    if (this.velocities.add(timeUs, speedKt, trackDeg, verticalFpm)) this.pointCount++;
+  #addVelocity({ speedKt, trackDeg, verticalFpm, isGnssRate, source }: Report, timeUs: number): void {
     const { latest } = this;
+    if (source !== Source.ADSB && Math.abs(timeUs - latest.ownVelocityUs) <= OWN_OUTRANKS_US) return;
+    if (source === Source.ADSB && speedKt >= 0) latest.ownVelocityUs = timeUs;
+    if (this.velocities.add(timeUs, speedKt, trackDeg, verticalFpm)) this.pointCount++;
     if (timeUs < latest.velocityUs) return;
     latest.velocityUs = timeUs;
     latest.speedKt = speedKt;
@@ -238,14 +242,17 @@ export class Motion implements FixSink {
     this.#changed |= Changed.VELOCITY;
   }
 
-  #hearAltitude({ altitudeFt, isReply }: Report, timeUs: number): void {
+  #hearAltitude(report: Report, timeUs: number): void {
     const { latest } = this;
+    const { isReply } = report;
+    const altitudeFt = report.isGroundReply ? ON_GROUND_FT : report.altitudeFt;
     if (timeUs < latest.altitudeUs) return;
     if (!isReply) latest.squitterAltitudeUs = timeUs;
     else if (timeUs - latest.squitterAltitudeUs < SQUITTER_OUTRANKS_US || this.onGround) return;
     // A reply may be a damaged one from another aircraft, so a long gap earns it no more room.
     const sinceUs = Math.min(timeUs - latest.heardAltitudeUs, SQUITTER_OUTRANKS_US);
-    const agrees = altitudesAgree(latest.heardAltitudeFt, altitudeFt, sinceUs) ||
+    const agrees = altitudeFt === latest.heardAltitudeFt ||
+      altitudesAgree(latest.heardAltitudeFt, altitudeFt, sinceUs) ||
       (!isReply && altitudesAgree(latest.altitudeFt, altitudeFt, timeUs - latest.altitudeUs));
     if (agrees) this.#takeAltitude(altitudeFt, timeUs);
     latest.heardAltitudeFt = altitudeFt;

@@ -178,7 +178,7 @@ export class PositionFinder {
   }
 
   /** The fix that was placed last, with its time even if it no longer vouches for others. */
-  #lastFix(): Fix | null {
+  lastFix(): Fix | null {
     return this.#last && Object.assign(copyOf(this.#last), { timeUs: this.placedUs });
   }
 
@@ -241,7 +241,7 @@ export class PositionFinder {
 
   /** True when the confirmed fix is another aircraft's. `oldest` is the first of the frames that confirmed it. */
   #noteStranger(fix: Fix, oldest: Fix = fix): boolean {
-    const last = this.#lastFix();
+    const last = this.lastFix();
     if (!last || this.isRelayed) return false;
     const firstHeldUs = this.#held.find(({ timeUs }) => fix.timeUs - timeUs < STRANGER_GONE_US)!.timeUs;
     const alternates = last.hearer === fix.hearer && last.timeUs > oldest.timeUs && last.timeUs <= fix.timeUs;
@@ -259,7 +259,7 @@ export class PositionFinder {
 
   /** Places the held frames, working outwards in time from the confirmed fix. */
   #release(confirmed: Fix): void {
-    const last = this.#lastFix();
+    const last = this.lastFix();
     const goesOn = last !== null && this.reach.agree(last, confirmed, MAX_INDEPENDENT_REACH_M);
     const misplaced = goesOn ? [] : this.zone.startOver(confirmed);
     for (const fix of misplaced) this.sink.retracted?.(fix);
@@ -287,7 +287,7 @@ export class PositionFinder {
 
   save(): SavedFinder {
     const { speedKt, speedUs } = this.reach;
-    const last = this.#lastFix();
+    const last = this.lastFix();
     return {
       anchors: Array.from(this.#anchors, (fix) => fix ? saveFix(fix, PLACED_FIELDS) : null),
       held: this.#held.map((frame) => saveFix(frame, HELD_FIELDS)),

@@ -62,7 +62,7 @@ export function followSharing(
   for (const heard of [identity.ident, ident]) {
     if (heard !== null && idents.length < 2 && !idents.includes(heard)) idents.push(heard);
   }
-  if (idents.length > 1 && identity.identFirstUs >= stranger.firstUs) identity.ident = null;
+  if (identity.identFirstUs >= stranger.firstUs) identity.ident = null;
   if (timeUs - stranger.lastUs > STRANGER_GONE_US) return "gone";
   const isAlone = stranger.lastUs - placedUs > OWN_GONE_US && timeUs - stranger.confirmedUs > NAMED_WITHIN_US;
   return !isAlone ? "both" : idents.length > 1 ? "remains" : "same";

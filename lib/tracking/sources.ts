@@ -1,7 +1,7 @@
 /** Judges a whole track whose positions have several sources, or some of which the tracker has taken back. */
-import type { Coordinates } from "../protocol/frame.ts";
 import { offsetOf, POSITIONS } from "../protocol/series.ts";
-import { roughDistanceM } from "./distance.ts";
+import { altitudesAgree, METRES_PER_SECOND_PER_KT, roughDistanceM } from "./distance.ts";
+import type { Fix } from "./fix.ts";
 import { believablePositions, pointsOf, without } from "./hindsight.ts";
 
 /** A relayed position this near in time to one that the aircraft sent itself is left out. */
@@ -10,6 +10,8 @@ export const OWN_OUTRANKS_US = 15e6;
 export const RETRACTED_FT = Infinity;
 /** Above the scatter of multilateration at the edge of its cover. */
 const RELAYED_DETOUR_M = 10_000;
+/** Faster than an airliner in a jet stream. */
+const FASTEST_KT = 1_000;
 
 /** mlat-client sends each result as an even and an odd frame, which round its place differently. */
 const TWINS = { withinUs: 200_000, withinM: 20 };
@@ -17,6 +19,27 @@ const TWINS = { withinUs: 200_000, withinM: 20 };
 const { width: WIDTH } = POSITIONS;
 const [LATITUDE, LONGITUDE, ALTITUDE, SOURCE] = (["latitude", "longitude", "altitude", "source"] as const)
   .map((name) => offsetOf(POSITIONS, name));
+
+type Position = Pick<Fix, "timeUs" | "latitude" | "longitude" | "altitudeFt">;
+
+function positionAt(track: Float64Array, at: number): Position {
+  return {
+    timeUs: track[at],
+    latitude: track[at + LATITUDE],
+    longitude: track[at + LONGITUDE],
+    altitudeFt: track[at + ALTITUDE],
+  };
+}
+
+/** Whether a relayed position is too near in time to one of the aircraft's own, or out of the aircraft's reach from there. */
+export function yieldsTo(own: Position | null, relayed: Position): boolean {
+  if (!own) return false;
+  const betweenUs = Math.abs(relayed.timeUs - own.timeUs);
+  const reachM = RELAYED_DETOUR_M + FASTEST_KT * METRES_PER_SECOND_PER_KT * betweenUs / 1e6;
+  const levelsDiffer = Number.isFinite(own.altitudeFt + relayed.altitudeFt) &&
+    !altitudesAgree(own.altitudeFt, relayed.altitudeFt, betweenUs);
+  return betweenUs <= OWN_OUTRANKS_US || levelsDiffer || roughDistanceM(own, relayed) > reachM;
+}
 
 /** Removes the marker rows, and the positions that they take back, from positions in their order of arrival. */
 export function withoutRetracted(track: Float64Array): Float64Array {
@@ -39,17 +62,14 @@ export function believableBySource(track: Float64Array): Float64Array[] {
   const own = believablePositions(without(track, relayed, WIDTH), WIDTH);
   if (relayed.length === 0) return [own];
   let next = 0;
-  const placeAt = (at: number): Coordinates => ({
-    latitude: track[at + LATITUDE],
-    longitude: track[at + LONGITUDE],
-  });
+  const ownAt = (at: number): Position | null => at >= 0 && at < own.length ? positionAt(own, at) : null;
   const fillers = new Set(relayed.filter((at, index) => {
+    const position = positionAt(track, at);
     const before = relayed[index - 1];
     const isTwin = track[at] - track[before] < TWINS.withinUs &&
-      roughDistanceM(placeAt(before), placeAt(at)) < TWINS.withinM;
-    if (isTwin) return false;
-    while (own[next] < track[at] - OWN_OUTRANKS_US) next += WIDTH;
-    return !(own[next] <= track[at] + OWN_OUTRANKS_US);
+      roughDistanceM(positionAt(track, before), position) < TWINS.withinM;
+    while (own[next] < track[at]) next += WIDTH;
+    return !isTwin && !yieldsTo(ownAt(next - WIDTH), position) && !yieldsTo(ownAt(next), position);
   }));
   const others = track.filter((_, at) => fillers.has(at - at % WIDTH));
   return [own, believablePositions(others, WIDTH, RELAYED_DETOUR_M)];

@@ -13,7 +13,7 @@ import { SOURCE_TAGS } from "../protocol/frame.ts";
 import { type InstrumentValues, POSITION_SOURCES } from "../protocol/radio.ts";
 import { Quantity, READINGS } from "../protocol/series.ts";
 import { formatTime } from "../protocol/time.ts";
-import { rounded, unpackValue } from "../protocol/tracks.ts";
+import { ON_GROUND_FT, rounded, unpackValue } from "../protocol/tracks.ts";
 import { receptionOf } from "./coverage.ts";
 import { advisoriesOf, squawkChangesOf } from "./events.ts";
 import type { Flight, Hearing } from "./flight.ts";
@@ -128,7 +128,8 @@ export function openSummaryOf(flight: Flight): FlightSummary {
 }
 
 export function liveFlightOf(flight: Flight): LiveFlight {
-  const { latest, onGround } = flight.motion;
+  const { latest } = flight.motion;
+  const onGround = flight.motion.onGround || latest.altitudeFt === ON_GROUND_FT;
   const hasHeight = !onGround && !Number.isNaN(latest.altitudeMslFt) &&
     flight.lastUs - latest.positionUs <= HEIGHT_HOLDS_US;
   return Object.assign(openSummaryOf(flight), {

@@ -12,7 +12,7 @@ import { type Frame, hashOfFrame, SOURCE_TAGS } from "../protocol/frame.ts";
 import type { Airframe } from "./airframe.ts";
 import { BatchPass } from "./batch_pass.ts";
 import type { Flight } from "./flight.ts";
-import { confirmsNewIdent, setIdent } from "./identity.ts";
+import { confirmsNewIdent, forgetCategory, setIdent } from "./identity.ts";
 import { Changed, type FlightObserver } from "./observer.ts";
 import type { Reception } from "./position_finder.ts";
 import { addRange, inRanges } from "./ranges.ts";
@@ -281,6 +281,7 @@ export class Tracker {
     const outcome = followSharing(finder.stranger!, identity, heard);
     if (identity.ident !== identBefore) {
       flight.operator = null;
+      forgetCategory(flight.aircraft);
       flight.changed |= Changed.IDENTITY;
     }
     if (outcome === "gone") finder.stranger = null;

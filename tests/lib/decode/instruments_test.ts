@@ -8,6 +8,7 @@ import { nicOf } from "../../../lib/decode/status.ts";
 import { formatAddress, Frame } from "../../../lib/protocol/frame.ts";
 import { NAV_MODES, Source } from "../../../lib/protocol/radio.ts";
 import { distanceNm } from "../../../lib/protocol/sphere.ts";
+import { BitWriter } from "../../../lib/simulator/bit_writer.ts";
 import * as encode from "../../../lib/simulator/encode.ts";
 import { SENDABLE_ADVISORIES } from "../../../lib/simulator/encode_advisory.ts";
 import { mlatFrames } from "../../../lib/simulator/mlat.ts";
@@ -188,6 +189,33 @@ Deno.test("an advisory survives a round trip in each of the four frames that car
       encode.altitudeReply(16, address, 9_000, { register: encode.coordinationMessage(sent) }),
     ];
     assert.deepEqual(frames.map((bytes) => read(bytes).advisory), [named, named, named, told]);
+  });
+});
+
+Deno.test("an advisory in the layout of ACAS X gives its sense, its strength and its threat", () => {
+  const [monitor, level, maintain] = ["monitor_vertical_speed", "level_off", "maintain_vertical_speed"];
+  const byStrength = (isDown) => {
+    const [positive, increase] = isDown ? ["descend", "increase_descent"] : ["climb", "increase_climb"];
+    return [null, monitor, level, level, positive, positive, increase, maintain]
+      .concat([maintain, level, monitor, monitor, null, null, level, level]);
+  };
+  const fields = fc.tuple(flag, flag, whole(0, 15), whole(0, 3), flag, flag, flag, address);
+  return check(fields, ([crossing, isDown, strength, inhibit, terminated, goesOn, isNamed, threat]) => {
+    const register =
+      new BitWriter(7).put(8, 0x30).flag(true).flag(crossing).flag(isDown).put(4, strength).skip(3)
+        .put(2, inhibit).put(2, 1).skip(4).flag(terminated).skip(1).flag(goesOn).flag(isNamed).put(24, threat)
+        .bytes;
+    const advisory = byStrength(isDown)[strength];
+    assert.deepEqual(
+      read(encode.altitudeReply(20, 1, 9_000, { register })).advisory,
+      advisory && {
+        advisory,
+        ...[5, 8, 9, 11].includes(strength) && { reversal: true },
+        ...crossing && { crossing },
+        ...isNamed && { threat: formatAddress(threat) },
+        ...terminated && { terminated },
+      },
+    );
   });
 });
 

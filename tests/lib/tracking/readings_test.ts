@@ -75,6 +75,34 @@ Deno.test("an advisory that is repeated is kept once, with its times and its thr
   ]);
 });
 
+Deno.test("reports of an advisory that has ended neither begin one nor prolong one across a stitch", async () => {
+  const report = (terminated) => () => encode.advisoryBroadcast(PLANE, { advisory: "climb", terminated });
+  const [before, after] = [
+    inOrder(flying(0, 20), every(10, 18, 1, report(false)), every(18, 20, 1, report(true))),
+    inOrder(flying(0, 40).slice(60), every(20, 36, 1, report(true))),
+  ];
+  const [earlier, later] = await Promise.all(
+    [before, after].map((frames) => new Sky().hear(frames).flight()),
+  );
+  assert.deepEqual(later.advisories, []);
+  assert.deepEqual(stitch(packFlight(earlier), packFlight(later)).summary.advisories, [
+    { timestamp: "2026-03-01T12:00:10Z", last_heard: "2026-03-01T12:00:17Z", advisory: "climb" },
+  ]);
+});
+
+Deno.test("replies from the ground give no altitude, unless no airfield lies so high", async () => {
+  for (const format of [0, 4, 16, 20]) {
+    for (const [altitudeFt, expectedFt] of [[-50, undefined], [20_000, 20_000]]) {
+      const sky = new Sky().hear(inOrder(
+        every(0, 30, 2, () => encode.allCallReply(PLANE)),
+        every(0.5, 30, 1, () => encode.altitudeReply(format, PLANE, altitudeFt, { onGround: true })),
+      ));
+      assert.deepEqual([sky.live[0].on_ground, sky.live[0].altitude], [!expectedFt, expectedFt ?? null]);
+      assert.equal((await sky.flight()).min_altitude, expectedFt);
+    }
+  }
+});
+
 Deno.test("each squawk has its time, also one that comes back", async () => {
   const replies = every(
     1,
@@ -186,12 +214,11 @@ Deno.test("a live height goes once the positions have stopped", () => {
 
 Deno.test("one position that is some hundred feet off is not the flight's lowest", async () => {
   const [level, low] = [3_000, 2_600].map((altitudeFt) => withGnss(flying(0, 30, { altitudeFt }), 200));
-  const { positions, min_altitude } = await new Sky().hear(level.with(45, low[45])).flight();
-  assert.deepEqual([min_altitude, ...new Set(positions.map((it) => it.altitude_msl))], [
-    3_000,
-    3_048,
-    undefined,
-  ]);
+  for (const at of [0, 45, 88]) {
+    const { positions, min_altitude } = await new Sky().hear(level.with(at, low[at])).flight();
+    const heightsFt = new Set(positions.map((it) => it.altitude_msl));
+    assert.deepEqual([min_altitude, heightsFt], [3_000, new Set([3_048, undefined])], `frame ${at}`);
+  }
 });
 
 Deno.test("a TIS-B target that has only a GNSS height keeps it", async () => {

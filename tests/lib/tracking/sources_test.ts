@@ -14,12 +14,12 @@ const seconds = (from, to, step) =>
   Array.from({ length: Math.ceil((to - from) / step) }, (_, at) => from + at * step);
 
 /** As mlat-client sends them: 4 s late, and up to 2 km out. */
-function mlatResults(from, to, more = { isMlat: true }) {
+function mlatResults(from, to, more = { isMlat: true }, { eastDeg = 0, altitudeFt = 30_000 } = {}) {
   const random = new Random(1);
   return seconds(from, to, 3).flatMap((second) => {
     const latitude = HOME.latitude + (second - 4) * 400 / 3_600 / 60 + random.between(-0.018, 0.018);
     const sender = { address: PLANE, controlField: 2 };
-    const place = { latitude, longitude: HOME.longitude, altitudeFt: 30_000, typeCode: 18 };
+    const place = { latitude, longitude: HOME.longitude + eastDeg, altitudeFt, typeCode: 18 };
     return [
       encode.airbornePosition(sender, { ...place, odd: false }),
       encode.airbornePosition(sender, { ...place, odd: true }),
@@ -47,6 +47,24 @@ Deno.test("relayed positions fill the gaps of an aircraft's own, and displace no
   const filled = positions.filter(({ source }) => source).map(secondOf);
   assert.deepEqual([filled[0], filled.at(-1), position_sources], [66.25, 132.25, ["adsb", "mlat"]]);
   assert.deepEqual(reception[0].range_by_bearing, alone.reception[0].range_by_bearing);
+});
+
+Deno.test("a relayed position that the aircraft's own track rules out is neither shown nor archived", async () => {
+  const own = flying(0, 160).filter(([second]) => second < 50 || second >= 110);
+  for (const wrong of [{ eastDeg: 1.5 }, { altitudeFt: 3_000 }]) {
+    const frames = inOrder(own, mlatResults(0, 160, undefined, wrong));
+    const sky = new Sky().hear(frames.filter(([second]) => second < 100));
+    assert.deepEqual([sky.live[0].source, Math.round(sky.live[0].longitude * 10)], ["adsb", -4]);
+    const { position_sources, min_altitude } = await sky.hear(frames.filter(([second]) => second >= 100))
+      .flight();
+    assert.deepEqual([position_sources, min_altitude], [["adsb"], 30_000]);
+  }
+});
+
+Deno.test("relayed velocities give way to the aircraft's own, even before that has a position", async () => {
+  const own = flying(0, 120).filter(([second]) => Math.floor(second) % 10 === 0);
+  const { velocities } = await new Sky().hear(inOrder(own, mlatResults(1, 120))).flight();
+  assert.deepEqual(velocities.map(({ velocity }) => velocity), Array(12).fill(400));
 });
 
 Deno.test("TIS-B and ADS-R are named, and a result of MLAT that has lost its mark is not taken for TIS-B", async () => {
@@ -129,6 +147,43 @@ Deno.test("a neighbour's damaged replies leave nothing behind where little could
   assert.deepEqual([ident, squawk], [callsign, "2345"]);
 });
 
+Deno.test("a neighbour's replies that come before the aircraft's own leave no advisory, reading or code", async () => {
+  const own = seconds(0, 60, 1).flatMap((second) => [
+    [second, encode.allCallReply(PLANE)],
+    ...second < 10 ? [] : [
+      [second + 0.3, encode.altitudeReply(4, PLANE, 1_500)],
+      [second + 0.6, encode.squawkReply(5, PLANE, "7000")],
+    ],
+  ]);
+  const intention = encode.verticalIntention({
+    selectedAltitudeFt: 37_000,
+    computerAltitudeFt: 37_000,
+    qnhHpa: 1_020,
+  });
+  const foreign = [
+    encode.altitudeReply(20, PLANE, 29_000, { register: encode.advisoryRegister({ advisory: "climb" }) }),
+    encode.altitudeReply(20, PLANE, 29_000, { register: intention }),
+    encode.squawkReply(21, PLANE, "4321", { register: intention }),
+    encode.squawkReply(21, PLANE, "4321", { callsign: "EZY9" }),
+  ];
+  for (const frame of foreign) {
+    const flight = await new Sky().hear(inOrder(own, [4.5, 6.5, 8.5].map((second) => [second, frame])))
+      .flight();
+    assert.deepEqual(
+      [
+        flight.ident,
+        flight.squawk,
+        flight.advisories,
+        flight.readings.map(({ timestamp: _, ...values }) => values),
+      ],
+      [null, "7000", [], [{ altitude: 1_500 }]],
+    );
+    if (frame === foreign.at(-1)) {
+      assert.deepEqual(flight.squawk_changes.map(({ squawk }) => squawk), ["7000"]);
+    }
+  }
+});
+
 Deno.test("a neighbour's damaged replies give no callsign", async () => {
   const own = seconds(0, 60, 2).flatMap((second) => [
     [second, encode.allCallReply(PLANE)],
@@ -170,6 +225,18 @@ Deno.test("no track is filed under the callsign of another aircraft with the sam
         ident,
       );
     }
+  }
+});
+
+Deno.test("a stranger leaves no category, and no callsign even where the flight has none", async () => {
+  const named = (from, ident, category) =>
+    seconds(from, 90, 5).map((second) => [second, encode.identification(PLANE, ident, category)]);
+  const stranger = flying(30, 90, { at: { latitude: 49, longitude: 3 }, altitudeFt: 8_000 })
+    .map(([second, frame]) => [second + 0.25, frame]);
+  const both = inOrder(flying(0, 90), stranger, named(30.3, "BBB2", "A1"));
+  for (const [own, expected] of [[named(1.3, "AAA1", "A3"), ["AAA1", "A3"]], [[], [null, undefined]]]) {
+    const { ident, aircraft } = await new Sky().hear(inOrder(both, own)).flight();
+    assert.deepEqual([ident, aircraft.emitter_category], expected);
   }
 });
 
