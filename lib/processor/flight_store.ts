@@ -1,5 +1,6 @@
 import { messageOf, NewerFormat, Unusable } from "../base/errors.ts";
-import { type Batch, joinBatches, soundBatches, splitBatches } from "../protocol/batch.ts";
+import type { Batch } from "../protocol/batch.ts";
+import { sumOf } from "../protocol/extremes.ts";
 import type { FlightSummary } from "../protocol/flight.ts";
 import type { Tracks } from "../protocol/tracks.ts";
 import { DamagedFile, Database, type DatabaseFormat, type DatabaseOptions } from "../runtime/database.ts";
@@ -9,9 +10,17 @@ import type { Flight } from "../tracking/flight.ts";
 import { TRACKER_STATE_VERSION, upgradeClocks } from "../tracking/saved_state.ts";
 import type { SavedClock } from "../tracking/station_clocks.ts";
 import { type RawTracks, rawTracksOf } from "../tracking/track.ts";
+import { batchesOfEntry, entryOf, salvagedFromEntry } from "./journal_entry.ts";
 import { rowOfTracks, tracksOfRow, type TracksRow } from "./tracks_row.ts";
 
 const MAX_ALERT_BYTES = 64 * 1024 * 1024;
+/** A commit with more is of a backlog or an aggregator. It is not compressed, which would take a tenth more time. */
+const BUSY_COMMIT_BYTES = 256 * 1024;
+/**
+ * A checkpoint writes each changed page a second time. The log therefore outlasts two of a station's journals, so that
+ * the pages which the second has reused are written only once more.
+ */
+const CHECKPOINT_AFTER_PAGES = 4_000;
 
 /** The columns of a `TracksRow`. */
 const TRACK_COLUMNS = "version, checksum, positions, velocities, details, readings";
@@ -41,6 +50,7 @@ const FORMAT: DatabaseFormat = {
     ALTER TABLE tracks ADD COLUMN checksum INTEGER;
     ALTER TABLE tracks ADD COLUMN details BLOB;
     ALTER TABLE tracks ADD COLUMN readings BLOB;`,
+    "-- The tables stay as they are, but entries of the journal and rows of tracks can be compressed.",
   ],
 };
 
@@ -91,7 +101,7 @@ export class FlightStore {
   readonly #lastPoints = new Map<string, Tracks>();
 
   constructor(path: string, private readonly options?: FlightStoreOptions) {
-    this.#db = new Database(path, FORMAT, options);
+    this.#db = new Database(path, FORMAT, { ...options, checkpointAfterPages: CHECKPOINT_AFTER_PAGES });
     this.outbox = new Spool(this.#db, {
       table: "outbox",
       unit: "flights",
@@ -132,17 +142,19 @@ export class FlightStore {
     const sql = "SELECT id, batches FROM journal WHERE id > ? ORDER BY id LIMIT 1";
     const after = (id: number): { id: number; batches: Uint8Array } | undefined => this.#db.get(sql, id);
     for (let row = after(0); row; row = after(row.id)) {
-      const { id, batches } = row;
-      yield { id, batches: this.#unlessDamaged(() => splitBatches(batches)) ?? soundBatches(batches) };
+      const { id, batches: stored } = row;
+      yield { id, batches: this.#unlessDamaged(() => batchesOfEntry(stored)) ?? salvagedFromEntry(stored) };
     }
   }
 
   /** Writes everything in one transaction. */
   commit({ progress, batches, airframes, closed, alerts, pruneThroughId }: Commit): void {
     const db = this.#db;
+    const maySqueeze = sumOf(batches, ({ bytes }) => bytes.length) < BUSY_COMMIT_BYTES &&
+      !this.options?.isScratch;
     this.#transaction(() => {
       if (batches.length > 0) {
-        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, joinBatches(batches));
+        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, entryOf(batches, maySqueeze));
       }
       for (const airframe of airframes) {
         db.run(
@@ -153,13 +165,13 @@ export class FlightStore {
           Math.round(progress.ranMs),
           JSON.stringify(airframe.save()),
         );
-        for (const flight of airframe.open) this.#savePoints(flight);
+        for (const flight of airframe.open) this.#savePoints(flight, maySqueeze);
       }
       for (const { flight, summary } of closed) {
         if (!summary) this.#removeTracks(flight.key);
         else {
           if (this.options?.holdsClosedInMemory) this.#lastPoints.set(flight.key, flight.motion.unsaved);
-          else this.#savePoints(flight);
+          else this.#savePoints(flight, maySqueeze);
           this.outbox.append([{ key: flight.key, body: new TextEncoder().encode(JSON.stringify(summary)) }]);
         }
       }
@@ -241,9 +253,9 @@ export class FlightStore {
     this.#db.close();
   }
 
-  #savePoints({ key, motion: { unsaved } }: Flight): void {
+  #savePoints({ key, motion: { unsaved } }: Flight, maySqueeze: boolean): void {
     if (unsaved.positions.length + unsaved.velocities.length + unsaved.readings.length === 0) return;
-    const { version, checksum, positions, velocities, details, readings } = rowOfTracks(unsaved);
+    const { version, checksum, positions, velocities, details, readings } = rowOfTracks(unsaved, maySqueeze);
     // An empty array would be bound as NULL.
     this.#db.run(
       `INSERT INTO tracks (flight_key, ${TRACK_COLUMNS})

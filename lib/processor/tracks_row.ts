@@ -2,13 +2,15 @@
  * A row of the table `tracks`: the points that one flight gained between two saves. In version 1, `positions` and
  * `velocities` are points of four 64-bit floats each. Version 2 adds `details` and `readings`, whose values are 32-bit
  * floats to spare an SD card: two for each position, and for each reading its 64-bit time and then its columns.
+ * Version 3 is version 2 with each of the four compressed by zstd. Both are written.
  */
 import { crc32 } from "node:zlib";
 import { NewerFormat, Unusable } from "../base/errors.ts";
 import { READINGS } from "../protocol/series.ts";
 import type { Tracks } from "../protocol/tracks.ts";
+import { squeezed, unsqueezed, WORTH_SQUEEZING_BYTES } from "./squeeze.ts";
 
-const TRACKS_VERSION = 2;
+const [PLAIN_VERSION, SQUEEZED_VERSION] = [2, 3];
 const READING_BYTES = 8 + 4 * READINGS.columns.length;
 
 export interface TracksRow {
@@ -73,13 +75,17 @@ function checksumOf({ positions, velocities, details, readings }: Omit<TracksRow
 
 export function rowOfTracks(
   { positions, velocities, positionDetails, readings }: Required<Tracks>,
+  maySqueeze: boolean,
 ): TracksRow {
+  const isSqueezed = maySqueeze &&
+    positions.byteLength + velocities.byteLength + readings.byteLength >= WORTH_SQUEEZING_BYTES;
+  const stored = (bytes: Uint8Array): Uint8Array => isSqueezed ? squeezed(bytes) : bytes;
   const row = {
-    version: TRACKS_VERSION,
-    positions: bytesOf(positions),
-    velocities: bytesOf(velocities),
-    details: bytesOf(new Float32Array(positionDetails)),
-    readings: bytesOfReadings(readings),
+    version: isSqueezed ? SQUEEZED_VERSION : PLAIN_VERSION,
+    positions: stored(bytesOf(positions)),
+    velocities: stored(bytesOf(velocities)),
+    details: stored(bytesOf(new Float32Array(positionDetails))),
+    readings: stored(bytesOfReadings(readings)),
   };
   return { ...row, checksum: checksumOf(row) };
 }
@@ -87,7 +93,7 @@ export function rowOfTracks(
 /** Throws `NewerFormat`, or `Unusable` for a damaged row. */
 export function tracksOfRow(row: TracksRow): Tracks {
   const { version, checksum, positions, velocities, details, readings } = row;
-  if (version > TRACKS_VERSION) {
+  if (version > SQUEEZED_VERSION) {
     throw new NewerFormat(
       `a saved track has version ${version}, newer than this release's: upgrade SkyFollower`,
     );
@@ -95,10 +101,11 @@ export function tracksOfRow(row: TracksRow): Tracks {
   if (checksum !== null && checksum !== checksumOf(row)) {
     throw new Unusable("a part of a track does not match its checksum");
   }
+  const plain = (bytes: Uint8Array): Uint8Array => version === SQUEEZED_VERSION ? unsqueezed(bytes) : bytes;
   return {
-    positions: doublesOf(positions),
-    velocities: doublesOf(velocities),
-    ...details && { positionDetails: new Float64Array(singlesOf(details)) },
-    ...readings && { readings: readingsOfBytes(readings) },
+    positions: doublesOf(plain(positions)),
+    velocities: doublesOf(plain(velocities)),
+    ...details && { positionDetails: new Float64Array(singlesOf(plain(details))) },
+    ...readings && { readings: readingsOfBytes(plain(readings)) },
   };
 }

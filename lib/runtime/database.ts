@@ -70,6 +70,8 @@ export interface DatabaseOptions {
   durable?: boolean;
   /** For a file that only this connection uses, and that ends with the process. No page is written twice, or waited for. */
   isScratch?: boolean;
+  /** The size of the log at which its pages are copied into the file. The default is SQLite's, 1,000. */
+  checkpointAfterPages?: number;
   /** How long to wait for another process's write. */
   busyTimeoutMs?: number;
   /**
@@ -162,6 +164,7 @@ export class Database {
     // A deleted row need not be zeroed, which would write its pages once more.
     const lastingSettings = `
       PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;
+      PRAGMA wal_autocheckpoint = ${this.options.checkpointAfterPages ?? 1_000};
       PRAGMA synchronous = ${this.#synchronous}`;
     this.exec(this.options.isScratch ? SCRATCH_SETTINGS : lastingSettings);
     if (version < this.format.migrations.length) this.#migrate();

@@ -18,7 +18,7 @@ import { restart } from "./measures/restart.ts";
 import { rules } from "./measures/rules.ts";
 import { scale } from "./measures/scale.ts";
 import { search } from "./measures/search.ts";
-import { station } from "./measures/station.ts";
+import { station, stationWear } from "./measures/station.ts";
 import { traces } from "./measures/traces.ts";
 import { describeMachine, formatTable, type Result, summarise } from "./report.ts";
 import { Servers } from "./rig/servers.ts";
@@ -47,6 +47,7 @@ const MEASURES: Record<string, Measure> = {
   reindex: reindexing,
   drain,
   station,
+  "station-wear": stationWear,
   "station-full": fullStation,
   latency,
   restart,

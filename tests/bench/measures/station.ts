@@ -110,3 +110,29 @@ export const station: Measure = {
     };
   },
 };
+
+export const stationWear: Measure = {
+  summary: "What the same station writes in twenty minutes of real time, with its snapshots and checkpoints",
+  extra: true,
+
+  prepare({ quick }) {
+    requireRealDisk();
+    const { tape, warmSeconds } = stationTraffic(quick, 1_200);
+    const warmFrames = tape.framesWithin(warmSeconds);
+
+    return async () => {
+      await using alone = await startStandalone(FEED_CLOCK);
+      await warmUp([alone], tape, warmSeconds);
+      await alone.processed(warmFrames);
+      const meter = new Meter(alone.processor.child.pid);
+      await alone.radio.play(tape.between(warmSeconds));
+      const bytesPerFrame = meter.writtenBytes / (tape.framesWithin() - warmFrames);
+      const figures = [
+        figure("`start`: written", bytesPerFrame, "bytes/frame", { atMost: 40 }),
+        figure("`start`: resident", residentMb(alone.processor.child.pid), "MB"),
+      ];
+      await alone.verify(tape);
+      return figures;
+    };
+  },
+};

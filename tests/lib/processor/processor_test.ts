@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { FlightStore } from "../../../lib/processor/flight_store.ts";
 import { Processor } from "../../../lib/processor/processor.ts";
-import { flying, inOrder, PLANE, Sky } from "../tracking/sky.ts";
+import { factsOf, flying, inOrder, PLANE, Sky } from "../tracking/sky.ts";
 
 const DAY = 86_400;
 
@@ -89,4 +89,39 @@ Deno.test("a damaged row is dropped and counted, and gives no wrong point", asyn
   sky.processor = open();
   const flight = await sky.flight();
   assert.deepEqual([flight.total_messages, flight.positions.length], [60, 20]);
+});
+
+Deno.test("a station's journal and tracks are compressed, a backlog's are not, and a restart finds every frame", async () => {
+  const lengthOf = (sky, column, table) => query(sky, `SELECT total(length(${column})) FROM ${table}`)[0];
+  for (const [aircraft, isCompressed] of [[2, true], [50, false]]) {
+    const frames = inOrder(
+      ...Array.from({ length: aircraft }, (_, at) => flying(0, 120, { address: 1 + at })),
+    );
+    const sky = new Sky().hear(frames);
+    await sky.wait(0, false);
+    const plainBytes = sky.batches.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    assert.equal(lengthOf(sky, "batches", "journal") < 0.7 * plainBytes, isCompressed);
+    sky.restart();
+    await sky.wait(601, false);
+    assert(lengthOf(sky, "positions", "tracks") < 0.5 * aircraft * 240 * 32);
+    sky.restart();
+    assert.deepEqual(factsOf(await sky.flights()), factsOf(await new Sky().hear(frames).flights()));
+  }
+});
+
+Deno.test("a compressed entry of the journal that is damaged or cut off is dropped and counted, and the others count", async () => {
+  const damages = [
+    "substr(batches, 1, 900) || x'0000' || substr(batches, 903)",
+    "substr(batches, 1, 900)",
+    "substr(batches, 2)",
+  ];
+  for (const damage of damages) {
+    const sky = new Sky();
+    for (const from of [0, 360]) await sky.hear(flying(0, 240).slice(from, from + 360)).wait(0, false);
+    query(sky, `UPDATE journal SET batches = CAST(${damage} AS BLOB) WHERE id = 2`);
+    let rowsLost = 0;
+    const store = new FlightStore(sky.path, { onDamage: (damage) => rowsLost += damage.rowsLost });
+    sky.processor = new Processor(store, { ttlSeconds: 300, journal: true });
+    assert.deepEqual([rowsLost, (await sky.flight()).total_messages], [1, 360], damage);
+  }
 });
