@@ -37,7 +37,7 @@ function joined(parts: (string | false | null | undefined)[], separator: string)
 
 function presentHeightWords(alert: RuleAlert, units: Units): string | null {
   if (alert.on_ground) return "on the ground";
-  if (alert.altitude !== null) return `${units.text("height", alert.altitude)} pressure altitude`;
+  if (alert.altitude !== null) return units.text("height", alert.altitude);
   // Without a coming pass, the line that says where the aircraft is has the true height.
   return alert.closest ? heightWords(alert, units) : null;
 }

@@ -1,6 +1,6 @@
 /** The last minutes of every flight in progress, thinned for the map. The work does not grow with a flight's length. */
 import { type Trail, TRAIL_GAP_SECONDS, TRAIL_SECONDS, TRAIL_STEP_SECONDS } from "../protocol/console.ts";
-import { POSITIONS } from "../protocol/series.ts";
+import { offsetOf, POSITIONS } from "../protocol/series.ts";
 import { US_PER_SECOND } from "../protocol/time.ts";
 import { DETAIL_FIELDS, ON_GROUND_FT, POINT_FIELDS, rounded, type Tracks } from "../protocol/tracks.ts";
 import { slicer } from "../runtime/wait.ts";
@@ -11,6 +11,7 @@ import type { Processor } from "./processor.ts";
 /** The points of one reply. In a busy sky they lie further apart. */
 const MAX_POINTS = 40_000;
 const DEGREE_STEPS = 1e5;
+const ALTITUDE_MSL = offsetOf(POSITIONS, "altitude_msl");
 const NO_VELOCITIES = new Float64Array(0);
 
 /** The positions of a piece from a time on, without the piece's other series. */
@@ -40,7 +41,8 @@ function pointsOf(processor: Processor, { key, motion }: Flight, stepSeconds: nu
     if (keptSeconds - seconds < stepSeconds) continue;
     keptSeconds = seconds;
     const [latitude, longitude, altitudeFt] = positions.subarray(at + 1, at + POINT_FIELDS);
-    const altitude = altitudeFt === ON_GROUND_FT ? "ground" : rounded(altitudeFt, 1);
+    const knownFt = Number.isNaN(altitudeFt) ? positions[at + ALTITUDE_MSL] : altitudeFt;
+    const altitude = altitudeFt === ON_GROUND_FT ? "ground" : rounded(knownFt, 1);
     points.push([seconds, rounded(latitude, DEGREE_STEPS)!, rounded(longitude, DEGREE_STEPS)!, altitude]);
   }
   return points.reverse();

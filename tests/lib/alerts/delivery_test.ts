@@ -49,7 +49,7 @@ testWith([], "each kind of webhook gets its format, in which a rule's name stays
   );
   assert.match(
     ntfy.text,
-    /^G-DBCJ\n2,500 ft pressure altitude, descending, 180 kt, heading 270°, squawk 7700\nat 51.5000, -0.2500\n/,
+    /^G-DBCJ\n2,500 ft, descending, 180 kt, heading 270°, squawk 7700\nat 51.5000, -0.2500\n/,
   );
 
   assert.equal(discord.query, "?thread_id=7&wait=true");

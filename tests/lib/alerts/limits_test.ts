@@ -48,7 +48,7 @@ testWith(
     );
     assert.equal(
       others[0].message,
-      `G-DBCJ\n2,500 ft pressure altitude, descending, 180 kt, heading 270°, squawk 4521\nat 51.5000, -0.2500\n${url}`,
+      `G-DBCJ\n2,500 ft, descending, 180 kt, heading 270°, squawk 4521\nat 51.5000, -0.2500\n${url}`,
     );
   },
 );

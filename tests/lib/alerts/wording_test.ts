@@ -41,7 +41,7 @@ Deno.test("an alert says when, how near, how high and where to look, in the user
     "Helicopter G-ABCD passes 2,100 ft to the north in 50 s, 1,200 ft above sea level. Look south-west.",
   );
   assert.deepEqual(linesOf({}, "metric").slice(1), [
-    "335 m pressure altitude, 222 km/h, heading 45°",
+    "335 m, 222 km/h, heading 45°",
     "3.2 km to the south-west, 300 m up, at 14:04:59",
   ]);
   assert.equal(linesOf({ altitude: null, closest: CLOSEST }, "metric")[2], "300 m up, 222 km/h, heading 45°");

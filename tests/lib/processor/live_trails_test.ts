@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { liveTrailsOf } from "../../../lib/processor/live_trails.ts";
+import { seal } from "../../../lib/simulator/encode.ts";
 import { flying, inOrder, Sky, START_US, taxiing } from "../tracking/sky.ts";
 
 const secondsOf = ({ points }) => points.map(([at]) => at - START_US / 1e6);
@@ -31,4 +32,11 @@ Deno.test("a trail stops at a gap in the positions, and tells the ground", async
   const trails = new Map((await liveTrailsOf(sky.processor)).map((trail) => [trail.icao_hex, trail]));
   assert.deepEqual(secondsOf(trails.get("4CA123")), [183, 187, 191, 195, 199]);
   assert.equal(trails.get("400001").points[0][3], "ground");
+});
+
+Deno.test("the trail of an aircraft with only a GNSS height has its height above sea level", async () => {
+  const frames = flying(0, 10, { altitudeFt: 1_000 })
+    .map(([second, frame]) => [second, frame[4] >> 3 === 11 ? seal(frame.with(4, 21 << 3)) : frame]);
+  const [{ points }] = await liveTrailsOf(new Sky().hear(frames).processor);
+  assert.deepEqual(points.map((point) => point[3]), [848, 848, 848]);
 });
