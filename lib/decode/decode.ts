@@ -27,9 +27,6 @@ const DF18_SOURCES = [
 /** The type code of a position of no stated accuracy, which is how mlat-client sends its results. */
 const MLAT_POSITION_TYPE = 18;
 
-/** A transponder that claims the ground above this has a faulty switch. */
-const HIGHEST_AIRFIELD_FT = 16_000;
-
 /** From the first byte of a reply. DF0 and DF16 have a bit for the ground, and DF4 and DF20 the flight statuses 1 and 3. */
 function saysOnGround(firstByte: number): boolean {
   return firstByte & 0x20 ? (firstByte & 5) === 1 : (firstByte & 4) !== 0;
@@ -51,7 +48,7 @@ export function decode(bytes: Uint8Array, start: number, length: number, report:
   if (df === 5 || df === 21) report.squawk = decodeSquawk(field);
   else {
     report.altitudeFt = decodeAltitudeFt(field);
-    report.isGroundReply = saysOnGround(bytes[start]) && report.altitudeFt < HIGHEST_AIRFIELD_FT;
+    report.isGroundReply = saysOnGround(bytes[start]) && !Number.isNaN(report.altitudeFt);
   }
   if (df < 16) return;
   const register = bytes[start + 4];

@@ -17,10 +17,10 @@ const MAX_ALERT_BYTES = 64 * 1024 * 1024;
 /** A commit with more is of a backlog or an aggregator. It is not compressed, which would take a tenth more time. */
 const BUSY_COMMIT_BYTES = 256 * 1024;
 /**
- * A checkpoint writes each changed page a second time. The log therefore outlasts two of a station's journals, so that
- * the pages which the second has reused are written only once more.
+ * A checkpoint copies each page that has changed from the log into the file, once. A station prunes its journal and
+ * fills the same pages again about twice while the log grows to this size, so half of those copies are saved.
  */
-const CHECKPOINT_AFTER_PAGES = 4_000;
+const CHECKPOINT_AFTER_PAGES = 2_000;
 
 /** The columns of a `TracksRow`. */
 const TRACK_COLUMNS = "version, checksum, positions, velocities, details, readings";

@@ -1,4 +1,4 @@
-/** An entry of the journal: one commit's batches end to end, either as they are or in one frame of zstd. */
+/** An entry of the journal: one commit's batches end to end, either as they are or compressed by zstd. */
 import { Unusable } from "../base/errors.ts";
 import { type Batch, joinBatches, soundBatches, splitBatches } from "../protocol/batch.ts";
 import { looksSqueezed, squeezed, unsqueezed, WORTH_SQUEEZING_BYTES } from "./squeeze.ts";
@@ -11,7 +11,7 @@ export function entryOf(batches: readonly Batch[], maySqueeze: boolean): Uint8Ar
 /** Throws when the entry is damaged. */
 export function batchesOfEntry(entry: Uint8Array): Batch[] {
   const batches = splitBatches(looksSqueezed(entry) ? unsqueezed(entry) : entry);
-  // The library gives no error for a frame of zstd that is cut off, but only no bytes.
+  // For compressed bytes that are cut off, the library returns what it could unpack, which may be nothing.
   if (batches.length === 0) throw new Unusable("an entry of the journal is cut off");
   return batches;
 }

@@ -66,10 +66,13 @@ function readingsOfBytes(bytes: Uint8Array): Float64Array {
 }
 
 /** SQLite does not notice bytes that change within a large value, and any bytes read as numbers. */
-function checksumOf({ positions, velocities, details, readings }: Omit<TracksRow, "checksum">): number {
+function checksumOf(
+  { version, positions, velocities, details, readings }: Omit<TracksRow, "checksum">,
+): number {
   return [positions, velocities, details, readings].reduce(
     (sum, bytes) => bytes?.length ? crc32(bytes, sum) : sum,
-    0,
+    // With a damaged version, compressed bytes would be read as numbers.
+    version === SQUEEZED_VERSION ? version : 0,
   );
 }
 

@@ -76,8 +76,8 @@ export class Gauges {
     this.sink = sink;
   }
 
-  /** `given` has a bit for each `Quantity` that is heard, and `values` has its value. */
-  hear(values: Float64Array, given: number, timeUs: number, isReply: boolean): void {
+  /** `given` has a bit for each `Quantity` that is heard, and `values` has its value. The sink is not told of `withheld` ones. */
+  hear(values: Float64Array, given: number, timeUs: number, isReply: boolean, withheld = 0): void {
     const state = this.#state;
     for (; given !== 0; given &= given - 1) {
       const quantity = 31 - Math.clz32(given & -given);
@@ -94,13 +94,13 @@ export class Gauges {
       let isBelieved = Math.abs(step) <= jitter;
       if (!(Math.abs(step) <= jitter + PER_US[quantity] * sinceUs)) step = NaN;
       else if (!isBelieved && step * state[at + RATE] > 0) {
-        this.#confirmLastHearing(quantity);
+        this.#confirmLastHearing(quantity, withheld);
         isBelieved = Math.abs(step - state[at + RATE] * sinceUs) <= jitter;
       }
       state[at + HEARD] = value;
       state[at + HEARD_US] = timeUs;
       state[at + RATE] = step / sinceUs;
-      if (isBelieved) this.#confirmLastHearing(quantity);
+      if (isBelieved) this.#confirmLastHearing(quantity, withheld);
     }
   }
 
@@ -116,7 +116,7 @@ export class Gauges {
     return true;
   }
 
-  #confirmLastHearing(quantity: number): void {
+  #confirmLastHearing(quantity: number, withheld: number): void {
     const state = this.#state;
     const at = quantity * FIELDS;
     const value = state[at + HEARD];
@@ -124,7 +124,8 @@ export class Gauges {
     const isKnown = value === state[at + CONFIRMED] && timeUs <= state[at + TOLD_UNTIL_US];
     state[at + CONFIRMED] = value;
     state[at + CONFIRMED_US] = timeUs;
-    if (this.sink && !isKnown) state[at + TOLD_UNTIL_US] = this.sink.confirmed(quantity, value, timeUs);
+    if (!this.sink || isKnown || withheld & 1 << quantity) return;
+    state[at + TOLD_UNTIL_US] = this.sink.confirmed(quantity, value, timeUs);
   }
 
   /** The time of the quantity's confirmed value, or NaN. */

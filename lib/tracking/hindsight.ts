@@ -13,8 +13,11 @@ const IMPOSSIBLE_JUMP_M = 60_000;
 const DETOUR_M = 3_000;
 const SPEED_SLACK_KT = 150;
 const MAX_KT_PER_S = 30;
-/** One altitude must stand out from both neighbours by this much, which is more than two of the coarsest steps. */
-const LONE_SPIKE = { feet: 225, feetPerSecond: 100 };
+/**
+ * One altitude must stand out from both neighbours by this much, which is more than two of the coarsest steps.
+ * An end of a track has one neighbour, and after more than `secondsAtEnds` its leap may be the start of a dive.
+ */
+const LONE_SPIKE = { feet: 225, feetPerSecond: 100, secondsAtEnds: 2 };
 /** A longer run of points is taken to be real. */
 const MAX_WRONG_POINTS = 12;
 
@@ -175,7 +178,7 @@ function loneAltitudes(track: Float64Array, field: number, width: number): numbe
   return wrong;
 }
 
-/** A first or last point whose altitude lies well off the course that its two neighbours set. */
+/** A first or last point whose altitude leaps, within a moment, by far more than the step between its two neighbours. */
 function loneEnds(track: Float64Array, field: number, width: number): number[] {
   if (track.length < 3 * width) return [];
   return [[0, width], [track.length - width, -width]].filter(([end, inwards]) => {
@@ -183,7 +186,8 @@ function loneEnds(track: Float64Array, field: number, width: number): number[] {
     const leapFt = Math.abs(track[end + field] - track[near + field]);
     const usualFt = Math.abs(track[near + field] - track[far + field]);
     const seconds = Math.abs(track[end] - track[near]) / 1e6;
-    return leapFt > LONE_SPIKE.feet + LONE_SPIKE.feetPerSecond * seconds + 3 * usualFt && leapFt < Infinity;
+    return seconds <= LONE_SPIKE.secondsAtEnds &&
+      leapFt > LONE_SPIKE.feet + LONE_SPIKE.feetPerSecond * seconds + 3 * usualFt && leapFt < Infinity;
   }).map(([end]) => end);
 }
 

@@ -5,6 +5,8 @@ import { repliesAgree } from "./distance.ts";
 
 const EMERGENCY_SQUAWKS = [0o7400, 0o7500, 0o7600, 0o7700, 0o7777];
 const MAX_SQUAWKS = 64;
+/** Codes that went on being heard for longer than one more sweep of a radar are the aircraft's own. */
+const STRAY_CODES_US = 5e6;
 /** By the emitter categories A1 to A5. */
 export const WAKE_CATEGORIES = [undefined, "light", "medium", "medium", "medium", "heavy"] as const;
 
@@ -96,13 +98,15 @@ export function takesIdentBack(identity: Identity, altitudeFt: number, timeUs: n
 }
 
 /**
- * Call this when the squawk has changed. A first squawk that was heard only in the very replies which gave the callsign
- * was a neighbour's. This then clears both, and returns true.
+ * Call this when the squawk has changed. A first squawk that was heard only for a moment, in the very replies which gave
+ * the callsign, was a neighbour's, unless an emergency explains the change. This then clears both, and returns true.
  */
 export function takesFirstCodesBack(identity: Identity, formerSquawkHeardUs: number): boolean {
-  const { squawks, identIsFromReply, identFirstUs, identUs } = identity;
-  const cameTogether = squawks[0]?.[1] === identFirstUs && formerSquawkHeardUs === identUs;
-  if (!(identIsFromReply && cameTogether && squawks.length === 2)) return false;
+  const { squawk, squawks, identIsFromReply, identFirstUs, identUs } = identity;
+  const cameTogether = identIsFromReply && squawks[0]?.[1] === identFirstUs &&
+    formerSquawkHeardUs === identUs;
+  const wasBrief = squawks.length === 2 && identUs - identFirstUs <= STRAY_CODES_US;
+  if (!cameTogether || !wasBrief || EMERGENCY_SQUAWKS.includes(squawk)) return false;
   identity.ident = null;
   squawks.shift();
   return true;

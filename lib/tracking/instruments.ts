@@ -28,6 +28,8 @@ const FRESH_US = {
   qnh: 120e6,
   ground: 60e6,
 };
+/** The most that an altimeter on the ground moves with the weather and the slope, the highest airfield, and the fastest roll. */
+const ON_THE_GROUND = { driftFt: 500, highestFt: 16_000, fastestKt: 200 };
 /** An aircraft that banks more than this is turning, and its heading and its track are then of different moments. */
 const LEVEL_WINGS_DEG = 3;
 /** Below this, the steps of the airspeed and the Mach number make the temperature uncertain by over 4 K. */
@@ -40,7 +42,7 @@ const AIR_DATA = 1 << Quantity.magnetic_heading | 1 << Quantity.true_airspeed;
 const WIND = 1 << Quantity.wind_speed | 1 << Quantity.wind_direction;
 const { altitude: ALTITUDE } = Quantity;
 
-/** What the aircraft's own squitters said last. NaN is unknown. */
+/** What the aircraft's own frames said last. NaN is unknown. */
 class Known {
   speedKt = NaN;
   trackDeg = NaN;
@@ -51,6 +53,8 @@ class Known {
   placeUs = NaN;
   /** NaN once an airborne position has followed. */
   surfaceUs = NaN;
+  /** The altitude of the first of the replies in a row that have claimed the ground. */
+  groundFt = NaN;
   /** The last step of `WEATHER_EVERY_US` in which the wind was derived. */
   weatherStep = NaN;
   version = -1;
@@ -104,13 +108,26 @@ export class Instruments {
     }
     if (!isReply) this.#hearSquitter(report, timeUs);
     else if (report.commBAt >= 0) inferCommB(this.#ownTrack(timeUs, FRESH_US.toJudgeReplies), report);
+    if (report.isGroundReply) report.isGroundReply = this.#believesGround(report.altitudeFt);
+    else if (isReply && !Number.isNaN(report.altitudeFt)) this.#known.groundFt = NaN;
     let { given } = report;
-    if (!Number.isNaN(report.altitudeFt) && !report.isGroundReply && !this.#isOnGround(timeUs)) {
+    if (!Number.isNaN(report.altitudeFt) && !this.#isOnGround(timeUs)) {
       values[ALTITUDE] = report.altitudeFt;
       given |= 1 << ALTITUDE;
     }
-    if (given !== 0) this.gauges.hear(values, given, timeUs, isReply);
+    // An altitude on the ground is no reading, but still tells the aircraft's replies from a neighbour's.
+    if (given !== 0) {
+      this.gauges.hear(values, given, timeUs, isReply, report.isGroundReply ? 1 << ALTITUDE : 0);
+    }
     if (given & AIR_DATA && this.#isWeatherDue(timeUs)) this.#deriveWeather(timeUs);
+  }
+
+  /** A transponder's ground switch can stick. The aircraft then claims the ground while it climbs, or flies fast. */
+  #believesGround(altitudeFt: number): boolean {
+    const known = this.#known;
+    if (Number.isNaN(known.groundFt)) known.groundFt = altitudeFt;
+    return Math.abs(altitudeFt - known.groundFt) <= ON_THE_GROUND.driftFt &&
+      altitudeFt < ON_THE_GROUND.highestFt && !(known.speedKt > ON_THE_GROUND.fastestKt);
   }
 
   /** False when no Comm-B register could change anything now, as for nearly half of the replies in a radar's burst. */

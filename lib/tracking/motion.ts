@@ -14,7 +14,7 @@ import {
   SAME_POSITION_US,
   type SavedFinder,
 } from "./position_finder.ts";
-import { OWN_OUTRANKS_US, RETRACTED_FT, yieldsTo } from "./sources.ts";
+import { isRuledOut, OWN_OUTRANKS_US, RETRACTED_FT } from "./sources.ts";
 import { takeBackSince } from "./shared_address.ts";
 
 // V8 compiles a constant of this module into the code, but looks up an imported one at each use.
@@ -41,6 +41,8 @@ class Latest {
   source = NaN;
   /** The time of the latest position that the aircraft itself sent. */
   ownPositionUs = NaN;
+  /** The time of the last relayed position, if the aircraft's own track rules that position out. */
+  ruledOutUs = NaN;
   velocityUs = NaN;
   /** The time of the latest ground speed that the aircraft itself sent. */
   ownVelocityUs = NaN;
@@ -130,7 +132,7 @@ export class Motion implements FixSink {
   /** Returns `Changed` bits. */
   apply(report: Report, reception: Reception): number {
     const { timeUs } = reception;
-    if (report.source !== Source.ADSB && this.#hasOwnPositionAt(timeUs)) {
+    if (report.source !== Source.ADSB && this.#ignoresRelayedAt(timeUs)) {
       return this.applyPosition(report, reception);
     }
     if (!Number.isNaN(report.altitudeFt)) this.#hearAltitude(report, timeUs);
@@ -165,8 +167,10 @@ export class Motion implements FixSink {
     return source === Source.ADSB ? this.finder : this.#relayedFinder ??= new PositionFinder(this, true);
   }
 
-  #hasOwnPositionAt(timeUs: number): boolean {
-    return Math.abs(timeUs - this.latest.ownPositionUs) <= OWN_OUTRANKS_US;
+  #ignoresRelayedAt(timeUs: number): boolean {
+    const { ownPositionUs, ruledOutUs } = this.latest;
+    return Math.abs(timeUs - ownPositionUs) <= OWN_OUTRANKS_US ||
+      Math.abs(timeUs - ruledOutUs) <= OWN_OUTRANKS_US;
   }
 
   placed(fix: Fix): void {
@@ -177,7 +181,10 @@ export class Motion implements FixSink {
       this.newPositions++;
     }
     const { latest } = this;
-    if (source !== Source.ADSB && yieldsTo(this.finder.lastFix(), fix)) return;
+    if (source !== Source.ADSB) {
+      latest.ruledOutUs = isRuledOut(fix, this.finder.lastFix()) ? timeUs : NaN;
+      if (this.#ignoresRelayedAt(timeUs)) return;
+    }
     if (source === Source.ADSB && !(timeUs < latest.ownPositionUs)) latest.ownPositionUs = timeUs;
     // Relayed positions arrive late, so the aircraft's own position replaces one that is stamped a little later.
     if (timeUs < latest.positionUs - (latest.source > source ? OWN_OUTRANKS_US : 0)) return;
@@ -231,7 +238,9 @@ export class Motion implements FixSink {
   #addVelocity({ speedKt, trackDeg, verticalFpm, isGnssRate, source }: Report, timeUs: number): void {
     const { latest } = this;
     if (source !== Source.ADSB && Math.abs(timeUs - latest.ownVelocityUs) <= OWN_OUTRANKS_US) return;
-    if (source === Source.ADSB && speedKt >= 0) latest.ownVelocityUs = timeUs;
+    if (source === Source.ADSB && speedKt >= 0 && !(timeUs < latest.ownVelocityUs)) {
+      latest.ownVelocityUs = timeUs;
+    }
     if (this.velocities.add(timeUs, speedKt, trackDeg, verticalFpm)) this.pointCount++;
     if (timeUs < latest.velocityUs) return;
     latest.velocityUs = timeUs;

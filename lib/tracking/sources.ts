@@ -31,14 +31,14 @@ function positionAt(track: Float64Array, at: number): Position {
   };
 }
 
-/** Whether a relayed position is too near in time to one of the aircraft's own, or out of the aircraft's reach from there. */
-export function yieldsTo(own: Position | null, relayed: Position): boolean {
+/** Whether the aircraft cannot get from one of its own positions to a relayed one, or back, in the time between them. */
+export function isRuledOut(relayed: Position, own: Position | null): boolean {
   if (!own) return false;
   const betweenUs = Math.abs(relayed.timeUs - own.timeUs);
   const reachM = RELAYED_DETOUR_M + FASTEST_KT * METRES_PER_SECOND_PER_KT * betweenUs / 1e6;
   const levelsDiffer = Number.isFinite(own.altitudeFt + relayed.altitudeFt) &&
     !altitudesAgree(own.altitudeFt, relayed.altitudeFt, betweenUs);
-  return betweenUs <= OWN_OUTRANKS_US || levelsDiffer || roughDistanceM(own, relayed) > reachM;
+  return levelsDiffer || roughDistanceM(own, relayed) > reachM;
 }
 
 /** Removes the marker rows, and the positions that they take back, from positions in their order of arrival. */
@@ -62,14 +62,17 @@ export function believableBySource(track: Float64Array): Float64Array[] {
   const own = believablePositions(without(track, relayed, WIDTH), WIDTH);
   if (relayed.length === 0) return [own];
   let next = 0;
-  const ownAt = (at: number): Position | null => at >= 0 && at < own.length ? positionAt(own, at) : null;
+  const yieldsTo = (ownAt: number, position: Position): boolean =>
+    ownAt >= 0 && ownAt < own.length &&
+    (Math.abs(own[ownAt] - position.timeUs) <= OWN_OUTRANKS_US ||
+      isRuledOut(position, positionAt(own, ownAt)));
   const fillers = new Set(relayed.filter((at, index) => {
     const position = positionAt(track, at);
     const before = relayed[index - 1];
     const isTwin = track[at] - track[before] < TWINS.withinUs &&
       roughDistanceM(positionAt(track, before), position) < TWINS.withinM;
     while (own[next] < track[at]) next += WIDTH;
-    return !isTwin && !yieldsTo(ownAt(next - WIDTH), position) && !yieldsTo(ownAt(next), position);
+    return !isTwin && !yieldsTo(next - WIDTH, position) && !yieldsTo(next, position);
   }));
   const others = track.filter((_, at) => fillers.has(at - at % WIDTH));
   return [own, believablePositions(others, WIDTH, RELAYED_DETOUR_M)];

@@ -125,3 +125,10 @@ Deno.test("a compressed entry of the journal that is damaged or cut off is dropp
     assert.deepEqual([rowsLost, (await sky.flight()).total_messages], [1, 360], damage);
   }
 });
+
+Deno.test("a compressed track whose version is damaged is not read as numbers", async () => {
+  const sky = new Sky().hear(flying(0, 120));
+  for (const seconds of [0, 601]) await sky.wait(seconds, false);
+  query(sky, "UPDATE tracks SET version = version - 1");
+  assert.throws(() => sky.processor.tracksOf(sky.processor.liveFlight(PLANE)), /does not match its checksum/);
+});

@@ -103,6 +103,25 @@ Deno.test("replies from the ground give no altitude, unless no airfield lies so 
   }
 });
 
+Deno.test("a ground switch that sticks hides neither a climb nor a fast aircraft's altitude", async () => {
+  const claims = (from, to, altitudeAt) =>
+    inOrder(
+      every(from, to, 2, () => encode.allCallReply(PLANE)),
+      every(from + 0.5, to, 1, (second) =>
+        encode.altitudeReply(4, PLANE, altitudeAt(second), { onGround: true })),
+    );
+  const climbing = new Sky().hear(claims(0, 120, (second) => 2_000 + 25 * Math.floor(second)));
+  const fast = new Sky().hear([...flying(0, 10, { altitudeFt: 8_000 }), ...claims(10, 60, () => 8_000)]);
+  for (const [sky, altitudeFt] of [[climbing, 4_975], [fast, 8_000]]) {
+    assert.deepEqual([sky.live[0].on_ground, (await sky.flight()).max_altitude], [false, altitudeFt]);
+  }
+});
+
+Deno.test("the last position of a dive keeps its altitude, even after a gap", async () => {
+  const last = flying(0, 41, { altitudeFt: 28_000 }).filter(([second]) => second === 40);
+  assert.equal((await new Sky().hear([...flying(0, 30), ...last]).flight()).min_altitude, 28_000);
+});
+
 Deno.test("each squawk has its time, also one that comes back", async () => {
   const replies = every(
     1,

@@ -52,13 +52,20 @@ Deno.test("relayed positions fill the gaps of an aircraft's own, and displace no
 Deno.test("a relayed position that the aircraft's own track rules out is neither shown nor archived", async () => {
   const own = flying(0, 160).filter(([second]) => second < 50 || second >= 110);
   for (const wrong of [{ eastDeg: 1.5 }, { altitudeFt: 3_000 }]) {
-    const frames = inOrder(own, mlatResults(0, 160, undefined, wrong));
+    const frames = inOrder(own, mlatResults(3, 160, undefined, wrong));
     const sky = new Sky().hear(frames.filter(([second]) => second < 100));
-    assert.deepEqual([sky.live[0].source, Math.round(sky.live[0].longitude * 10)], ["adsb", -4]);
-    const { position_sources, min_altitude } = await sky.hear(frames.filter(([second]) => second >= 100))
-      .flight();
-    assert.deepEqual([position_sources, min_altitude], [["adsb"], 30_000]);
+    const [{ source, longitude, altitude, velocity }] = sky.live;
+    assert.deepEqual([source, Math.round(longitude * 10), altitude, velocity], ["adsb", -4, 30_000, 400]);
+    const flight = await sky.hear(frames.filter(([second]) => second >= 100)).flight();
+    assert.deepEqual([flight.position_sources, flight.min_altitude], [["adsb"], 30_000]);
+    assert(flight.velocities.every(({ velocity }) => velocity === 400));
   }
+});
+
+Deno.test("a lagging station's frames do not let a relayed position displace a fresh one of the aircraft's", () => {
+  const sky = new Sky().hear(inOrder(flying(0, 120), mlatResults(0, 120))).hear(flying(0, 30), "hill")
+    .hear(mlatResults(121, 123));
+  assert.deepEqual([sky.live[0].source, sky.live[0].velocity], ["adsb", 400]);
 });
 
 Deno.test("relayed velocities give way to the aircraft's own, even before that has a position", async () => {
@@ -181,6 +188,39 @@ Deno.test("a neighbour's replies that come before the aircraft's own leave no ad
     if (frame === foreign.at(-1)) {
       assert.deepEqual(flight.squawk_changes.map(({ squawk }) => squawk), ["7000"]);
     }
+  }
+});
+
+Deno.test("an aircraft's own first codes stay when its squawk changes", async () => {
+  const allCalls = seconds(0, 120, 2).map((second) => [second, encode.allCallReply(PLANE)]);
+  for (const [untilSecond, next] of [[60, "7000"], [6, "7700"]]) {
+    const { ident, squawks } = await new Sky().hear(inOrder(
+      allCalls,
+      seconds(1, untilSecond, 4).map((
+        second,
+      ) => [second, encode.squawkReply(21, PLANE, "4321", { callsign: "GABCD" })]),
+      seconds(61, 120, 4).map((second) => [second, encode.squawkReply(5, PLANE, next)]),
+    )).flight();
+    assert.deepEqual([ident, squawks], ["GABCD", ["4321", next]]);
+  }
+});
+
+Deno.test("an aircraft on the ground tells its own replies from a neighbour's too", async () => {
+  const register = encode.verticalIntention({
+    selectedAltitudeFt: 4_000,
+    computerAltitudeFt: 4_000,
+    qnhHpa: 1_020,
+  });
+  const own = seconds(0, 180, 1).flatMap((second) => [
+    [second, encode.allCallReply(PLANE)],
+    [second + 0.3, encode.altitudeReply(20, PLANE, 100, { onGround: true, register })],
+  ]);
+  for (const more of [{ callsign: "EZY9" }, { register: encode.advisoryRegister({ advisory: "climb" }) }]) {
+    const strays = [20.8, 55.8, 70.8, 85.8].map((
+      second,
+    ) => [second, encode.altitudeReply(20, PLANE, 29_000, more)]);
+    const { ident, advisories, max_altitude, readings } = await new Sky().hear(inOrder(own, strays)).flight();
+    assert.deepEqual([ident, advisories, max_altitude, readings[0].qnh], [null, [], undefined, 1_020]);
   }
 });
 
