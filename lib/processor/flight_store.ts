@@ -11,22 +11,19 @@ import { TRACKER_STATE_VERSION, upgradeClocks } from "../tracking/saved_state.ts
 import type { SavedClock } from "../tracking/station_clocks.ts";
 import { type RawTracks, rawTracksOf } from "../tracking/track.ts";
 import { batchesOfEntry, entryOf, salvagedFromEntry } from "./journal_entry.ts";
+import { copyLogIntoFile, giveRoomBack, journalSettings } from "./journal_room.ts";
 import { rowOfTracks, tracksOfRow, type TracksRow } from "./tracks_row.ts";
 
 const MAX_ALERT_BYTES = 64 * 1024 * 1024;
-/** A commit with more is of a backlog or an aggregator. It is not compressed, which would take a tenth more time. */
+/** A commit with more is of a backlog or an aggregator. It is written in the quickest way, and not in that which spares a card. */
 const BUSY_COMMIT_BYTES = 256 * 1024;
-/**
- * A checkpoint copies each page that has changed from the log into the file, once. A station prunes its journal and
- * fills the same pages again about twice while the log grows to this size, so half of those copies are saved.
- */
-const CHECKPOINT_AFTER_PAGES = 2_000;
 
 /** The columns of a `TracksRow`. */
 const TRACK_COLUMNS = "version, checksum, positions, velocities, details, readings";
 
 const FORMAT: DatabaseFormat = {
   id: "SFaf",
+  settings: journalSettings,
   migrations: [
     `CREATE TABLE journal (id INTEGER PRIMARY KEY, batches BLOB NOT NULL) STRICT;
     CREATE TABLE airframes (
@@ -101,7 +98,7 @@ export class FlightStore {
   readonly #lastPoints = new Map<string, Tracks>();
 
   constructor(path: string, private readonly options?: FlightStoreOptions) {
-    this.#db = new Database(path, FORMAT, { ...options, checkpointAfterPages: CHECKPOINT_AFTER_PAGES });
+    this.#db = new Database(path, FORMAT, options);
     this.outbox = new Spool(this.#db, {
       table: "outbox",
       unit: "flights",
@@ -150,11 +147,11 @@ export class FlightStore {
   /** Writes everything in one transaction. */
   commit({ progress, batches, airframes, closed, alerts, pruneThroughId }: Commit): void {
     const db = this.#db;
-    const maySqueeze = sumOf(batches, ({ bytes }) => bytes.length) < BUSY_COMMIT_BYTES &&
-      !this.options?.isScratch;
+    const sparesCard = !this.options?.isScratch &&
+      sumOf(batches, ({ bytes }) => bytes.length) < BUSY_COMMIT_BYTES;
     this.#transaction(() => {
       if (batches.length > 0) {
-        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, entryOf(batches, maySqueeze));
+        db.run("INSERT INTO journal VALUES (?, ?)", progress.journalId, entryOf(batches, sparesCard));
       }
       for (const airframe of airframes) {
         db.run(
@@ -165,13 +162,13 @@ export class FlightStore {
           Math.round(progress.ranMs),
           JSON.stringify(airframe.save()),
         );
-        for (const flight of airframe.open) this.#savePoints(flight, maySqueeze);
+        for (const flight of airframe.open) this.#savePoints(flight, sparesCard);
       }
       for (const { flight, summary } of closed) {
         if (!summary) this.#removeTracks(flight.key);
         else {
           if (this.options?.holdsClosedInMemory) this.#lastPoints.set(flight.key, flight.motion.unsaved);
-          else this.#savePoints(flight, maySqueeze);
+          else this.#savePoints(flight, sparesCard);
           this.outbox.append([{ key: flight.key, body: new TextEncoder().encode(JSON.stringify(summary)) }]);
         }
       }
@@ -182,8 +179,11 @@ export class FlightStore {
           JSON.stringify({ version: TRACKER_STATE_VERSION, ...progress }),
         );
       }
-      if (pruneThroughId !== null) db.run("DELETE FROM journal WHERE id <= ?", pruneThroughId);
+      if (pruneThroughId === null) return;
+      db.run("DELETE FROM journal WHERE id <= ?", pruneThroughId);
+      if (sparesCard) giveRoomBack(db);
     });
+    if (pruneThroughId !== null && sparesCard) copyLogIntoFile(db);
   }
 
   tracks(flightKey: string): RawTracks {

@@ -17,7 +17,7 @@ import type { FlightStore } from "./flight_store.ts";
 
 /** Every airframe is saved once the journal is this large or this old, which bounds the replay at a restart. */
 const SNAPSHOT_AFTER_BYTES = 16 * 1024 * 1024;
-const SNAPSHOT_AFTER_MS = 150_000;
+const SNAPSHOT_AFTER_MS = 600_000;
 /** With thousands of aircraft the journal may grow by this much for each, or saving them all would never end. */
 const JOURNAL_BYTES_PER_AIRFRAME = 8 * 1024;
 /** Keeps one commit short. The rest follow in the next ones. */

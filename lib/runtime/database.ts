@@ -34,6 +34,8 @@ export interface DatabaseFormat {
   migrations: readonly Migration[];
   /** The file can be made again from others, so a damaged one is replaced by an empty one. */
   isDerived?: boolean;
+  /** Pragmas for each connection to a lasting file. `isNew` says that the file has no tables yet. */
+  settings?(isNew: boolean): string;
   /** SQL that works out again what triggers keep, after the rows of a damaged file were copied without them. */
   recount?: string;
   /**
@@ -70,8 +72,6 @@ export interface DatabaseOptions {
   durable?: boolean;
   /** For a file that only this connection uses, and that ends with the process. No page is written twice, or waited for. */
   isScratch?: boolean;
-  /** The size of the log at which its pages are copied into the file. The default is SQLite's, 1,000. */
-  checkpointAfterPages?: number;
   /** How long to wait for another process's write. */
   busyTimeoutMs?: number;
   /**
@@ -162,9 +162,8 @@ export class Database {
     this.exec(`PRAGMA busy_timeout = ${this.options.busyTimeoutMs ?? 5_000}`);
     const version = this.#checkedVersion();
     // A deleted row need not be zeroed, which would write its pages once more.
-    const lastingSettings = `
+    const lastingSettings = `${this.format.settings?.(version === 0) ?? ""}
       PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;
-      PRAGMA wal_autocheckpoint = ${this.options.checkpointAfterPages ?? 1_000};
       PRAGMA synchronous = ${this.#synchronous}`;
     this.exec(this.options.isScratch ? SCRATCH_SETTINGS : lastingSettings);
     if (version < this.format.migrations.length) this.#migrate();

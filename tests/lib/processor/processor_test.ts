@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { FlightStore } from "../../../lib/processor/flight_store.ts";
 import { Processor } from "../../../lib/processor/processor.ts";
+import { allCallReply } from "../../../lib/simulator/encode.ts";
 import { factsOf, flying, inOrder, PLANE, Sky } from "../tracking/sky.ts";
 
 const DAY = 86_400;
@@ -131,4 +132,25 @@ Deno.test("a compressed track whose version is damaged is not read as numbers", 
   for (const seconds of [0, 601]) await sky.wait(seconds, false);
   query(sky, "UPDATE tracks SET version = version - 1");
   assert.throws(() => sky.processor.tracksOf(sky.processor.liveFlight(PLANE)), /does not match its checksum/);
+});
+
+Deno.test("a pruned journal never reaches the file itself, also in a file that an earlier release made", async () => {
+  for (const isOld of [false, true]) {
+    const sky = new Sky();
+    if (isOld) {
+      using db = new DatabaseSync(sky.path);
+      db.exec("PRAGMA auto_vacuum = NONE; VACUUM");
+    }
+    assert.deepEqual(query(sky, "PRAGMA auto_vacuum"), [isOld ? 0 : 2]);
+    const replies = Array.from(
+      { length: 40_000 },
+      (_, at) => [at / 200, allCallReply(PLANE, at % 2 && at % 79)],
+    );
+    await sky.hear(replies).wait(0, false);
+    await sky.wait(601, false);
+    assert(Deno.statSync(`${sky.path}-wal`).size > 500_000 && Deno.statSync(sky.path).size < 100_000);
+    assert.deepEqual([query(sky, "PRAGMA auto_vacuum"), query(sky, "PRAGMA integrity_check")], [[2], ["ok"]]);
+    sky.restart();
+    assert.equal((await sky.flight()).total_messages, replies.length);
+  }
 });
