@@ -38,7 +38,8 @@ testWith([], "with a damaged page in every database, start records on and its in
   const names = [...Deno.readDirSync(DATA_DIR)].map(({ name }) => name).filter((name) =>
     name.endsWith(".db")
   );
-  for (const name of names) overwritePage(join(DATA_DIR, name), 1);
+  // The first table follows the header, except in active_flights.db, whose second page is a map of its pages.
+  for (const name of names) overwritePage(join(DATA_DIR, name), name === "active_flights.db" ? 2 : 1);
   await role.restart();
   await feed.send(role, asFrames(flying(0, 10)));
   await role.untilStatus("the flight", ({ counters }) => counters.flights_archived === 1);

@@ -3,6 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { FlightStore } from "../../../lib/processor/flight_store.ts";
 import { Processor } from "../../../lib/processor/processor.ts";
 import { allCallReply } from "../../../lib/simulator/encode.ts";
+import { overwritePage } from "../../support/damage.ts";
 import { factsOf, flying, inOrder, PLANE, Sky } from "../tracking/sky.ts";
 
 const DAY = 86_400;
@@ -153,4 +154,19 @@ Deno.test("a pruned journal never reaches the file itself, also in a file that a
     sky.restart();
     assert.equal((await sky.flight()).total_messages, replies.length);
   }
+});
+
+Deno.test("a damaged map of the file's pages costs no frame, and stops no snapshot", async () => {
+  const frames = flying(0, 600);
+  const sky = new Sky();
+  await sky.hear(frames.slice(0, 900)).wait(0, false);
+  sky.processor.store.close();
+  overwritePage(sky.path, 1);
+  let rowsLost = 0;
+  const store = new FlightStore(sky.path, { onDamage: (damage) => rowsLost += damage.rowsLost });
+  sky.processor = new Processor(store, { ttlSeconds: 300, journal: true });
+  sky.hear(frames.slice(900));
+  for (const seconds of [0, 601]) await sky.wait(seconds, false);
+  assert.deepEqual([rowsLost, query(sky, "SELECT count(*) FROM journal")], [0, [0]]);
+  assert.deepEqual(factsOf(await sky.flights()), factsOf(await new Sky().hear(frames).flights()));
 });
