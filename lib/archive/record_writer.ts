@@ -181,9 +181,13 @@ class JsonBytes {
   }
 
   points(series: Series, values: Float64Array, unknown?: UnknownFields): void {
+    this.#at = this.#putPoints(this.#at, series, values, unknown);
+  }
+
+  /** Nothing follows the loop, since V8 compiles a long loop in mid-run, and discards it at code that has never run. */
+  #putPoints(at: number, series: Series, values: Float64Array, unknown?: UnknownFields): number {
     const keys = KEYS.get(series)!;
     const view = this.#view;
-    let at = this.#at;
     let minuteUs = NaN;
     let opening = NULL;
     for (let point = 0; point < values.length; point += series.width) {
@@ -208,7 +212,7 @@ class JsonBytes {
       if (others) at = this.#putText(at, `,${JSON.stringify(others).slice(1, -1)}`);
       at = putPair(view, at, END_POINT);
     }
-    this.#at = at;
+    return at;
   }
 
   /** [longitude, latitude, feet], without the feet where they are unknown. */

@@ -40,17 +40,17 @@ function altitudeRange(tracks: WholeTracks): Pick<FlightSummary, "min_altitude" 
   return min_altitude <= max_altitude ? { min_altitude, max_altitude } : {};
 }
 
-/** The highest speed that three reports in a row reach, so that one wrong report cannot set it. */
-function topSpeed(velocities: Float64Array): Pick<FlightSummary, "max_velocity"> {
-  let earlierKt = NaN, lastKt = NaN, max_velocity = -Infinity;
+/** The highest speed that three reports in a row reach, so that one wrong report cannot set it. -Infinity for none. */
+function topSpeedKt(velocities: Float64Array): number {
+  let earlierKt = NaN, lastKt = NaN, topKt = -Infinity;
   for (let at = SPEED; at < velocities.length; at += VELOCITIES.width) {
     if (Number.isNaN(velocities[at])) continue;
     const heldKt = Math.min(earlierKt, lastKt, velocities[at]);
-    if (heldKt > max_velocity) max_velocity = heldKt;
+    if (heldKt > topKt) topKt = heldKt;
     earlierKt = lastKt;
     lastKt = velocities[at];
   }
-  return max_velocity >= 0 ? { max_velocity } : {};
+  return topKt;
 }
 
 function sourceMaskOf(positions: Float64Array): number {
@@ -92,7 +92,8 @@ export function finishFlight<Summary extends FlightSummary>(
     delete summary.max_velocity;
     delete summary.pending_reading;
     if (pending.length > 0) [summary.pending_reading] = unpackReadings(pending, unknownFields);
-    Object.assign(summary, altitudeRange(tracks), topSpeed(tracks.velocities), {
+    const max_velocity = topSpeedKt(tracks.velocities);
+    Object.assign(summary, altitudeRange(tracks), max_velocity >= 0 && { max_velocity }, {
       position_sources: sourcesOf(tracks.positions),
     });
   }

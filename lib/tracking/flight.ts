@@ -213,16 +213,27 @@ export class Flight implements ObservedFlight {
     if (hasRegister && this.doubts(report, reception.hearer, timeUs)) {
       report.commBAt = -1;
       if (report.squawk > 0) hearing.votes.squawk.contested = hearing.events.vote.contested = true;
-    } else if (hasRegister && !this.#canJudge(report, reception.hearer, timeUs)) report.commBAt = -1;
-    else if (report.advisory) {
+    } else if (report.advisory && this.#canJudge(report, reception.hearer, timeUs)) {
       noteAdvisory(hearing.events, report.advisory, timeUs);
       isNew = true;
     }
     const instruments = this.instrumentsOf(reception.hearer);
-    if (report.commBAt >= 0 && !instruments.needsRegisters(timeUs)) report.commBAt = -1;
+    if (
+      report.commBAt >= 0 &&
+      !(instruments.needsRegisters(timeUs) && this.#canJudge(report, reception.hearer, timeUs))
+    ) {
+      report.commBAt = -1;
+    }
     instruments.hear(report, timeUs);
     if (state.identity.identAltitudeFt !== undefined && report.ident === null) this.#checkIdent(reception);
-    if (report.squawk > 0) this.#hearSquawk(hearing, report.squawk, timeUs);
+    if (report.squawk > 0) {
+      const { events, votes } = hearing;
+      const formerHeardUs = state.identity.squawkUs;
+      if (hearSquawk(state.identity, votes.squawk, report.squawk, timeUs)) {
+        this.#noteNewSquawk(hearing, formerHeardUs);
+      }
+      if (hearSquawk(events, events.vote, report.squawk, timeUs)) noteSquawkChange(events);
+    }
     if (
       report.emergency >= 0 &&
       hearEmergency(state.identity, hearing.votes.emergency, report.emergency, timeUs)
@@ -239,13 +250,9 @@ export class Flight implements ObservedFlight {
     if (state.groundIdent === undefined && state.identity.ident !== null) this.#noteGroundIdent();
   }
 
-  #hearSquawk({ votes, events }: Hearing, squawk: number, timeUs: number): void {
-    const { identity } = this.state;
-    const formerHeardUs = identity.squawkUs;
-    if (hearSquawk(events, events.vote, squawk, timeUs)) noteSquawkChange(events);
-    if (!hearSquawk(identity, votes.squawk, squawk, timeUs)) return;
+  #noteNewSquawk({ votes }: Hearing, formerHeardUs: number): void {
     this.changed |= Changed.IDENTITY;
-    if (takesFirstCodesBack(identity, formerHeardUs)) votes.ident.value = this.operator = null;
+    if (takesFirstCodesBack(this.state.identity, formerHeardUs)) votes.ident.value = this.operator = null;
   }
 
   #checkIdent({ hearer, timeUs }: Reception): void {
