@@ -70,9 +70,12 @@ export function locate(frame: Fix, near: Coordinates): boolean {
   return true;
 }
 
+/** Where an aircraft was at one time. On the ground, its altitude is NaN or infinite. */
+export type Position = Pick<Fix, "timeUs" | "latitude" | "longitude" | "altitudeFt">;
+
 /** Whether both have an altitude, and no aircraft can get from one to the other in the time. */
-export function levelsDiffer(a: Fix, b: Fix): boolean {
-  return !Number.isNaN(a.altitudeFt + b.altitudeFt) &&
+export function levelsDiffer(a: Position, b: Position): boolean {
+  return Number.isFinite(a.altitudeFt + b.altitudeFt) &&
     !altitudesAgree(a.altitudeFt, b.altitudeFt, a.timeUs - b.timeUs);
 }
 

@@ -1,7 +1,7 @@
 /** Judges a whole track whose positions have several sources, or some of which the tracker has taken back. */
 import { offsetOf, POSITIONS } from "../protocol/series.ts";
-import { altitudesAgree, METRES_PER_SECOND_PER_KT, roughDistanceM } from "./distance.ts";
-import type { Fix } from "./fix.ts";
+import { METRES_PER_SECOND_PER_KT, roughDistanceM } from "./distance.ts";
+import { levelsDiffer, type Position } from "./fix.ts";
 import { believablePositions, pointsOf, without } from "./hindsight.ts";
 
 /** A relayed position this near in time to one that the aircraft sent itself is left out. */
@@ -20,8 +20,6 @@ const { width: WIDTH } = POSITIONS;
 const [LATITUDE, LONGITUDE, ALTITUDE, SOURCE] = (["latitude", "longitude", "altitude", "source"] as const)
   .map((name) => offsetOf(POSITIONS, name));
 
-type Position = Pick<Fix, "timeUs" | "latitude" | "longitude" | "altitudeFt">;
-
 function positionAt(track: Float64Array, at: number): Position {
   return {
     timeUs: track[at],
@@ -36,9 +34,7 @@ export function isRuledOut(relayed: Position, own: Position | null): boolean {
   if (!own) return false;
   const betweenUs = Math.abs(relayed.timeUs - own.timeUs);
   const reachM = RELAYED_DETOUR_M + FASTEST_KT * METRES_PER_SECOND_PER_KT * betweenUs / 1e6;
-  const levelsDiffer = Number.isFinite(own.altitudeFt + relayed.altitudeFt) &&
-    !altitudesAgree(own.altitudeFt, relayed.altitudeFt, betweenUs);
-  return levelsDiffer || roughDistanceM(own, relayed) > reachM;
+  return levelsDiffer(own, relayed) || roughDistanceM(own, relayed) > reachM;
 }
 
 /** Removes the marker rows, and the positions that they take back, from positions in their order of arrival. */
