@@ -42,13 +42,13 @@ export async function withFolderLock<Result>(path: string, work: () => Result): 
   return work();
 }
 
-/** `folder` must be normalised already. */
 export function pathOfKey(folder: string, key: string): string {
   const parts = key.split("/");
   if (parts.some((part) => /^$|^\.|[\\\0]/.test(part) || Buffer.byteLength(part) > 255)) {
     throw new Unusable(`${JSON.stringify(key)} cannot be an object's key`);
   }
-  return [folder, ...parts].join(sep);
+  // The parts are checked, so the slower `join` would have nothing to mend in them.
+  return [folder || ".", ...parts].join(sep);
 }
 
 /** `verb` is "read" or "write to". */
